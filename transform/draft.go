@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"stageload/shards"
 	"stageload/stage"
 	"stageload/stage/store"
 	"stageload/transform/logformat"
@@ -65,16 +64,6 @@ func (r *run) plan(ctx context.Context, spec stage.Spec, list *listing) (d draft
 		err = r.addLost(ctx, list, &d.Plan)
 	}
 	return d, err
-}
-
-// defaultPartSize grows with the shards, so that their chunks do not get small. It is larger
-// where rows are sorted, for they are in order only within a part.
-func defaultPartSize(layout shards.Layout) int64 {
-	least := int64(4 << 30)
-	if layout.InInputOrder() {
-		least = 256 << 20
-	}
-	return max(least, int64(layout.Routing.Shards)*8<<20)
 }
 
 // probe finds out what the planner needs to know of each file.

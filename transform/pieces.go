@@ -12,9 +12,6 @@ import (
 	"stageload/transform/plan"
 )
 
-// compressedRatio is the most text that a byte of a compressed log is expected to hold.
-const compressedRatio = 20
-
 // expansion is the most bytes of chunks that a byte of text is expected to make.
 func expansion(c chunk.Compression) float64 {
 	if c == chunk.None {
@@ -28,16 +25,7 @@ func expansion(c chunk.Compression) float64 {
 func (j *Job) partText() int64 { return int64(float64(j.MaxStageSize) / 2 / expansion(j.Compression)) }
 
 // expectedText is the most text that an input is expected to add.
-func expectedText(in stage.Input) int64 {
-	switch {
-	case in.Piece.Bytes > 0:
-		return in.Piece.Bytes
-	case plan.HasCompressedName(in.URL):
-		return max(in.Size*compressedRatio-in.From.Bytes, in.Size)
-	default:
-		return max(in.Size-in.From.Bytes, 0)
-	}
-}
+func expectedText(in stage.Input) int64 { return newText(in, highRatio) }
 
 func (j *Job) isTooLarge(in stage.Input) bool {
 	return j.MaxStageSize > 0 && expectedText(in) > j.partText()

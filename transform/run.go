@@ -137,7 +137,7 @@ func (r *run) newBatch(sum *stage.Summary, spec stage.Spec, todo plan.Plan) *sta
 	return &stage.Batch{
 		Number:      sum.Batches + 1,
 		Spec:        spec,
-		ChunkSize:   min(cmp.Or(r.job.ChunkSize, DefaultChunkSize), maxOpenChunks/int64(spec.Layout.Routing.Shards)),
+		ChunkSize:   r.job.chunkSize(spec.Layout, todo.Parts),
 		Compression: cmp.Or(r.job.Compression, chunk.Zstd),
 		MaxRejects:  r.job.MaxRejects,
 		PartsBefore: sum.Parts,

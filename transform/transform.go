@@ -26,12 +26,8 @@ import (
 var ErrSetAside = errors.New("set aside")
 
 const (
-	// DefaultChunkSize keeps a transaction well below Group Replication's 150 MB.
-	DefaultChunkSize = 64 << 20
 	// DefaultMemory is how much a sort holds before it spills.
 	DefaultMemory = 256 << 20
-	// maxOpenChunks is the most bytes, before compression, that a part's open chunks spool.
-	maxOpenChunks = 8 << 30
 	// maxDefaultThreads is about as many as one reader keeps busy.
 	maxDefaultThreads = 16
 )

@@ -1,0 +1,75 @@
+package transform
+
+import (
+	"slices"
+
+	"stageload/shards"
+	"stageload/stage"
+	"stageload/transform/plan"
+	"stageload/transform/source"
+)
+
+const (
+	// DefaultChunkSize is the largest chunk that a batch gets unasked. It keeps a transaction well
+	// below Group Replication's 150 MB.
+	DefaultChunkSize = 64 << 20
+	// leastChunkSize keeps a chunk's commit cheap beside its rows.
+	leastChunkSize = 2 << 20
+	// chunksPerBatch gives three chunks to each of the 16 writers that a table may have.
+	chunksPerBatch = 48
+	// stdinChunkSize is for an input whose size is not known.
+	stdinChunkSize = 8 << 20
+	// maxOpenChunks is the most bytes, before compression, that a part's open chunks spool.
+	maxOpenChunks = 8 << 30
+)
+
+// How many bytes of text a byte of a compressed log holds.
+const (
+	usualRatio = 8
+	highRatio  = 20
+)
+
+// newText estimates the text that an input adds, given the ratio of a compressed one.
+func newText(in stage.Input, ratio int64) int64 {
+	switch {
+	case in.Piece.Bytes > 0:
+		return in.Piece.Bytes
+	case plan.HasCompressedName(in.URL):
+		return max(in.Size*ratio-in.From.Bytes, in.Size)
+	default:
+		return max(in.Size-in.From.Bytes, 0)
+	}
+}
+
+// chunkSize returns the size of the chunks of a batch with some parts.
+func (j *Job) chunkSize(layout shards.Layout, parts [][]stage.Input) int64 {
+	size := j.ChunkSize
+	if size == 0 {
+		size = fittingChunkSize(slices.Concat(parts...))
+	}
+	return min(size, maxOpenChunks/int64(layout.Routing.Shards))
+}
+
+// fittingChunkSize cuts the new text of all shards together into about chunksPerBatch chunks, of whole MiB.
+func fittingChunkSize(inputs []stage.Input) int64 {
+	var text int64
+	for _, in := range inputs {
+		if in.URL == source.Stdin {
+			text += stdinChunkSize * chunksPerBatch
+		} else {
+			text += newText(in, usualRatio)
+		}
+	}
+	mebibytes := (text/chunksPerBatch + 1<<20 - 1) >> 20
+	return min(max(mebibytes<<20, leastChunkSize), DefaultChunkSize)
+}
+
+// defaultPartSize grows with the shards, so that their chunks do not get small. It is larger
+// where rows are sorted, for they are in order only within a part.
+func defaultPartSize(layout shards.Layout) int64 {
+	least := int64(4 << 30)
+	if layout.InInputOrder() {
+		least = 256 << 20
+	}
+	return max(least, int64(layout.Routing.Shards)*8<<20)
+}

@@ -1,0 +1,38 @@
+package transform
+
+import (
+	"testing"
+
+	"stageload/shards"
+	"stageload/stage"
+	"stageload/stage/store"
+)
+
+func sized(url string, size int64) stage.Input {
+	return stage.Input{URL: url, Version: store.Version{Size: size}}
+}
+
+func TestChunkSizeFollowsTheNewText(t *testing.T) {
+	grown := sized("a.log", 100<<30)
+	grown.From.Bytes = grown.Size - 480<<20
+	for name, c := range map[string]struct {
+		parts       [][]stage.Input
+		shards      int
+		asked, want int64
+	}{
+		"a line":          {parts: [][]stage.Input{{sized("a.log", 200)}}, want: 2 << 20},
+		"100 MB":          {parts: [][]stage.Input{{sized("a.log", 100e6)}}, want: 2 << 20},
+		"two parts":       {parts: [][]stage.Input{{sized("a.log", 480<<20)}, {sized("b.log", 480<<20)}}, want: 20 << 20},
+		"a terabyte":      {parts: [][]stage.Input{{sized("a.log", 1e12)}}, shards: 100, want: 64 << 20},
+		"many shards":     {parts: [][]stage.Input{{sized("a.log", 1e12)}}, shards: 1024, want: 8 << 20},
+		"a log has grown": {parts: [][]stage.Input{{grown}}, want: 10 << 20},
+		"compressed":      {parts: [][]stage.Input{{sized("a.log.gz", 60<<20)}}, want: 10 << 20},
+		"standard input":  {parts: [][]stage.Input{{sized("-", 0)}}, want: 8 << 20},
+		"asked for":       {parts: [][]stage.Input{{sized("a.log", 200)}}, asked: 100 << 20, want: 100 << 20},
+	} {
+		layout := shards.Layout{Routing: shards.Routing{Shards: max(c.shards, 1)}}
+		if got := (&Job{ChunkSize: c.asked}).chunkSize(layout, c.parts); got != c.want {
+			t.Errorf("%s: got chunks of %d bytes, want %d", name, got, c.want)
+		}
+	}
+}
