@@ -4,30 +4,39 @@ import (
 	"fmt"
 
 	"github.com/klauspost/compress/zstd"
+
+	"stageload/stage/chunk/fastzstd"
 )
 
 // Compression is how a batch's chunks are stored.
 type Compression string
 
-// The compressions.
+// The compressions. Chunks of both kinds of zstd are read alike.
 const (
-	Zstd Compression = "zstd"
-	None Compression = "none"
+	// Auto is not stored: each batch gets one of the others in its place.
+	Auto     Compression = ""
+	Zstd     Compression = "zstd"
+	ZstdFast Compression = "zstd-fast"
+	None     Compression = "none"
 )
 
 const zstdSuffix = ".zst"
 
 // ParseCompression reads the value of --compression.
 func ParseCompression(text string) (Compression, error) {
-	if c := Compression(text); c == Zstd || c == None {
+	switch c := Compression(text); c {
+	case "auto":
+		return Auto, nil
+	case Zstd, ZstdFast, None:
 		return c, nil
+	default:
+		return "", fmt.Errorf("use auto, %s, %s or %s", Zstd, ZstdFast, None)
 	}
-	return "", fmt.Errorf("use %s or %s", Zstd, None)
 }
 
 // Suffix returns the end of the names of its files.
 func (c Compression) Suffix() string {
-	if c == Zstd {
+	if c == Zstd || c == ZstdFast {
 		return zstdSuffix
 	}
 	return ""
@@ -36,24 +45,21 @@ func (c Compression) Suffix() string {
 // Packer turns runs of rows into frames that can be joined into a chunk's file. Each goroutine
 // needs its own.
 type Packer struct {
-	encoder *zstd.Encoder // nil without compression
+	// Append appends text to dst, packed.
+	Append func(dst, text []byte) []byte
 }
 
-// NewPacker returns a packer for the compression.
+// NewPacker returns a packer for the compression. The chunk's hash covers the rows, so frames need
+// no checksum of their own.
 func (c Compression) NewPacker() (*Packer, error) {
-	if c != Zstd {
-		return new(Packer), nil
+	switch c {
+	case Zstd:
+		encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
+			zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20))
+		return &Packer{Append: func(dst, text []byte) []byte { return encoder.EncodeAll(text, dst) }}, err
+	case ZstdFast:
+		return &Packer{Append: new(fastzstd.Encoder).Append}, nil
+	default:
+		return &Packer{Append: func(dst, text []byte) []byte { return append(dst, text...) }}, nil
 	}
-	// The chunk's hash covers the rows, so frames need no checksum of their own.
-	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-		zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20))
-	return &Packer{encoder: encoder}, err
-}
-
-// Append appends text to dst as one frame.
-func (p *Packer) Append(dst, text []byte) []byte {
-	if p.encoder == nil {
-		return append(dst, text...)
-	}
-	return p.encoder.EncodeAll(text, dst)
 }

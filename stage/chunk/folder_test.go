@@ -52,11 +52,32 @@ func readAll(t *testing.T, folder Folder, c Chunk) (string, error) {
 }
 
 func TestFramesAreReadAsOneText(t *testing.T) {
-	for _, compression := range []Compression{Zstd, None} {
+	for _, compression := range []Compression{Zstd, ZstdFast, None} {
 		folder, c := stored(t, compression)
 		if got, err := readAll(t, folder, c); got != strings.Join(testRows, "") || err != nil {
 			t.Errorf("%s: got %q, %v", compression, got, err)
 		}
+	}
+}
+
+func TestReadersShareNoMemory(t *testing.T) {
+	folder, c := stored(t, ZstdFast)
+	open := func() *Reader {
+		r, err := folder.Open(t.Context(), c)
+		check(t, err)
+		_, err = r.Read(make([]byte, 1))
+		check(t, err)
+		return r
+	}
+	closed := open()
+	check(t, closed.Close())
+	closed.Close()
+	readers := []*Reader{open(), open()}
+	if n, err := closed.Read(make([]byte, 1)); n != 0 || !errors.Is(err, os.ErrClosed) {
+		t.Errorf("a closed reader gave %d bytes and %v", n, err)
+	}
+	for _, r := range readers {
+		check(t, errors.Join(r.Verify(), r.Close()))
 	}
 }
 
@@ -67,7 +88,7 @@ func TestChangedFileIsDamaged(t *testing.T) {
 		"doubled":  func(data []byte) []byte { return slices.Concat(data, data) },
 		"one byte": func(data []byte) []byte { return bytes.Replace(data, []byte("{}"), []byte("{]"), 1) },
 	} {
-		for _, compression := range []Compression{Zstd, None} {
+		for _, compression := range []Compression{Zstd, ZstdFast, None} {
 			folder, c := stored(t, compression)
 			data, err := os.ReadFile(folder.URL(c))
 			check(t, err)

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strings"
+	"sync"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -15,25 +17,47 @@ import (
 // Reader reads a chunk's rows. It returns io.EOF only after exactly the bytes that the
 // manifest describes, and ErrDamaged if the file holds anything else.
 type Reader struct {
-	url     string
-	want    Chunk
-	file    *watchedReader
-	decoder *zstd.Decoder // nil without compression
-	rows    io.Reader
-	hasher  Hasher
-	read    int64
-	err     error
+	url      string
+	want     Chunk
+	file     *watchedReader
+	unpacker *unpacker // nil once closed
+	rows     io.Reader
+	hasher   Hasher
+	read     int64
+	err      error
+}
+
+// unpacker is the memory that reading a chunk takes, which costs more to set up than a small chunk does to read.
+type unpacker struct {
+	buffer  *bufio.Reader
+	decoder *zstd.Decoder
+}
+
+var idleUnpackers sync.Pool
+
+func getUnpacker() (*unpacker, error) {
+	if u, ok := idleUnpackers.Get().(*unpacker); ok {
+		return u, nil
+	}
+	// With a concurrency of 1 a decoder has no goroutines, so the pool may drop it unclosed.
+	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
+	return &unpacker{buffer: bufio.NewReaderSize(nil, 256<<10), decoder: decoder}, err
+}
+
+func (u *unpacker) release() {
+	u.buffer.Reset(nil)
+	idleUnpackers.Put(u)
 }
 
 func newReader(url string, want Chunk, file io.ReadCloser) (*Reader, error) {
-	r := &Reader{url: url, want: want, file: &watchedReader{ReadCloser: file}, hasher: NewHasher()}
-	r.rows = bufio.NewReaderSize(r.file, 256<<10)
-	if strings.HasSuffix(want.File, zstdSuffix) {
-		decoder, err := zstd.NewReader(r.rows, zstd.WithDecoderConcurrency(1))
-		if err != nil {
-			return nil, errors.Join(err, file.Close())
-		}
-		r.decoder, r.rows = decoder, decoder
+	u, err := getUnpacker()
+	r := &Reader{url: url, want: want, file: &watchedReader{ReadCloser: file}, unpacker: u, rows: u.buffer, hasher: NewHasher()}
+	u.buffer.Reset(r.file)
+	if err == nil && strings.HasSuffix(want.File, zstdSuffix) {
+		r.rows, err = u.decoder, u.decoder.Reset(u.buffer)
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
 	}
 	return r, nil
 }
@@ -76,11 +100,12 @@ func (r *Reader) Verify() error {
 	return err
 }
 
-// Close releases the file.
+// Close releases the file. It must not be called during a Read, since the next chunk gets the reader's memory.
 func (r *Reader) Close() error {
-	if r.decoder != nil {
-		r.decoder.Close()
+	if r.unpacker != nil {
+		r.unpacker.release()
 	}
+	r.unpacker, r.err = nil, fs.ErrClosed
 	return r.file.Close()
 }
 
