@@ -35,13 +35,21 @@ const ones, highs = 0x0101010101010101, 0x8080808080808080
 // part of it is a field as it stands.
 func IsPlain(text []byte) bool {
 	var found uint64
-	for ; len(text) >= 16; text = text[16:] {
-		found |= special(binary.LittleEndian.Uint64(text)) | special(binary.LittleEndian.Uint64(text[8:]))
+	if len(text) < 16 {
+		for _, c := range text {
+			found |= special(uint64(c) * ones)
+		}
+		return found&highs == 0
 	}
-	for _, c := range text {
-		found |= special(uint64(c) * ones)
+	found = specialOf16(text[len(text)-16:])
+	for ; len(text) > 16; text = text[16:] {
+		found |= specialOf16(text)
 	}
 	return found&highs == 0
+}
+
+func specialOf16(text []byte) uint64 {
+	return special(binary.LittleEndian.Uint64(text)) | special(binary.LittleEndian.Uint64(text[8:]))
 }
 
 // special sets the high bit of some byte if any of the eight is not plain.

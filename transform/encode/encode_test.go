@@ -26,7 +26,7 @@ func testBlock(tb testing.TB, shape loggen.Shape, shardCount int) (*encoder, fun
 	for _, c := range format.Columns {
 		spec.Sources = append(spec.Sources, stage.Source{Field: c.Name})
 	}
-	batch := &stage.Batch{Spec: spec, ChunkSize: 64 << 20, Compression: chunk.Zstd, Parts: [][]stage.Input{{{File: 1}}}}
+	batch := &stage.Batch{Spec: spec, ChunkSize: 64 << 20, Compression: chunk.ZstdFast, Parts: [][]stage.Input{{{File: 1}}}}
 	e, err := newEncoder(batch.Part(1))
 	if err != nil {
 		tb.Fatal(err)

@@ -9,48 +9,64 @@ import (
 // pack groups the encoded rows by shard and compresses each group, as one frame unless that
 // would be larger than a chunk. Frames and their text go into the block.
 func (e *encoder) pack(b *block) {
-	// Neither buffer moves while frames that point into it are added, except packed for rows
-	// that do not compress; its old array then stays valid.
-	b.data = slices.Grow(b.data[:0], len(e.text))
+	rows := e.groupByShard(b)
 	chunkSize := int(e.part.Batch.ChunkSize)
-	for rows := e.grouper.byShard(e.rows, e.part.Batch.Spec.Layout.Routing.Shards); len(rows) > 0; {
-		frame := chunk.Frame{Shard: rows[0].shard, FirstID: rows[0].id}
-		start, packedStart := len(b.data), len(b.packed)
+	for len(rows) > 0 {
+		frame, start := chunk.Frame{Shard: rows[0].shard, FirstID: rows[0].id}, rows[0].start
 		for _, r := range rows {
-			if r.shard != frame.Shard || frame.Rows > 0 && len(b.data)-start+r.end-r.start > chunkSize {
+			if r.shard != frame.Shard || frame.Rows > 0 && r.end-start > chunkSize {
 				break
 			}
-			b.data = append(b.data, e.text[r.start:r.end]...)
-			e.printer.Add(&frame, r.id, e.text[r.start:r.end])
+			e.printer.Add(&frame, r.id, b.data[r.start:r.end])
 			frame.Rows, frame.LastID = frame.Rows+1, r.id
 		}
-		b.packed = e.packer.Append(b.packed, b.data[start:])
-		frame.Text, frame.Packed = b.data[start:], b.packed[packedStart:]
+		// When packed moves, the frames before this one keep its old array.
+		packedStart := len(b.packed)
+		frame.Text = b.data[start:rows[frame.Rows-1].end]
+		b.packed = e.packer.Append(b.packed, frame.Text)
+		frame.Packed = b.packed[packedStart:]
 		e.dater.Count(&frame)
 		b.frames, rows = append(b.frames, frame), rows[frame.Rows:]
 	}
 }
 
-// shardGrouper is the memory of a counting sort by shard.
-type shardGrouper struct {
-	next   []int
-	sorted []row
+// groupByShard moves the text into the block: the rejects and then each shard's rows, all still in
+// input order. It returns where they are there.
+func (e *encoder) groupByShard(b *block) []row {
+	if slices.IsSortedFunc(e.rows, func(x, y row) int { return x.shard - y.shard }) {
+		b.data, e.text = e.text, b.data
+		return e.rows
+	}
+	b.data = slices.Grow(b.data[:0], len(e.text))[:len(e.text)]
+	return e.grouper.group(b.data, e.text, e.rows, e.part.Batch.Spec.Layout.Routing.Shards)
 }
 
-// byShard returns the rejects and then each shard's rows, all still in input order.
-func (s *shardGrouper) byShard(rows []row, shards int) []row {
-	const lanes = -chunk.RejectShard // before shard 0
-	s.next = append(s.next[:0], make([]int, lanes+shards+1)...)
+// shardGrouper is the memory of a counting sort by shard.
+type shardGrouper struct {
+	next    []cursor // the rejects', then one for each shard
+	grouped []row
+}
+
+// cursor is where a shard's next row goes.
+type cursor struct{ row, text int }
+
+// group copies the rows from text to dst. It reads text from start to end, which the processor can prefetch.
+func (s *shardGrouper) group(dst, text []byte, rows []row, shards int) []row {
+	s.next = append(s.next[:0], make([]cursor, 1+shards)...)
 	for _, r := range rows {
-		s.next[lanes+r.shard+1]++
+		size := &s.next[r.shard-chunk.RejectShard]
+		size.row, size.text = size.row+1, size.text+r.end-r.start
 	}
-	for i := 1; i < len(s.next); i++ {
-		s.next[i] += s.next[i-1]
+	var start cursor
+	for i, size := range s.next {
+		s.next[i], start = start, cursor{row: start.row + size.row, text: start.text + size.text}
 	}
-	s.sorted = slices.Grow(s.sorted[:0], len(rows))[:len(rows)]
+	s.grouped = slices.Grow(s.grouped[:0], len(rows))[:len(rows)]
 	for _, r := range rows {
-		s.sorted[s.next[lanes+r.shard]] = r
-		s.next[lanes+r.shard]++
+		next := &s.next[r.shard-chunk.RejectShard]
+		end := next.text + copy(dst[next.text:], text[r.start:r.end])
+		s.grouped[next.row] = row{id: r.id, shard: r.shard, start: next.text, end: end}
+		*next = cursor{row: next.row + 1, text: end}
 	}
-	return s.sorted
+	return s.grouped
 }
