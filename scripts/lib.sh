@@ -70,6 +70,11 @@ galera() {
 
 duckdb_1_5() { conda_program duckdb-1.5 duckdb duckdb-cli=1.5; }
 
+mysqlimport_8_4() { conda_program mysql-client-8.4 mysqlimport mysql-client=8.4.2; }
+
+# find_myloader has mydumper beside it.
+find_myloader() { type -P myloader || { apt_install mydumper && type -P myloader; }; }
+
 seaweedfs() { conda_program seaweedfs weed seaweedfs; }
 
 # Airflow 3.1 crashes on SQLAlchemy 2.1.

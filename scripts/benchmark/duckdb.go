@@ -3,59 +3,78 @@ package main
 import (
 	"bytes"
 	"context"
-	"fmt"
+	"errors"
+	"hash/maphash"
 	"os"
 	"path/filepath"
-	"strings"
+
+	"stageload/scripts/benchmark/baseline"
+	"stageload/scripts/benchmark/meter"
+	"stageload/scripts/benchmark/report"
 )
 
-// duckQuery does the heart of transform's job: it gives each line a time in UTC and a split request, turns dashes into
-// NULL, and writes a compressed TSV for each shard. It decodes no escapes, keeps no rejects, and promises no order.
-const duckQuery = `SET threads = 2;
-COPY (
-  SELECT %s
-    CAST(strptime(day || zone, '[%%d/%%b/%%Y:%%H:%%M:%%S%%z]') AS TIMESTAMP) AS ts, client, remote_user,
-    split_part(request, ' ', 1) AS method, split_part(request, ' ', 2) AS url, split_part(request, ' ', 3) AS protocol,
-    status, bytes, referer, agent, ident, hash(client) %% %d AS shard
-  FROM read_csv(%s, delim = ' ', quote = '"', escape = '\', nullstr = '-', header = false, auto_detect = false, columns = {
-    client: VARCHAR, ident: VARCHAR, remote_user: VARCHAR, day: VARCHAR, zone: VARCHAR, request: VARCHAR,
-    status: USMALLINT, bytes: UBIGINT, referer: VARCHAR, agent: VARCHAR})
-) TO %s (FORMAT csv, DELIMITER '\t', NULLSTR '\N', HEADER false, COMPRESSION zstd, PARTITION_BY (shard))`
+// transformLogBytes is large enough that starting a program is a small part of a transform.
+const transformLogBytes = 250e6
 
-// compareDuckDB sets transform beside a general engine that is known for its speed at such work.
-func compareDuckDB(ctx context.Context, t *trial) ([]finding, error) {
+// compareDuckDB sets transform beside a general engine that is known for its speed at such work. Both write zstd.
+func compareDuckDB(ctx context.Context, t *trial) error {
+	log, err := t.logOf(transformLogBytes)
+	if err != nil {
+		return err
+	}
+	out := filepath.Join(t.dir, "duckdb")
 	runs, err := t.interleave(ctx,
-		contender{"transform", func(ctx context.Context) (usage, error) {
-			return t.transformInput(ctx, t.log.path, t.log.lines, tableCount, "--threads", "2")
-		}},
-		contender{"DuckDB", func(ctx context.Context) (usage, error) { return t.duckDB(ctx, "") }},
-		contender{"DuckDB with ids", func(ctx context.Context) (usage, error) { return t.duckDB(ctx, "row_number() OVER () AS id,") }},
+		t.transformer("transform", log, fourTables.flags()...),
+		timed("DuckDB", func(ctx context.Context) (meter.Usage, error) {
+			if err := os.RemoveAll(out); err != nil {
+				return meter.Usage{}, err
+			}
+			return baseline.DuckDB(t.duckdb).WriteShards(ctx, log.path, out, fourTables.tables)
+		}),
 	)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return []finding{
-		speedBeside("transform", runs[0], "DuckDB", runs[1], atLeast(3)).charted(),
-		speedBeside("transform", runs[0], "DuckDB, numbering the lines too", runs[2], target{}),
-	}, nil
+	if err := t.checkSameRows(out); err != nil {
+		return err
+	}
+	return t.record(report.Finding{
+		What: "transform", Beside: "DuckDB", Unit: "s", Ours: runs[0].seconds(), Baseline: runs[1].seconds(), BySpeed: true, Target: atLeast(3),
+	})
 }
 
-func (t *trial) duckDB(ctx context.Context, id string) (usage, error) {
-	out := filepath.Join(t.dir, "duckdb")
-	defer func() { _ = os.RemoveAll(out) }()
-	quote := func(path string) string { return "'" + strings.ReplaceAll(path, "'", "''") + "'" }
-	query := fmt.Sprintf(duckQuery, id, tableCount, quote(t.log.path), quote(out))
-	r, err := measureCommand(ctx, nil, t.lab.duckdb, "-init", os.DevNull, "-c", query)
+// checkSameRows compares DuckDB's rows with the staged ones, apart from their ids, shards and order.
+func (t *trial) checkSameRows(duckDBFolder string) error {
+	chunks, err := t.chunks()
 	if err != nil {
-		return usage{}, err
+		return err
 	}
-	files, err := filepath.Glob(filepath.Join(out, "shard=*", "*"))
+	files, err := filepath.Glob(filepath.Join(duckDBFolder, "shard=*", "*"))
+	if err != nil {
+		return err
+	}
+	seed := maphash.MakeSeed()
+	ours, err := sumRows(chunks, func(row []byte) uint64 { return maphash.Bytes(seed, row[bytes.IndexByte(row, '\t')+1:]) })
+	if err != nil {
+		return err
+	}
+	theirs, err := sumRows(files, func(row []byte) uint64 { return maphash.Bytes(seed, row) })
+	if err == nil && (ours != theirs || ours == 0) {
+		return errors.New("DuckDB's rows are not the staged ones")
+	}
+	return err
+}
+
+func sumRows(paths []string, hash func(row []byte) uint64) (sum uint64, err error) {
 	var rows bytes.Buffer
-	for i := 0; i < len(files) && err == nil; i++ {
-		err = decompress(&rows, files[i])
+	for _, path := range paths {
+		rows.Reset()
+		if err := copyRows(&rows, path); err != nil {
+			return 0, err
+		}
+		for row := range bytes.Lines(rows.Bytes()) {
+			sum += hash(row)
+		}
 	}
-	if got := bytes.Count(rows.Bytes(), []byte("\n")); err == nil && got != t.log.lines {
-		err = fmt.Errorf("it wrote %d rows, want %d", got, t.log.lines)
-	}
-	return r.Usage, err
+	return sum, nil
 }

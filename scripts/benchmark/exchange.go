@@ -8,6 +8,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"stageload/scripts/benchmark/database"
+	"stageload/scripts/benchmark/meter"
+	"stageload/scripts/benchmark/report"
 	"stageload/scripts/loggen"
 )
 
@@ -19,51 +22,53 @@ const (
 
 // compareExchange loads one day into a table of earlier days, with and without --exchange-partitions. The indexes of
 // a small day fit into the buffer pool, and those of a large day do not.
-func compareExchange(ctx context.Context, t *trial) (findings []finding, err error) {
-	db, err := t.openDatabase(ctx, smallPool)
+func compareExchange(ctx context.Context, t *trial) error {
+	db, err := t.database(ctx, smallPool)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	defer db.close()
 	d := days{trial: t, db: db, logs: loggen.New(loggen.Narrow, 1)}
-	large := int(t.lab.logBytes) / loggen.Narrow.LineBytes
+	large := t.scaled(1_100_000)
 	earlier := large / 5
 	for range earlierDays {
 		if err := d.logs.WriteFile(d.path(), earlier); err != nil {
-			return nil, err
+			return err
 		}
 		if _, err := d.load(ctx, earlier, "--exchange-partitions"); err != nil {
-			return nil, err
+			return err
 		}
 		d.logs.NextDay()
 	}
 	for _, lines := range []int{large / 10, large} {
 		if err := d.logs.WriteFile(d.path(), lines); err != nil {
-			return nil, err
+			return err
 		}
 		way := func(name string, flags ...string) contender {
-			return contender{name, func(ctx context.Context) (usage, error) {
+			return timed(name, func(ctx context.Context) (meter.Usage, error) {
 				u, err := d.load(ctx, lines, flags...)
 				if err != nil {
 					return u, err
 				}
-				return u, db.exec(ctx, "ALTER TABLE "+databaseName+".access_log DROP PARTITION "+newDay)
-			}}
+				return u, db.Run(ctx, "ALTER TABLE "+database.Name+".access_log DROP PARTITION "+newDay)
+			})
 		}
 		runs, err := t.interleave(ctx, way("exchange", "--exchange-partitions"), way("ordinary"))
 		if err != nil {
-			return nil, err
+			return err
 		}
 		what := "a day of " + humanize.Comma(int64(lines)) + " rows by exchange"
-		findings = append(findings, timeBeside(what, runs[0], "the ordinary way", runs[1], target{}))
+		err = t.record(report.Finding{What: what, Beside: "the ordinary way", Unit: "s", Ours: runs[0].seconds(), Baseline: runs[1].seconds()})
+		if err != nil {
+			return err
+		}
 	}
-	return findings, d.describe(ctx)
+	return d.describe(ctx)
 }
 
 // days loads logs into one table, each from a stage of its own.
 type days struct {
 	*trial
-	db    *database
+	db    *database.DB
 	logs  *loggen.Generator
 	tasks int
 }
@@ -71,12 +76,13 @@ type days struct {
 func (d *days) path() string { return filepath.Join(d.dir, "day.log") }
 
 // load stages the log anew, loads it, and verifies it. Only the load is measured.
-func (d *days) load(ctx context.Context, lines int, flags ...string) (usage, error) {
+func (d *days) load(ctx context.Context, lines int, loadFlags ...string) (meter.Usage, error) {
 	d.tasks++
-	if _, err := d.transformInput(ctx, d.path(), lines, 1, "--partition-by", "day", "--task", strconv.Itoa(d.tasks)); err != nil {
-		return usage{}, err
+	flags := append(oneTable.flags(), "--partition-by", "day", "--task", strconv.Itoa(d.tasks))
+	if _, err := d.transform(ctx, logFile{path: d.path(), lines: lines}, flags...); err != nil {
+		return meter.Usage{}, err
 	}
-	u, err := d.trial.load(ctx, d.db, lines, flags...)
+	u, err := d.trial.load(ctx, d.db, lines, loadFlags...)
 	if err == nil {
 		_, err = d.verify(ctx, d.db, lines)
 	}
@@ -85,10 +91,10 @@ func (d *days) load(ctx context.Context, lines int, flags ...string) (usage, err
 
 func (d *days) describe(ctx context.Context) error {
 	var rows, indexBytes uint64
-	err := d.db.exec(ctx, "ANALYZE TABLE "+databaseName+".access_log")
+	err := d.db.Run(ctx, "ANALYZE TABLE "+database.Name+".access_log")
 	if err == nil {
-		err = d.db.pool.QueryRowContext(ctx, "SELECT (SELECT COUNT(*) FROM "+databaseName+".access_log), INDEX_LENGTH"+
-			" FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME = 'access_log'", databaseName).Scan(&rows, &indexBytes)
+		err = d.db.QueryRowContext(ctx, "SELECT (SELECT COUNT(*) FROM "+database.Name+".access_log), INDEX_LENGTH"+
+			" FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME = 'access_log'", database.Name).Scan(&rows, &indexBytes)
 	}
 	fmt.Printf("the earlier days: %d rows, with %s of indexes\n", rows, humanize.Bytes(indexBytes))
 	return err

@@ -1,52 +1,44 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
-	"sync"
-
-	"github.com/dustin/go-humanize"
+	"strings"
 
 	"stageload/loadinfile/mysqltest"
+	"stageload/scripts/benchmark/database"
+	"stageload/scripts/benchmark/report"
 	"stageload/scripts/loggen"
 )
 
-// serverFlags size the server for a bulk load. Its durability settings stay at their defaults.
-var serverFlags = []string{
-	"--log-bin=binlog",
-	"--innodb-buffer-pool-size=2G",
-	"--loose-innodb-redo-log-capacity=2G",
-}
+// A bufferPool is the size of a server's memory for pages.
+type bufferPool string
 
-// smallPool is outgrown by the indexes of a million rows, as a real server's is by those of a billion.
-const smallPool = "--innodb-buffer-pool-size=32M"
+const (
+	largePool bufferPool = "2G"
+	// smallPool is outgrown by the indexes of a million rows, as a real server's is by those of a billion.
+	smallPool bufferPool = "32M"
+)
 
-// A lab holds what comparisons share.
+// A lab holds what comparisons share: the logs, the server and the findings.
 type lab struct {
 	options
-	scratch      string
-	launcher     *mysqltest.Launcher // nil until a comparison needs a server
-	describeOnce sync.Once
+	scratch  string
+	launcher *mysqltest.Launcher // nil until a comparison needs a server
+	db       *database.DB
+	pool     bufferPool // of db
+	findings []report.Finding
 }
 
-// A logFile is a generated input.
-type logFile struct {
-	name  string
-	shape loggen.Shape
-	path  string
-	lines int
-	bytes uint64
-}
-
-// A trial is one comparison on one log, with an empty folder of its own.
+// A trial is one comparison on one shape of log, with an empty folder of its own.
 type trial struct {
-	lab   *lab
-	label string
-	log   logFile
+	*lab
+	shape loggen.Shape
 	dir   string
+	row   string // of the findings that name none
 }
 
 func newLab(o options) (*lab, error) {
@@ -61,86 +53,58 @@ func (l *lab) close() {
 	_ = os.RemoveAll(l.scratch)
 }
 
-// scaled shrinks or grows a number of lines as -size does the logs.
-func (l *lab) scaled(lines int) int { return int(uint64(lines) * l.logBytes / defaultLogBytes) }
-
-func (l *lab) generate(shape loggen.Shape, lines int) (logFile, error) {
-	log := logFile{name: shape.Name, shape: shape, path: filepath.Join(l.scratch, fmt.Sprintf("%s-%d.log", shape.Name, lines)), lines: lines}
-	if err := loggen.New(shape, 1).WriteFile(log.path, log.lines); err != nil {
-		return log, err
-	}
-	info, err := os.Stat(log.path)
+func (l *lab) run(ctx context.Context, c comparison, shape loggen.Shape) error {
+	dir, err := os.MkdirTemp(l.scratch, c.rows[0])
 	if err != nil {
-		return log, err
-	}
-	log.bytes = uint64(info.Size())
-	fmt.Fprintf(os.Stderr, "%s log: %s lines, %s\n", shape.Name, humanize.Comma(int64(log.lines)), humanize.Bytes(log.bytes))
-	return log, nil
-}
-
-func (l *lab) run(ctx context.Context, c comparison, log logFile) ([]finding, error) {
-	dir, err := os.MkdirTemp(l.scratch, c.name)
-	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	return c.run(ctx, &trial{lab: l, label: c.name + ", " + log.name, log: log, dir: dir})
+	fmt.Printf("\n%s: %s\n", strings.Join(slices.DeleteFunc(slices.Clone(c.rows), func(row string) bool { return !l.wants(row) }), ", "), logName(shape))
+	if err := c.run(ctx, &trial{lab: l, shape: shape, dir: dir, row: c.rows[0]}); err != nil || l.db == nil {
+		return err
+	}
+	return l.db.Reset(ctx) // or the server would flush these tables during the next trial
 }
 
-// startServer starts a server, which the caller must stop. The first one is described in the report.
-func (l *lab) startServer(ctx context.Context, flags ...string) (server *mysqltest.Server, err error) {
+// database returns an empty database. One server runs at a time, and serves for as long as its pool is the one wanted.
+func (l *lab) database(ctx context.Context, pool bufferPool) (_ *database.DB, err error) {
+	if l.pool == pool {
+		return l.db, l.db.Reset(ctx)
+	}
+	l.stopServer()
 	if l.launcher == nil {
 		if l.launcher, err = mysqltest.NewLauncher(l.mysqld); err != nil {
 			return nil, err
 		}
 	}
-	if server, err = l.launcher.Start(slices.Concat(serverFlags, flags)...); err != nil {
+	if l.db, err = database.Start(ctx, l.launcher, l.tls, "--innodb-buffer-pool-size="+string(pool)); err != nil {
 		return nil, err
 	}
-	l.describeOnce.Do(func() { err = describeServer(ctx, server) })
-	return server, err
+	l.pool = pool
+	settings, err := l.db.Describe(ctx)
+	fmt.Println("  server:", settings)
+	return l.db, err
 }
 
-func describeServer(ctx context.Context, server *mysqltest.Server) error {
-	db, err := server.Open("")
-	if err != nil {
-		return err
+func (l *lab) stopServer() {
+	if l.db != nil {
+		l.db.Stop()
 	}
-	defer db.Close()
-	var settings string
-	err = db.QueryRowContext(ctx, `SELECT CONCAT(@@version,
-		', log_bin=', @@log_bin, ', sync_binlog=', @@sync_binlog, ', innodb_doublewrite=', @@innodb_doublewrite,
-		', innodb_flush_log_at_trx_commit=', @@innodb_flush_log_at_trx_commit)`).Scan(&settings)
-	if err != nil {
-		return err
+	l.db, l.pool = nil, ""
+}
+
+// record prints and saves findings.
+func (t *trial) record(findings ...report.Finding) error {
+	for _, f := range findings {
+		f.Row, f.Log = cmp.Or(f.Row, t.row), logName(t.shape)
+		fmt.Println(f)
+		t.findings = append(t.findings, f)
+		if t.save == "" {
+			continue
+		}
+		if err := report.Save(t.save, f); err != nil {
+			return err
+		}
 	}
-	fmt.Printf("server: %s; started with %v\n", settings, serverFlags)
 	return nil
-}
-
-// A contender is one side of a comparison. Each call of run is one measurement.
-type contender struct {
-	name string
-	run  func(context.Context) (usage, error)
-}
-
-// interleave runs each contender once a round and returns their samples, in the order given. The order of running is
-// reversed every round, so that a machine that drifts favours neither.
-func (t *trial) interleave(ctx context.Context, contenders ...contender) ([]samples, error) {
-	all := make([]samples, len(contenders))
-	for round := range t.lab.rounds {
-		order := slices.All(contenders)
-		if round%2 == 1 {
-			order = slices.Backward(contenders)
-		}
-		for i, c := range order {
-			u, err := c.run(ctx)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", c.name, err)
-			}
-			fmt.Fprintf(os.Stderr, "%s, round %d: %s took %.2f s\n", t.label, round+1, c.name, u.Wall.Seconds())
-			all[i] = append(all[i], u)
-		}
-	}
-	return all, nil
 }

@@ -1,69 +1,24 @@
 // Benchmark is the body of scripts/bench. It measures the stageload on PATH beside baselines from the same run.
-// A comparison is one file, and one line in comparisons.
 package main
 
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"os"
 	"os/signal"
 	"slices"
-	"strings"
 	"syscall"
 
-	"github.com/dustin/go-humanize"
-
-	"stageload/scripts/loggen"
+	"stageload/scripts/benchmark/meter"
+	"stageload/scripts/benchmark/report"
 )
-
-// A comparison measures one thing on one log.
-type comparison struct {
-	name string
-	run  func(context.Context, *trial) ([]finding, error)
-	// ownLog names the log that it makes for itself, if any. It then runs only once.
-	ownLog string
-}
-
-var comparisons = []comparison{
-	{name: "run", run: compareRun},
-	{name: "duckdb", run: compareDuckDB},
-	{name: "small-pool", run: compareSmallPool, ownLog: loggen.Narrow.Name},
-	{name: "memory", run: compareMemory},
-	{name: "scale", run: compareScale, ownLog: loggen.Wide.Name},
-	{name: "verify", run: compareVerify},
-	{name: "engines", run: compareEngines},
-	{name: "transform", run: compareTransform},
-	{name: "formats", run: compareFormats},
-	{name: "sort", run: compareSort},
-	{name: "exchange", run: compareExchange, ownLog: loggen.Narrow.Name},
-	{name: "s3", run: compareS3},
-	{name: "small-objects", run: compareSmallObjects, ownLog: loggen.Narrow.Name},
-	{name: "history", run: compareHistory, ownLog: loggen.Narrow.Name},
-}
-
-var shapes = []loggen.Shape{loggen.Wide, loggen.Narrow}
-
-const defaultLogBytes = 250e6
-
-type options struct {
-	comparisons []comparison
-	shapes      []loggen.Shape
-	logBytes    uint64
-	rounds      int
-	mysqld      string
-	weed        string
-	duckdb      string
-	chart       string
-	dir         string
-}
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	var err error
-	if len(os.Args) > 1 && os.Args[1] == meterArg {
-		err = meter(ctx, os.Args[2:])
+	if len(os.Args) > 1 && os.Args[1] == meter.Arg {
+		err = meter.Main(ctx, os.Args[2:])
 	} else {
 		err = benchmark(ctx, parseFlags())
 	}
@@ -74,89 +29,46 @@ func main() {
 	}
 }
 
-func parseFlags() options {
-	o := options{comparisons: comparisons, shapes: shapes, logBytes: defaultLogBytes}
-	subsetFlag(&o.comparisons, "only", "comparisons", func(c comparison) string { return c.name })
-	subsetFlag(&o.shapes, "logs", "logs", func(s loggen.Shape) string { return s.Name })
-	flag.Func("size", "`size` of each log; the jobs of fixed size follow in proportion (default "+humanize.Bytes(o.logBytes)+")", func(text string) (err error) {
-		o.logBytes, err = humanize.ParseBytes(text)
+func benchmark(ctx context.Context, o options) (err error) {
+	var findings []report.Finding
+	if len(o.saved) > 0 {
+		findings, err = report.Read(o.saved...)
+	} else {
+		findings, err = measure(ctx, o)
+	}
+	if err != nil {
 		return err
-	})
-	flag.IntVar(&o.rounds, "rounds", 5, "`number` of runs to take each median from")
-	flag.StringVar(&o.mysqld, "mysqld", "mysqld", "the server's `binary`, which scripts/bench sets to MySQL 8.4")
-	flag.StringVar(&o.weed, "weed", "weed", "SeaweedFS's `binary`, which scripts/bench installs")
-	flag.StringVar(&o.duckdb, "duckdb", "duckdb", "DuckDB's `binary`, which scripts/bench installs")
-	flag.StringVar(&o.chart, "chart", "", "draw the main ratios into this SVG `file`")
-	flag.StringVar(&o.dir, "dir", os.TempDir(), "`folder` for logs and stages; the server's data goes under TMPDIR")
-	flag.Parse()
-	if flag.NArg() > 0 {
-		flag.Usage()
-		os.Exit(2)
 	}
-	return o
-}
-
-// subsetFlag defines a flag that narrows list to the members that it names.
-func subsetFlag[T any](list *[]T, flagName, what string, nameOf func(T) string) {
-	all := *list
-	var names []string
-	for _, member := range all {
-		names = append(names, nameOf(member))
+	fmt.Println("\nRatios are of medians, with the range over the rounds. Memory is the largest seen.")
+	for _, f := range findings {
+		fmt.Println(f)
 	}
-	flag.Func(flagName, fmt.Sprintf("`names` of the %s to use (default %s)", what, strings.Join(names, ",")), func(text string) error {
-		*list = nil
-		for name := range strings.SplitSeq(text, ",") {
-			i := slices.Index(names, name)
-			if i < 0 {
-				return fmt.Errorf("%q is not one of %s", name, strings.Join(names, ", "))
-			}
-			*list = append(*list, all[i])
-		}
+	if o.chart == "" {
 		return nil
-	})
+	}
+	return report.WriteChart(o.chart, chartSections, findings)
 }
 
-func benchmark(ctx context.Context, o options) error {
-	if o.rounds < 1 || o.logBytes < 1e6 {
-		return errors.New("needs at least one round, and logs of at least 1 MB")
+func measure(ctx context.Context, o options) ([]report.Finding, error) {
+	if min(o.rounds, o.slowRounds) < 1 || o.logBytes < 1e6 {
+		return nil, errors.New("needs at least one round, and logs of at least 1 MB")
 	}
 	lab, err := newLab(o)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer lab.close()
 
-	fmt.Printf("machine: %s\n", describeMachine())
-	var results []result
-	for _, shape := range o.shapes {
-		found, err := lab.compareOn(ctx, shape)
-		if err != nil {
-			return err
-		}
-		results = append(results, found...)
-	}
-	fmt.Printf("\nRounds: %d, interleaved, and 1 for scale. Times are medians; memory is the largest seen.\n\n", o.rounds)
-	if err := printResults(os.Stdout, results); err != nil || o.chart == "" {
-		return err
-	}
-	return writeChart(o.chart, results)
-}
-
-// compareOn runs the comparisons that apply to one shape of log.
-func (l *lab) compareOn(ctx context.Context, shape loggen.Shape) (results []result, err error) {
-	log, err := l.generate(shape, int(l.logBytes)/shape.LineBytes)
-	if err != nil {
-		return nil, err
-	}
-	for _, c := range l.comparisons {
-		if c.ownLog != "" && c.ownLog != shape.Name {
+	fmt.Printf("machine: %s\n", report.Machine())
+	for _, c := range comparisons {
+		if !slices.ContainsFunc(c.rows, o.wants) {
 			continue
 		}
-		findings, err := l.run(ctx, c, log)
-		if err != nil {
-			return nil, fmt.Errorf("%s, %s log: %w", c.name, shape.Name, err)
+		for _, shape := range c.logs(o.shapes()) {
+			if err := lab.run(ctx, c, shape); err != nil {
+				return nil, fmt.Errorf("%s, %s: %w", c.rows[0], logName(shape), err)
+			}
 		}
-		results = append(results, result{log: shape.Name, findings: findings})
 	}
-	return results, nil
+	return lab.findings, nil
 }

@@ -2,22 +2,25 @@ package main
 
 import (
 	"context"
-	"fmt"
+
+	"stageload/scripts/benchmark/report"
 )
 
 // compareMemory holds transform to its budgets with many shards, where a buffer for each would show.
-func compareMemory(ctx context.Context, t *trial) (findings []finding, err error) {
-	for _, budget := range []struct{ shards, mebibytes int }{{100, 256}, {1024, 512}} {
-		runs, err := t.interleave(ctx,
-			contender{"transform", func(ctx context.Context) (usage, error) { return t.transform(ctx, budget.shards) }},
-		)
-		if err != nil {
-			return nil, err
-		}
-		findings = append(findings, finding{
-			what: fmt.Sprintf("transform, peak RSS at %d shards", budget.shards), beside: "its budget", unit: "MiB",
-			ours: runs[0].peakMiB(), baseline: float64(budget.mebibytes), target: atMost(1),
-		})
+func compareMemory(ctx context.Context, t *trial) error {
+	log, err := t.logOf(transformLogBytes)
+	if err != nil {
+		return err
 	}
-	return findings, nil
+	runs, err := t.interleave(ctx,
+		t.transformer("100 shards", log, job{tables: 100}.flags()...),
+		t.transformer("1,024 shards", log, job{tables: 1024}.flags()...),
+	)
+	if err != nil {
+		return err
+	}
+	return t.record(
+		report.Finding{What: "transform, peak RSS at 100 shards", Unit: "MiB", Ours: runs[0].peakMiB(), Target: atMost(256)},
+		report.Finding{What: "transform, peak RSS at 1,024 shards", Unit: "MiB", Ours: runs[1].peakMiB(), Target: atMost(512)},
+	)
 }

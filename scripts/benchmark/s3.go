@@ -6,15 +6,17 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"stageload/scripts/loggen"
 	"stageload/stage/store"
 	"stageload/stage/store/storetest"
+
+	"golang.org/x/sync/errgroup"
+
+	"stageload/scripts/benchmark/meter"
+	"stageload/scripts/benchmark/report"
+	"stageload/scripts/loggen"
 )
 
 const addedLatency = 30 * time.Millisecond
@@ -30,7 +32,7 @@ type bucket struct {
 // openBucket also points this process, and so every stageload that it starts, at the proxy.
 func (t *trial) openBucket() (b *bucket, err error) {
 	b = &bucket{files: store.New()}
-	if b.server, err = storetest.StartS3(t.lab.weed); err != nil {
+	if b.server, err = storetest.StartS3(t.weed); err != nil {
 		return nil, err
 	}
 	if b.proxy, err = storetest.StartProxy(b.server.Addr); err != nil {
@@ -46,50 +48,57 @@ func (t *trial) openBucket() (b *bucket, err error) {
 	return b, nil
 }
 
+func (b *bucket) put(ctx context.Context, name string, text []byte) error {
+	return b.files.Put(ctx, store.Join(b.url, name), io.NewSectionReader(bytes.NewReader(text), 0, int64(len(text))))
+}
+
 func (b *bucket) close() {
 	b.proxy.Stop()
 	b.server.Stop()
 }
 
 // compareS3 shows whether reading ahead hides the latency of one big object.
-func compareS3(ctx context.Context, t *trial) ([]finding, error) {
+func compareS3(ctx context.Context, t *trial) error {
 	b, err := t.openBucket()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer b.close()
-	log, err := os.Open(t.log.path)
+	log, err := t.logOf(transformLogBytes)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	defer log.Close()
-	if err := b.files.Put(ctx, store.Join(b.url, "big.log"), io.NewSectionReader(log, 0, int64(t.log.bytes))); err != nil {
-		return nil, err
+	text, err := os.ReadFile(log.path)
+	if err != nil {
+		return err
+	}
+	if err := b.put(ctx, "big.log", text); err != nil {
+		return err
 	}
 	through := func(delay time.Duration) contender {
-		return contender{fmt.Sprint(delay, " away"), func(ctx context.Context) (usage, error) {
+		return timed(fmt.Sprint(delay, " away"), func(ctx context.Context) (meter.Usage, error) {
 			if err := b.proxy.Delay(delay); err != nil {
-				return usage{}, err
+				return meter.Usage{}, err
 			}
-			return t.transformInput(ctx, b.url, t.log.lines, tableCount)
-		}}
+			return t.transform(ctx, logFile{path: b.url, lines: log.lines}, fourTables.flags()...)
+		})
 	}
 	runs, err := t.interleave(ctx, through(addedLatency), through(0))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return []finding{{
-		what: "transform from S3, 30 ms away", beside: "no added latency", unit: "s",
-		ours: runs[0].median(usage.wallSeconds), baseline: runs[1].median(usage.wallSeconds), target: atMost(1.3),
-	}}, nil
+	return t.record(report.Finding{
+		What: "transform from S3, 30 ms away", Beside: "no added latency", Unit: "s",
+		Ours: runs[0].seconds(), Baseline: runs[1].seconds(), Target: atMost(1.3),
+	})
 }
 
 // compareSmallObjects shows that small objects share parts and chunks, and are fetched together.
-func compareSmallObjects(ctx context.Context, t *trial) ([]finding, error) {
+func compareSmallObjects(ctx context.Context, t *trial) error {
 	const objects, linesEach = 20_000, 5
 	b, err := t.openBucket()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer b.close()
 	uploads, uploading := errgroup.WithContext(ctx)
@@ -99,26 +108,27 @@ func compareSmallObjects(ctx context.Context, t *trial) ([]finding, error) {
 		for range linesEach {
 			text = log.AppendLine(text)
 		}
-		uploads.Go(func() error {
-			return b.files.Put(uploading, store.Join(b.url, fmt.Sprint(n, ".log")), io.NewSectionReader(bytes.NewReader(text), 0, int64(len(text))))
-		})
+		uploads.Go(func() error { return b.put(uploading, fmt.Sprint(n, ".log"), text) })
 	}
 	if err := uploads.Wait(); err != nil {
-		return nil, err
+		return err
 	}
 	if err := b.proxy.Delay(addedLatency); err != nil {
-		return nil, err
+		return err
 	}
-	u, err := t.transformInput(ctx, b.url, objects*linesEach, tableCount)
+	u, err := t.transform(ctx, logFile{path: b.url, lines: objects * linesEach}, fourTables.flags()...)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	chunks, err := filepath.Glob(filepath.Join(t.stageDir(), "parts", "*", "shard-*"))
-	return []finding{{
-		what: "20,000 small objects, chunks", beside: "one for each", unit: "chunks",
-		ours: float64(len(chunks)), baseline: objects, target: atMost(0.01),
-	}, {
-		what: "20,000 small objects, 30 ms away", beside: "the latency of one at a time", unit: "s",
-		ours: u.wallSeconds(), baseline: (objects * addedLatency).Seconds(), target: atMost(0.1),
-	}}, err
+	chunks, err := t.chunks()
+	if err != nil {
+		return err
+	}
+	return t.record(report.Finding{
+		What: "20,000 small objects, chunks", Beside: "one for each", Unit: "chunks",
+		Ours: []float64{float64(len(chunks))}, Baseline: []float64{objects}, Target: atMost(0.01),
+	}, report.Finding{
+		What: "20,000 small objects, 30 ms away", Beside: "the latency of one at a time", Unit: "s",
+		Ours: []float64{u.Wall.Seconds()}, Baseline: []float64{(objects * addedLatency).Seconds()}, Target: atMost(0.1),
+	})
 }

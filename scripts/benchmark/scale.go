@@ -6,11 +6,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/dustin/go-humanize"
 
-	"stageload/scripts/loggen"
+	"stageload/scripts/benchmark/database"
+	"stageload/scripts/benchmark/meter"
+	"stageload/scripts/benchmark/report"
 )
 
 const (
@@ -19,80 +20,72 @@ const (
 )
 
 // compareScale sets a job of 10 million wide lines beside one of a tenth of that. Each is run once, on a new server.
-func compareScale(ctx context.Context, t *trial) ([]finding, error) {
-	perFile := max(t.lab.scaled(10_000_000)/scaleFiles/10, 1)
+func compareScale(ctx context.Context, t *trial) error {
+	perFile := max(t.scaled(10_000_000)/scaleFiles/10, 1)
 	tenth, err := t.runKilled(ctx, perFile)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	whole, err := t.runKilled(ctx, 10*perFile)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	rows := float64(scaleFiles * perFile)
-	return []finding{{
-		what: "run with a kill, time a row", beside: "a tenth of the rows", unit: "µs",
-		ours: 1e6 * whole.median(usage.wallSeconds) / (10 * rows), baseline: 1e6 * tenth.median(usage.wallSeconds) / rows, target: atMost(1.2),
-	}, {
-		what: "run with a kill, peak RSS", beside: "a tenth of the rows", unit: "MiB",
-		ours: whole.peakMiB(), baseline: tenth.peakMiB(), target: atMost(1),
-	}}, nil
+	return t.record(report.Finding{
+		What: "run with a kill, time a row", Beside: "a tenth of the rows", Unit: "µs",
+		Ours: []float64{1e6 * whole.seconds() / (10 * rows)}, Baseline: []float64{1e6 * tenth.seconds() / rows}, Target: atMost(1.2),
+	}, report.Finding{
+		What: "run with a kill, peak RSS", Beside: "a tenth of the rows", Unit: "MiB",
+		Ours: []float64{whole.peakMiB()}, Baseline: []float64{tenth.peakMiB()}, Target: atMost(1),
+	})
 }
 
 // runKilled runs a job until half of its rows are loaded, kills it, runs it again, and verifies it. The two runs make one sample.
-func (t *trial) runKilled(ctx context.Context, perFile int) (samples, error) {
+func (t *trial) runKilled(ctx context.Context, perFile int) (sample, error) {
 	logs, rows := filepath.Join(t.dir, "logs"), scaleFiles*perFile
 	defer func() { _, _ = os.RemoveAll(logs), os.RemoveAll(t.stageDir()) }()
-	if err := writeLogs(logs, perFile); err != nil {
-		return nil, err
+	if _, err := writeLogs(logs, t.shape, scaleFiles, perFile); err != nil {
+		return sample{}, err
 	}
-	db, err := t.openDatabase(ctx)
+	db, err := t.database(ctx, largePool)
 	if err != nil {
-		return nil, err
+		return sample{}, err
 	}
-	defer db.close()
+	defer t.stopServer()
 	loaded := func() (n int) { // the markers may not exist yet
-		_ = db.pool.QueryRowContext(ctx, "SELECT SUM(row_count) FROM "+databaseName+".stageload_chunks").Scan(&n)
+		_ = db.QueryRowContext(ctx, "SELECT SUM(row_count) FROM "+database.Name+".stageload_chunks").Scan(&n)
 		return n
 	}
-	command := slices.Concat([]string{"stageload", "run"}, t.jobFlags(scaleTables), db.flags(), []string{logs})
-	first, err := measureCommand(ctx, func() bool { return loaded() >= rows/2 }, command...)
+	command := append([]string{"stageload", "run", logs, "--stage", t.stageDir(), "--dsn", db.DSN()}, job{tables: scaleTables, indexes: threeIndexes}.flags()...)
+	first, err := meter.CommandUntil(ctx, func() bool { return loaded() >= rows/2 }, command...)
 	if err != nil {
-		return nil, err
+		return sample{}, err
 	}
 	before := loaded()
 	if !first.Killed || before == rows {
-		return nil, fmt.Errorf("a job of %d rows is loaded before it can be killed; raise -size", rows)
+		return sample{}, fmt.Errorf("a job of %d rows is loaded before it can be killed; raise -size", rows)
 	}
-	second, err := measureCommand(ctx, nil, command...)
+	second, err := meter.Command(ctx, command...)
 	if err != nil {
-		return nil, err
+		return sample{}, err
 	}
 	verify, err := t.verify(ctx, db, rows)
 	if err != nil {
-		return nil, err
+		return sample{}, err
 	}
-	both := first.Usage.plus(second.Usage)
-	tables, binlog, err := db.sizes(ctx)
+	both := first.Usage.Plus(second.Usage)
+	tables, binlog, err := diskSizes(ctx, db)
 	fmt.Printf("%d rows, killed at %d: %.0f s, of which stageload's CPU %.0f s; verify %.0f s; logs %s, stage %s, tables %s, binary log %s\n",
-		rows, before, both.wallSeconds(), both.cpuSeconds(), verify.wallSeconds(), folderSize(logs), folderSize(t.stageDir()), tables, binlog)
-	return samples{both}, err
+		rows, before, both.Wall.Seconds(), both.CPU.Seconds(), verify.Wall.Seconds(), folderSize(logs), folderSize(t.stageDir()), tables, binlog)
+	return sample{Usage: both}, err
 }
 
-func writeLogs(folder string, perFile int) error {
-	err, log := os.Mkdir(folder, 0o700), loggen.New(loggen.Wide, 1)
-	for n := 0; n < scaleFiles && err == nil; n++ {
-		err = log.WriteFile(filepath.Join(folder, fmt.Sprint(n, ".log")), perFile)
-	}
-	return err
-}
-
-// sizes returns what the tables and the binary log take on disk.
-func (d *database) sizes(ctx context.Context) (tables, binlog string, err error) {
+// diskSizes returns what the tables and the binary log take on disk.
+func diskSizes(ctx context.Context, db *database.DB) (tables, binlog string, err error) {
 	var folder string
-	err = d.pool.QueryRowContext(ctx, "SELECT @@datadir").Scan(&folder)
+	err = db.QueryRowContext(ctx, "SELECT @@datadir").Scan(&folder)
 	binlogs, _ := filepath.Glob(filepath.Join(folder, "binlog.*"))
-	return folderSize(filepath.Join(folder, databaseName)), folderSize(binlogs...), err
+	return folderSize(filepath.Join(folder, database.Name)), folderSize(binlogs...), err
 }
 
 func folderSize(paths ...string) string {

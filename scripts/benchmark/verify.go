@@ -1,32 +1,25 @@
 package main
 
-import "context"
+import (
+	"context"
+
+	"stageload/scripts/benchmark/meter"
+	"stageload/scripts/benchmark/report"
+)
 
 // compareVerify sets verify beside the load that filled the tables.
-func compareVerify(ctx context.Context, t *trial) ([]finding, error) {
-	if _, err := t.transform(ctx, tableCount); err != nil {
-		return nil, err
-	}
-	db, err := t.openDatabase(ctx)
+func compareVerify(ctx context.Context, t *trial) error {
+	k, err := race{job: fourTables}.newTrack(ctx, t)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	defer db.close()
-
 	// The first round starts with the load, so verify always finds the tables full.
 	runs, err := t.interleave(ctx,
-		contender{"load", func(ctx context.Context) (usage, error) {
-			if err := db.reset(ctx); err != nil {
-				return usage{}, err
-			}
-			return t.load(ctx, db, t.log.lines)
-		}},
-		contender{"verify", func(ctx context.Context) (usage, error) {
-			return t.verify(ctx, db, t.log.lines)
-		}},
+		k.contender(load),
+		timed("verify", func(ctx context.Context) (meter.Usage, error) { return t.verify(ctx, k.db, k.log.lines) }),
 	)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return []finding{timeBeside("verify", runs[1], "the load", runs[0], atMost(0.5))}, nil
+	return t.record(report.Finding{What: "verify", Beside: "the load", Unit: "s", Ours: runs[1].seconds(), Baseline: runs[0].seconds(), Target: atMost(0.5)})
 }

@@ -17,6 +17,8 @@ import (
 type Shape struct {
 	Name      string
 	LineBytes int // the mean length of a line, roughly
+	// EvenClients makes each client as likely as any other, so that an index on them has no busy pages.
+	EvenClients bool
 
 	query []parameter // of each URL and referer
 }
@@ -121,9 +123,16 @@ func (g *Generator) nextRequest() *request {
 func (g *Generator) nextVisit() *visit {
 	v := &g.visits[g.rand.IntN(len(g.visits))]
 	if v.visitor == nil || g.rand.IntN(requestsPerVisit) == 0 {
-		*v = visit{visitor: g.site.visitor()}
+		*v = visit{visitor: g.nextVisitor()}
 	}
 	return v
+}
+
+func (g *Generator) nextVisitor() *visitor {
+	if g.shape.EvenClients {
+		return &g.site.visitors[g.rand.IntN(visitorCount)]
+	}
+	return g.site.visitor()
 }
 
 func (g *Generator) nextStatus() (status string, hasBody bool) {

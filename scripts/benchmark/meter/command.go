@@ -1,4 +1,4 @@
-package main
+package meter
 
 import (
 	"bytes"
@@ -13,28 +13,33 @@ import (
 	"time"
 )
 
-// meterArg makes this program run a command and report its usage. On Linux a child's peak memory starts at that of its
-// parent, so the parent must be a fresh, small process.
-const meterArg = "meter"
+// Arg, as a program's first argument, must make it call Main with the rest. On Linux a child's peak memory starts at that
+// of its parent, so a command is measured from a fresh, small process.
+const Arg = "meter"
 
-// killOrder has the meter kill its command, and still report.
+// killOrder has Main kill its command, and still report.
 const killOrder = syscall.SIGUSR1
 
-// A reading is what the meter reports.
-type reading struct {
-	Usage  usage
+// A Reading is what a command cost and printed.
+type Reading struct {
+	Usage  Usage
 	Stdout []byte
 	Killed bool
 }
 
-// measureCommand runs a command under the meter. If there is an isDue, the command is killed once that holds.
-func measureCommand(ctx context.Context, isDue func() bool, command ...string) (r reading, err error) {
+// Command runs a command to its end.
+func Command(ctx context.Context, command ...string) (Reading, error) {
+	return CommandUntil(ctx, nil, command...)
+}
+
+// CommandUntil runs a command, and kills it once isDue holds.
+func CommandUntil(ctx context.Context, isDue func() bool, command ...string) (r Reading, err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return r, err
 	}
 	var stdout, stderr bytes.Buffer
-	cmd := politeCommand(ctx, append([]string{self, meterArg}, command...))
+	cmd := politeCommand(ctx, append([]string{self, Arg}, command...))
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if err := cmd.Start(); err != nil {
 		return r, err
@@ -54,7 +59,8 @@ func measureCommand(ctx context.Context, isDue func() bool, command ...string) (
 	return r, err
 }
 
-func meter(ctx context.Context, command []string) error {
+// Main runs a command and prints its Reading.
+func Main(ctx context.Context, command []string) error {
 	ordered, stop := signal.NotifyContext(context.WithoutCancel(ctx), killOrder)
 	defer stop()
 	var stdout bytes.Buffer
@@ -70,12 +76,12 @@ func meter(ctx context.Context, command []string) error {
 		return err
 	}
 	state := cmd.ProcessState
-	u := usage{Wall: time.Since(start), CPU: state.UserTime() + state.SystemTime()}
+	u := Usage{Wall: time.Since(start), CPU: state.UserTime() + state.SystemTime()}
 	u.PeakBytes = state.SysUsage().(*syscall.Rusage).Maxrss
 	if runtime.GOOS != "darwin" {
 		u.PeakBytes *= 1024 // Only macOS counts it in bytes.
 	}
-	return json.NewEncoder(os.Stdout).Encode(reading{Usage: u, Stdout: stdout.Bytes(), Killed: err != nil})
+	return json.NewEncoder(os.Stdout).Encode(Reading{Usage: u, Stdout: stdout.Bytes(), Killed: err != nil})
 }
 
 // politeCommand is cancelled with SIGTERM, which lets it stop its own children.

@@ -1,0 +1,49 @@
+package baseline
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"stageload/scripts/benchmark/meter"
+)
+
+// selectRows does the heart of transform's job: it gives each line a time in UTC and a split request, and turns dashes
+// into NULL. It decodes no escapes and keeps no rejects. Its arguments are any columns to put first, and the log.
+const selectRows = `SELECT %s
+    CAST(strptime(day || zone, '[%%d/%%b/%%Y:%%H:%%M:%%S%%z]') AS TIMESTAMP) AS ts, client, remote_user,
+    split_part(request, ' ', 1) AS method, split_part(request, ' ', 2) AS url, split_part(request, ' ', 3) AS protocol,
+    status, bytes, referer, agent, ident, NULL AS a, NULL AS b, NULL AS c
+  FROM read_csv(%s, delim = ' ', quote = '"', escape = '\', nullstr = '-', header = false, auto_detect = false, columns = {
+    client: VARCHAR, ident: VARCHAR, remote_user: VARCHAR, day: VARCHAR, zone: VARCHAR, request: VARCHAR,
+    status: USMALLINT, bytes: UBIGINT, referer: VARCHAR, agent: VARCHAR})`
+
+const asTSV = `FORMAT csv, DELIMITER '\t', QUOTE '', NULLSTR '\N', HEADER false`
+
+// firstInput is what stageload adds to the line numbers of its first input, to make ids.
+const firstInput = 1_000_000_000
+
+// DuckDB is the path of its command.
+type DuckDB string
+
+// WriteRows turns a log into one plain file of the rows that stageload would make, ids too.
+func (d DuckDB) WriteRows(ctx context.Context, log, path string) (meter.Usage, error) {
+	rows := fmt.Sprintf(selectRows, fmt.Sprintf("%d + row_number() OVER () AS id,", firstInput), quote(log))
+	return d.run(ctx, fmt.Sprintf("COPY (%s) TO %s (%s)", rows, quote(path), asTSV))
+}
+
+// WriteShards turns a log into zstd files, in a folder for each shard under dir. It is spared the ids and the order of the rows, which
+// would hold it to one thread.
+func (d DuckDB) WriteShards(ctx context.Context, log, dir string, shards int) (meter.Usage, error) {
+	rows := fmt.Sprintf(selectRows, fmt.Sprintf("hash(client) %% %d AS shard,", shards), quote(log))
+	return d.run(ctx, fmt.Sprintf("SET preserve_insertion_order = false; COPY (%s) TO %s (%s, COMPRESSION zstd, PARTITION_BY (shard))",
+		rows, quote(dir), asTSV))
+}
+
+func (d DuckDB) run(ctx context.Context, sql string) (meter.Usage, error) {
+	r, err := meter.Command(ctx, string(d), "-init", os.DevNull, "-c", sql)
+	return r.Usage, err
+}
+
+func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }

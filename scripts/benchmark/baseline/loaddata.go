@@ -1,0 +1,73 @@
+package baseline
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/go-sql-driver/mysql"
+	"golang.org/x/sync/errgroup"
+
+	"stageload/scripts/benchmark/database"
+	"stageload/scripts/benchmark/meter"
+)
+
+const shellSession = "SET unique_checks = 0, foreign_key_checks = 0, transaction_isolation = 'READ-UNCOMMITTED'"
+
+// Shell sends the statements of MySQL Shell's importTable, into tables that have their indexes. Its threads serve all
+// the tables at once, although importTable takes one.
+func Shell(ctx context.Context, db *database.DB, sources []Source) (meter.Usage, error) {
+	return meter.Self(func() error {
+		if err := create(ctx, db, sources); err != nil {
+			return err
+		}
+		return loadPieces(ctx, db, sources, shellPieceBytes, shellThreads)
+	})
+}
+
+// Floor asks the least of the server that a client can: it fills a table without indexes from several connections, in no
+// order and with no checks, and then adds the indexes in one ALTER.
+func Floor(ctx context.Context, db *database.DB, source Source) (meter.Usage, error) {
+	return meter.Self(func() error {
+		if err := db.Run(ctx, source.Table.CreateBare()); err != nil {
+			return err
+		}
+		if err := loadPieces(ctx, db, []Source{source}, shellPieceBytes, shellThreads); err != nil {
+			return err
+		}
+		alter := "ALTER TABLE " + source.Table.Qualified() + " ADD " + strings.Join(source.Table.Keys(), ", ADD ")
+		return db.Run(ctx, "SET innodb_ddl_buffer_size = 64 << 20", alter)
+	})
+}
+
+func create(ctx context.Context, db *database.DB, sources []Source) error {
+	var statements []string
+	for _, source := range sources {
+		statements = append(statements, source.Table.Create())
+	}
+	return db.Run(ctx, statements...)
+}
+
+func loadPieces(ctx context.Context, db *database.DB, sources []Source, pieceBytes int64, threads int) error {
+	pieces, err := cut(sources, pieceBytes)
+	if err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(threads)
+	for _, p := range pieces {
+		group.Go(func() error {
+			return p.read(func(rows io.Reader) error { return loadData(ctx, db, p.Table, rows) })
+		})
+	}
+	return group.Wait()
+}
+
+func loadData(ctx context.Context, db *database.DB, into database.Table, rows io.Reader) error {
+	name := rand.Text()
+	mysql.RegisterReaderHandler(name, func() io.Reader { return rows })
+	defer mysql.DeregisterReaderHandler(name)
+	return db.Run(ctx, shellSession, fmt.Sprintf("LOAD DATA LOCAL INFILE 'Reader::%s' INTO TABLE %s CHARACTER SET utf8mb4", name, into.Qualified()))
+}

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"context"
+	"slices"
+
+	"stageload/scripts/benchmark/report"
+	"stageload/scripts/loggen"
+)
+
+// A comparison measures some rows of the report, which share their set-up, on one log at a time.
+type comparison struct {
+	rows []string
+	run  func(context.Context, *trial) error
+	logs func(chosen []loggen.Shape) []loggen.Shape
+}
+
+// targets are what stageload is held to with default flags. They run unless -only says otherwise.
+var targets = []comparison{
+	race{job: job{tables: 1}, logs: eitherClients, heats: []heat{
+		{row: "default-index", ours: load, theirs: shell, target: atLeast(1)},
+	}}.comparison(),
+	race{job: oneTable, logs: everyLog, heats: []heat{
+		{row: "load-1", ours: load, theirs: shell, target: atLeast(1.2)},
+		{row: "myloader", ours: load, theirs: myloader, target: atLeast(1)},
+		{row: "mysqlimport", ours: load, theirs: mysqlimport, target: atLeast(1)},
+		{row: "table-size", ours: load, theirs: loadByOneWriter.slow(), judge: bySize, target: atMost(1.1)},
+		{row: "pipeline", ours: run, theirs: duckDBThenShell, target: atLeast(1.25)},
+		{row: "floor", ours: run, theirs: floor, judge: byTime, target: atMost(1.1)},
+	}}.comparison(),
+	race{job: fourTables, logs: everyLog, heats: []heat{
+		{row: "load-4", ours: load, theirs: shell, target: atLeast(1.2)},
+	}}.comparison(),
+	race{job: oneTable, pool: smallPool, logs: evenClients, heats: []heat{
+		{row: "small-pool-1", ours: load, theirs: shell.slow(), target: atLeast(3.5)},
+	}}.comparison(),
+	race{job: fourTables, pool: smallPool, logs: evenClients, heats: []heat{
+		{row: "small-pool-4", ours: load, theirs: shell.slow(), target: atLeast(3.5)},
+	}}.comparison(),
+	race{job: oneTable, logs: eitherClients, heats: []heat{
+		{row: "proxy", ours: loadByProxy, theirs: loadByProxyOnOneConnection.slow(), target: atLeast(8)},
+	}}.comparison(),
+	{[]string{"gzip"}, compareGzip, eitherClients},
+	{[]string{"bzip2"}, compareBzip2, eitherClients},
+	{[]string{"duckdb"}, compareDuckDB, everyLog},
+	{[]string{"memory"}, compareMemory, everyLog},
+	{[]string{"one-line"}, compareOneLine, only(loggen.Narrow)},
+}
+
+var comparisons = slices.Concat(targets, []comparison{
+	race{job: oneTable, logs: eitherClients, heats: []heat{
+		{row: "skip-binlog", ours: runWithoutBinlog, theirs: run},
+	}}.comparison(),
+	{[]string{"scale"}, compareScale, only(loggen.Wide)},
+	{[]string{"verify"}, compareVerify, eitherClients},
+	{[]string{"formats"}, compareFormats, eitherClients},
+	{[]string{"sort"}, compareSort, eitherClients},
+	{[]string{"exchange"}, compareExchange, only(loggen.Narrow)},
+	{[]string{"s3"}, compareS3, eitherClients},
+	{[]string{"small-objects"}, compareSmallObjects, only(loggen.Narrow)},
+	{[]string{"history"}, compareHistory, only(loggen.Narrow)},
+})
+
+var chartSections = []report.Section{
+	{Title: "One table, default flags", Baselines: []report.Baseline{
+		{Row: "load-1", Label: "load, beside MySQL Shell's statements"},
+		{Row: "myloader", Label: "load, beside myloader"},
+		{Row: "mysqlimport", Label: "load, beside mysqlimport --use-threads"},
+		{Row: "pipeline", Label: "run, beside DuckDB and LOAD DATA"},
+	}},
+	{Title: "Other loads, beside MySQL Shell's statements", Baselines: []report.Baseline{
+		{Row: "default-index", Label: "one table, one index and not three"},
+		{Row: "load-4", Label: "four tables"},
+		{Row: "small-pool-1", Label: "one table, 32 MB buffer pool"},
+		{Row: "small-pool-4", Label: "four tables, 32 MB buffer pool"},
+	}},
+	{Title: "Transform alone", Baselines: []report.Baseline{
+		{Row: "duckdb", Label: "transform, beside DuckDB"},
+	}},
+}
+
+func rowsOf(list []comparison) (rows []string) {
+	for _, c := range list {
+		rows = append(rows, c.rows...)
+	}
+	return rows
+}
+
+func atLeast(limit float64) report.Target { return report.Target{AtLeast: limit} }
+func atMost(limit float64) report.Target  { return report.Target{AtMost: limit} }

@@ -1,0 +1,112 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"stageload/scripts/benchmark/baseline"
+	"stageload/scripts/benchmark/database"
+)
+
+// A track is a race made ready on one log.
+type track struct {
+	*trial
+	job job
+	log logFile
+	db  *database.DB
+	// want is what the first side left, and every other must.
+	want []database.Table
+}
+
+func (r race) newTrack(ctx context.Context, t *trial) (*track, error) {
+	size := int(defaultLogBytes)
+	if r.pool == smallPool {
+		size = smallPoolLogBytes[t.shape.Name]
+	}
+	log, err := t.logOf(size)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := t.transform(ctx, log, r.job.flags()...); err != nil {
+		return nil, err
+	}
+	db, err := t.database(ctx, cmp.Or(r.pool, largePool))
+	return &track{trial: t, job: r.job, log: log, db: db}, err
+}
+
+// contender readies a side just before its first run, and so while the database holds what the side before it left.
+func (k *track) contender(s side) contender {
+	var ready attempt
+	return contender{name: s.name, isSlow: s.isSlow, run: func(ctx context.Context) (_ sample, err error) {
+		if ready == nil {
+			if ready, err = s.prepare(ctx, k); err != nil {
+				return sample{}, err
+			}
+		}
+		return k.measure(ctx, ready)
+	}}
+}
+
+// measure starts from an empty database, and checks what is left in it.
+func (k *track) measure(ctx context.Context, fill attempt) (s sample, err error) {
+	if err := k.db.Reset(ctx); err != nil {
+		return s, err
+	}
+	syscall.Sync() // so that no run pays for the files of the one before
+	before, err := k.db.Work(ctx)
+	if err != nil {
+		return s, err
+	}
+	if s.Usage, err = fill(ctx); err != nil {
+		return s, err
+	}
+	after, err := k.db.Work(ctx)
+	if err != nil {
+		return s, err
+	}
+	s.server = after.Minus(before)
+	if err := k.check(ctx); err != nil {
+		return s, err
+	}
+	s.tableBytes, err = k.db.Size(ctx, k.want...)
+	return s, err
+}
+
+func (k *track) check(ctx context.Context) error {
+	got, err := k.db.Tables(ctx)
+	if err != nil {
+		return err
+	}
+	if k.want == nil {
+		k.want = got
+	}
+	if !slices.Equal(got, k.want) {
+		return fmt.Errorf("the tables are\n%+v\nbut the first side left\n%+v", got, k.want)
+	}
+	return k.job.checkWhole(got, k.log.lines)
+}
+
+// sources returns the staged rows of each table as one plain file, which is written once.
+func (k *track) sources() ([]baseline.Source, error) {
+	sources := make([]baseline.Source, len(k.want))
+	for shard, table := range k.want {
+		sources[shard] = baseline.Source{Table: table, Path: filepath.Join(k.dir, table.Name+".tsv")}
+		if _, err := os.Stat(sources[shard].Path); err == nil {
+			continue
+		}
+		file, err := os.Create(sources[shard].Path)
+		if err != nil {
+			return nil, err
+		}
+		if err := errors.Join(k.copyStagedRows(file, shard), file.Close()); err != nil {
+			return nil, err
+		}
+	}
+	return sources, nil
+}
