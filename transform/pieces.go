@@ -14,7 +14,7 @@ import (
 
 // expansion is the most bytes of chunks that a byte of text is expected to make.
 func expansion(c chunk.Compression) float64 {
-	if c == chunk.None {
+	if c == chunk.None || c == chunk.ZstdFast {
 		return 1.5
 	}
 	return 0.75

@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	"stageload/stage"
-	"stageload/stage/chunk"
 	"stageload/stage/store"
 	"stageload/transform/encode"
 	"stageload/transform/plan"
@@ -138,7 +137,7 @@ func (r *run) newBatch(sum *stage.Summary, spec stage.Spec, todo plan.Plan) *sta
 		Number:      sum.Batches + 1,
 		Spec:        spec,
 		ChunkSize:   r.job.chunkSize(spec.Layout, todo.Parts),
-		Compression: cmp.Or(r.job.Compression, chunk.Zstd),
+		Compression: r.job.Compression,
 		MaxRejects:  r.job.MaxRejects,
 		PartsBefore: sum.Parts,
 		Parts:       todo.Parts,

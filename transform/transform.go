@@ -79,10 +79,19 @@ func (j *Job) withDefaults() Job {
 	job := *j
 	job.Store = j.withStdin
 	job.Threads = cmp.Or(j.Threads, min(runtime.GOMAXPROCS(0), maxDefaultThreads))
+	job.Compression = cmp.Or(j.Compression, j.autoCompression())
 	if job.Meter == nil {
 		job.Meter = noMeter{}
 	}
 	return job
+}
+
+// autoCompression saves bytes where they cross a network or are limited, and otherwise CPU.
+func (j *Job) autoCompression() chunk.Compression {
+	if j.MaxStageSize == 0 && j.Stage != nil && store.OnDisk(j.Stage.URL) {
+		return chunk.ZstdFast
+	}
+	return chunk.Zstd
 }
 
 func (j *Job) sortSpace() encode.SortSpace {
