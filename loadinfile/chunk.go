@@ -12,6 +12,7 @@ import (
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/loss"
 	"stageload/loadinfile/markers"
+	"stageload/loadinfile/schedule"
 	"stageload/loadinfile/upload"
 	"stageload/stage"
 )
@@ -20,6 +21,9 @@ import (
 const stallTimeout = 5 * time.Minute
 
 var errStalled = errors.New("nothing has moved for 5 minutes")
+
+// errLostOverRefusal queues a table again, because the driver closes a connection whose LOAD DATA ends in an error.
+var errLostOverRefusal = fmt.Errorf("the server has refused rows, and the connection is closed: %w", conn.ErrBusy)
 
 // chunkError is the failure of one chunk.
 type chunkError struct {
@@ -33,78 +37,122 @@ func (e chunkError) Error() string {
 
 func (e chunkError) Unwrap() error { return e.cause }
 
-// loadChunk sees to it that a chunk has its marker. After an error the caller must close the session.
-func (t *tableLoad) loadChunk(ctx context.Context, s *conn.Session, chunk stage.TableChunk) error {
-	if err := t.checker.CheckNewColumns(chunk.Manifest.Columns); err != nil {
+// chunkLoad is the work on one chunk.
+type chunkLoad struct {
+	load    *tableLoad
+	session *conn.Session
+	chunk   stage.TableChunk
+	turn    *schedule.Turn
+}
+
+// run sees to it that the chunk has its marker. After an error the caller must close the session.
+func (c chunkLoad) run(ctx context.Context) error {
+	t := c.load
+	if err := t.checker.CheckNewColumns(c.chunk.Manifest.Columns); err != nil {
 		return err
 	}
-	if err := t.gate.Wait(ctx, s); err != nil {
+	sample, pausedBefore := schedule.Sample{Started: time.Now(), Bytes: c.chunk.Bytes}, t.gate.PausedFor()
+	if err := c.start(ctx); err != nil {
 		return err
 	}
-	release, err := s.Locks().LockChunk(ctx, t.table.Name, chunk.Number)
+	release, err := c.session.Locks().LockChunk(ctx, t.table.Name, c.chunk.Number)
 	if err != nil {
 		return err
 	}
-	m, loaded, err := markers.Find(ctx, s, t.table.Claim, chunk.Number)
-	if loaded {
-		t.options.Loading.Advance(m.Bytes)
-		t.advance(m)
-	} else if err == nil {
-		err = t.writeOrSkip(ctx, s, chunk)
-	}
+	written, err := c.writeIfMissing(ctx)
 	if errors.Is(err, stage.ErrDamaged) {
-		return t.view.ExplainDamage(ctx, chunk, err)
+		return t.view.ExplainDamage(ctx, c.chunk, err)
 	} else if err != nil {
 		return err
+	}
+	if written && t.server.IsTuned() {
+		sample.Ended, sample.Paused = time.Now(), t.gate.PausedFor() > pausedBefore
+		if sample.Writers, err = c.session.Locks().CountSlots(ctx, conn.Writing, schedule.MostWriters); err != nil {
+			return err
+		}
+		t.server.Observe(sample)
 	}
 	return release()
 }
 
-// writeOrSkip gives a chunk that is withdrawn an empty marker, and writes any other.
-func (t *tableLoad) writeOrSkip(ctx context.Context, s *conn.Session, chunk stage.TableChunk) error {
-	skipped, err := t.view.IsSkipped(ctx, chunk)
-	if err != nil {
+// start passes the throttles after the chunks before, so that no transaction stays open through their pause.
+func (c chunkLoad) start(ctx context.Context) error {
+	if err := c.session.Await(ctx, c.turn.MayStart()); err != nil {
 		return err
 	}
-	if !skipped {
-		return t.write(ctx, s, chunk)
-	}
-	if err := s.Exec(ctx, "BEGIN"); err != nil {
+	if err := c.load.gate.Wait(ctx, c.session); err != nil {
 		return err
 	}
-	if err := t.commit(ctx, s, t.emptyMarker(chunk, markers.Notes{})); err != nil {
-		return err
-	}
-	t.options.Loading.Advance(chunk.Bytes)
+	c.turn.Start()
 	return nil
 }
 
-func (t *tableLoad) emptyMarker(chunk stage.TableChunk, notes markers.Notes) markers.Marker {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	notes.Loader, notes.Digest = t.loaderID, t.digests[chunk.Number]
-	return markers.Marker{Position: chunk.Position, Hash: chunk.Hash, NotesText: notes.String()}
+// writeIfMissing reports whether the chunk had rows to send. One that is withdrawn gets an empty marker.
+func (c chunkLoad) writeIfMissing(ctx context.Context) (written bool, err error) {
+	t := c.load
+	m, loaded, err := markers.Find(ctx, c.session, t.table.Claim, c.chunk.Number)
+	if err != nil {
+		return false, err
+	}
+	if loaded {
+		t.options.Loading.Advance(m.Bytes)
+		t.advance(m)
+		return false, nil
+	}
+	skipped, err := t.view.IsSkipped(ctx, c.chunk)
+	if err != nil {
+		return false, err
+	}
+	if !skipped {
+		return true, c.write(ctx)
+	}
+	if err := c.awaitTurn(ctx); err != nil {
+		return false, err
+	}
+	if err := c.session.Exec(ctx, "BEGIN"); err != nil {
+		return false, err
+	}
+	if err := c.commit(ctx, c.emptyMarker(markers.Notes{})); err != nil {
+		return false, err
+	}
+	t.options.Loading.Advance(c.chunk.Bytes)
+	return false, nil
 }
 
-// write sends a chunk whole, and if the server refuses that, looks for the rows at fault.
-func (t *tableLoad) write(ctx context.Context, s *conn.Session, chunk stage.TableChunk) error {
-	if err := t.checker.Admit(ctx, s, chunk); err != nil {
+// awaitTurn returns once every earlier chunk has committed.
+func (c chunkLoad) awaitTurn(ctx context.Context) error {
+	return c.session.Await(ctx, c.turn.MayCommit())
+}
+
+func (c chunkLoad) emptyMarker(notes markers.Notes) markers.Marker {
+	notes.Loader, notes.Digest = c.load.loaderID, c.load.digests[c.chunk.Number]
+	return markers.Marker{Position: c.chunk.Position, Hash: c.chunk.Hash, NotesText: notes.String()}
+}
+
+// write sends the chunk whole, and if the server refuses that, looks for the rows at fault.
+func (c chunkLoad) write(ctx context.Context) error {
+	t := c.load
+	if err := t.checker.Admit(ctx, c.session, c.chunk); err != nil {
 		return err
 	}
 	t.mu.Lock()
-	known := slices.Contains(t.withRefusedRows, chunk.Number)
+	known := slices.Contains(t.withRefusedRows, c.chunk.Number)
 	t.mu.Unlock()
 	if !known {
-		err := t.transact(ctx, s, chunk, t.sendAll)
+		err := c.transact(ctx, t.sendAll)
 		if !errors.Is(err, conn.ErrBadRows) {
 			return err
 		}
 		t.mu.Lock()
-		t.withRefusedRows = append(t.withRefusedRows, chunk.Number)
+		t.withRefusedRows = append(t.withRefusedRows, c.chunk.Number)
 		t.mu.Unlock()
-		if s.Exec(ctx, "ROLLBACK") != nil {
-			return conn.ErrBusy // The driver has closed the connection over the refusal, so queue the table again.
+		if c.session.Exec(ctx, "ROLLBACK") != nil {
+			return errLostOverRefusal
 		}
+	}
+	// Were it to search before its turn, it would keep earlier chunks from searching, and wait for them for ever.
+	if err := c.awaitTurn(ctx); err != nil {
+		return err
 	}
 	if t.options.SkipBadRows {
 		t.bisecting.Lock()
@@ -112,7 +160,7 @@ func (t *tableLoad) write(ctx context.Context, s *conn.Session, chunk stage.Tabl
 	}
 	o := t.options
 	bisection := upload.Bisection{Stage: o.Stage, Databases: o.Databases, Task: t.spec.Task, OnDuplicate: o.OnDuplicate, SkipBadRows: o.SkipBadRows, MaxRejects: o.MaxRejects}
-	return t.transact(ctx, s, chunk, bisection.Send)
+	return c.transact(ctx, bisection.Send)
 }
 
 // A sender gets a chunk's rows into its table, within a transaction.
@@ -123,73 +171,108 @@ func (t *tableLoad) sendAll(ctx context.Context, u upload.Upload, chunk stage.Ta
 	return markers.Outcome{Duplicates: found}, err
 }
 
-// transact commits a chunk's rows and marker together. An error leaves the transaction open.
-func (t *tableLoad) transact(ctx context.Context, s *conn.Session, chunk stage.TableChunk, send sender) (err error) {
-	search := loss.NewSearch(s, t.view, t.spec, t.table)
-	var notes markers.Notes
-	if notes.Others, err = search.CountOthers(ctx, chunk); err != nil {
-		return err
+// transact commits the chunk's rows and marker together, in its turn. An error leaves the transaction open.
+func (c chunkLoad) transact(ctx context.Context, send sender) (err error) {
+	t := c.load
+	meter := &chunkMeter{meter: t.options.Loading}
+	outcome, notes, err := c.sendRows(ctx, send, meter)
+	if err == nil {
+		err = c.awaitTurn(ctx)
 	}
-	changes, err := search.FindChanges(ctx, chunk, t.options.OnDuplicate)
+	if err == nil {
+		err = c.commitRows(ctx, outcome, notes)
+	}
 	if err != nil {
-		return err
+		meter.undo()
+	}
+	return err
+}
+
+// sendRows begins the transaction and sends the rows. It returns what the marker must say of them.
+func (c chunkLoad) sendRows(ctx context.Context, send sender, meter io.Writer) (outcome markers.Outcome, notes markers.Notes, err error) {
+	t, s := c.load, c.session
+	search := loss.NewSearch(s, t.view, t.spec, t.table)
+	if notes.Others, err = search.CountOthers(ctx, c.chunk); err != nil {
+		return outcome, notes, err
+	}
+	changes, err := search.FindChanges(ctx, c.chunk, t.options.OnDuplicate)
+	if err != nil {
+		return outcome, notes, err
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	watchdog := time.AfterFunc(stallTimeout, func() { cancel(errStalled) })
 	defer watchdog.Stop()
-	rows, err := t.options.Stage.OpenChunk(ctx, chunk.PartID, chunk.Chunk)
+	rows, err := t.options.Stage.OpenChunk(ctx, c.chunk.PartID, c.chunk.Chunk)
 	if err != nil {
-		return err
+		return outcome, notes, err
 	}
 	defer rows.Close()
-	if err := s.Exec(ctx, "BEGIN"); err != nil {
-		return err
+	if notes.Serial, err = c.begin(ctx); err != nil {
+		return outcome, notes, err
 	}
-	if err := t.emptied.Check(ctx, s); err != nil {
-		return err
-	}
-	notes.Emptied = t.emptied.IsEmpty() && len(t.table.Sides) == 0
-	if notes.Serial, err = t.table.NextSerial(ctx, s, t.spec.Layout); err != nil {
-		return err
-	}
-	u := upload.Upload{Session: s, Table: t.table, To: t.partitions.Routes(chunk), Columns: chunk.Manifest.Columns, Sent: func(n int) error {
+	u := upload.Upload{Session: s, Table: t.table, To: t.partitions.Routes(c.chunk), Columns: c.chunk.Manifest.Columns, Sent: func(n int) error {
 		watchdog.Reset(stallTimeout)
 		return t.gate.Pace(ctx, n)
 	}}
-	read := &meteredReader{r: rows, meter: t.options.Loading}
-	result, err := send(ctx, u, chunk, read)
+	outcome, err = send(ctx, u, c.chunk, io.TeeReader(rows, meter))
 	if err == nil || errors.Is(err, conn.ErrBadRows) {
 		// Damage may be why the server refused; and a server that read nothing proves nothing.
 		err = cmp.Or(rows.Verify(), err)
 	}
-	if err == nil && result.Replaced > 0 {
-		notes.Witnesses, err = search.WitnessesAmong(ctx, chunk, changes)
-	}
-	if err == nil {
-		m := t.emptyMarker(chunk, notes)
-		m.Rows, m.Bytes, m.Rule, m.Outcome = chunk.Rows, chunk.Bytes, t.options.OnDuplicate, result
-		err = t.commit(ctx, s, m)
+	if err == nil && outcome.Replaced > 0 {
+		notes.Witnesses, err = search.WitnessesAmong(ctx, c.chunk, changes)
 	}
 	if err != nil {
-		t.options.Loading.Advance(-read.n)
-		return cmp.Or(context.Cause(ctx), err)
+		err = cmp.Or(context.Cause(ctx), err)
 	}
-	if t.partitions.FillsTable(chunk) {
+	return outcome, notes, err
+}
+
+// begin starts a transaction on a table that still has its rows, and returns the table's NextSerial.
+func (c chunkLoad) begin(ctx context.Context) (serial uint64, err error) {
+	if err := c.session.Exec(ctx, "BEGIN"); err != nil {
+		return 0, err
+	}
+	// Naming the table holds off a TRUNCATE until the transaction ends. An earlier chunk has then either
+	// committed, and the check looks for its rows, or will commit with no TRUNCATE between it and this one.
+	if _, err := c.session.Row(ctx, "SELECT 1 FROM "+c.load.db.Qualify(c.load.table.Name)+" LIMIT 0", nil); err != nil {
+		return 0, err
+	}
+	c.load.committing.Lock()
+	err = c.load.emptied.Check(ctx, c.session)
+	c.load.committing.Unlock()
+	if err != nil {
+		return 0, err
+	}
+	return c.load.table.NextSerial(ctx, c.session, c.load.spec.Layout)
+}
+
+// commitRows commits the rows that were sent.
+func (c chunkLoad) commitRows(ctx context.Context, outcome markers.Outcome, notes markers.Notes) error {
+	t := c.load
+	t.committing.Lock()
+	defer t.committing.Unlock()
+	notes.Emptied = t.emptied.IsEmpty() && len(t.table.Sides) == 0
+	m := c.emptyMarker(notes)
+	m.Rows, m.Bytes, m.Rule, m.Outcome = c.chunk.Rows, c.chunk.Bytes, t.options.OnDuplicate, outcome
+	err := c.commit(ctx, m)
+	if err == nil && t.partitions.FillsTable(c.chunk) {
 		t.emptied.Forget()
 	}
-	return nil
+	return err
 }
 
 // commit adds the chunk's marker to its rows, and ends the transaction.
-func (t *tableLoad) commit(ctx context.Context, s *conn.Session, m markers.Marker) error {
+func (c chunkLoad) commit(ctx context.Context, m markers.Marker) error {
+	t := c.load
 	t.mu.Lock()
 	m = t.table.Progress.Sequence(m)
 	t.mu.Unlock()
-	if err := markers.Insert(ctx, s, t.table.Claim, m); err != nil {
+	if err := markers.Insert(ctx, c.session, t.table.Claim, m); err != nil {
 		return fmt.Errorf("insert its marker: %w", err)
 	}
-	if err := s.Commit(ctx); err != nil {
+	if err := c.session.Commit(ctx); err != nil {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		t.unsure = append(t.unsure, m.Number)
@@ -206,16 +289,16 @@ func (t *tableLoad) advance(m markers.Marker) {
 	t.table.Progress.Add(m)
 }
 
-// meteredReader reports what is read through it.
-type meteredReader struct {
-	r     io.Reader
+// chunkMeter advances a meter by the bytes that are written to it, and can take that back.
+type chunkMeter struct {
 	meter Meter
 	n     int64
 }
 
-func (m *meteredReader) Read(p []byte) (int, error) {
-	n, err := m.r.Read(p)
-	m.n += int64(n)
-	m.meter.Advance(int64(n))
-	return n, err
+func (m *chunkMeter) Write(p []byte) (int, error) {
+	m.n += int64(len(p))
+	m.meter.Advance(int64(len(p)))
+	return len(p), nil
 }
+
+func (m *chunkMeter) undo() { m.meter.Advance(-m.n) }

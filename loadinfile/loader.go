@@ -14,6 +14,7 @@ import (
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/preflight"
+	"stageload/loadinfile/schedule"
 	"stageload/loadinfile/target"
 	"stageload/loadinfile/throttle"
 	"stageload/loadinfile/verify"
@@ -84,8 +85,10 @@ type Loader struct {
 	tally   *tally
 	// before is the stage as Check saw it, or nil.
 	before    *stage.Summary
-	troubles  map[int]*tableTrouble // by shard
-	bisecting sync.Mutex            // shared by its tableLoads
+	troubles  map[int]*tableTrouble       // by shard
+	servers   map[string]*schedule.Server // by address
+	bisecting sync.Mutex                  // shared by its tableLoads
+	told      sync.Map                    // likewise
 }
 
 // New returns a loader.
@@ -101,6 +104,7 @@ func New(options Options) *Loader {
 		gate:     throttle.NewGate(options.Limits, options.Databases, options.Log),
 		tally:    newTally(),
 		troubles: map[int]*tableTrouble{},
+		servers:  map[string]*schedule.Server{},
 	}
 }
 
@@ -205,7 +209,7 @@ func (l *Loader) Verify(ctx context.Context, sum *stage.Summary, spec stage.Spec
 	scope.Meter = cmp.Or[verify.Meter](scope.Meter, noMeter{})
 	verifier := verify.Verifier{
 		Stage: o.Stage, Databases: o.Databases, Selected: o.selects,
-		Connections: l.gate.Limits().Connections, NewRetrier: l.newRetrier,
+		Connections: cmp.Or(l.gate.Limits().Connections, schedule.StartWriters), NewRetrier: l.newRetrier,
 	}
 	return verifier.Run(ctx, sum, spec, scope)
 }

@@ -2,14 +2,12 @@ package loadinfile
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	"stageload/loadinfile/conn"
-	"stageload/loadinfile/schedule"
 	"stageload/loadinfile/target"
 	"stageload/stage"
 )
@@ -56,28 +54,6 @@ func (l *Loader) resumeTables(cause error) (resumed bool) {
 		}
 	}
 	return resumed
-}
-
-// drainAll works through all databases at once, and reports whether any had a table to work on.
-func (l *Loader) drainAll(ctx context.Context, queues [][]*tableLoad) (worked bool) {
-	schedule.Scheduler[*tableLoad]{
-		Limit: func() int { return l.gate.Limits().Connections },
-		Work: func(ctx context.Context, t *tableLoad) error {
-			err := t.run(ctx)
-			// A failure shows at once, as the other tables may go on for hours.
-			goesOnLater := errors.Is(err, conn.ErrBusy) || errors.Is(err, target.ErrChanged) || errors.Is(err, stage.ErrUnfinished)
-			if err != nil && !goesOnLater && ctx.Err() == nil {
-				l.Options.Log.Error("loading has stopped for a table", "table", t.table.Label, "error", err)
-			}
-			return err
-		},
-		Done: func(t *tableLoad, err error) {
-			if ctx.Err() == nil {
-				l.troubles[t.table.Shard].stopped = err
-			}
-		},
-	}.Run(ctx, queues)
-	return slices.ContainsFunc(queues, func(queue []*tableLoad) bool { return len(queue) > 0 })
 }
 
 // tableTrouble is what a loader has given up on in one table.

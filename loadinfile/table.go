@@ -1,6 +1,7 @@
 package loadinfile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/partition"
 	"stageload/loadinfile/preflight"
+	"stageload/loadinfile/schedule"
 	"stageload/loadinfile/target"
 	"stageload/loadinfile/throttle"
 	"stageload/stage"
@@ -23,9 +25,12 @@ type tableLoad struct {
 	options  *Options
 	loaderID string
 	gate     *throttle.Gate
+	server   *schedule.Server
 	tally    *tally
 	// bisecting lets one chunk of the whole load at a time record refused rows, so that each sees the others' counts.
 	bisecting *sync.Mutex
+	// told has the reasons for one writer that the whole load has logged.
+	told *sync.Map
 
 	view  *loss.View
 	table *target.Table
@@ -43,22 +48,26 @@ type tableLoad struct {
 	// digestSoFar is of the chunks up to the first that has no marker, if hasDigest.
 	digestSoFar stage.Digest
 	hasDigest   bool
+	// digests are those for the markers of the chunks to come.
+	digests map[int64]stage.Digest
+	// aloneThrough is the last chunk that must do without helpers.
+	aloneThrough int64
 	// skipped has the error of each chunk that --keep-going has left behind.
 	skipped map[int64]error
 
+	// committing keeps a writer from using emptied while another's COMMIT is not yet accounted for.
+	committing sync.Mutex
 	// mu is for the table's progress and the fields below, while several writers are at work.
 	mu              sync.Mutex
 	unsure          []int64 // the chunks whose COMMIT was sent and not answered
 	withRefusedRows []int64 // the chunks that the server has refused whole
-	// digests are those for the markers of the chunks to come.
-	digests map[int64]stage.Digest
 }
 
 // newTableLoad puts together the parts that work on one table.
 func (l *Loader) newTableLoad(schema *target.Schema, tbl *target.Table) *tableLoad {
 	o, view := &l.Options, l.checker.View()
 	t := &tableLoad{
-		options: o, loaderID: l.id, gate: l.gate, tally: l.tally, bisecting: &l.bisecting,
+		options: o, loaderID: l.id, gate: l.gate, server: l.server(schema.DB), tally: l.tally, bisecting: &l.bisecting, told: &l.told,
 		view: view, table: tbl, db: schema.DB, spec: schema.Spec,
 		skipped: l.troubles[tbl.Shard].skipped, digests: map[int64]stage.Digest{},
 	}
@@ -108,6 +117,7 @@ func (t *tableLoad) persist(ctx context.Context, step func(context.Context, *wri
 		err := t.locked(ctx, step)
 		if t.table.Progress.Loaded != before {
 			r.Progressed()
+			t.waits = 0
 		}
 		busy, changed = errors.Is(err, conn.ErrBusy), errors.Is(err, target.ErrChanged)
 		if busy || changed {
@@ -132,14 +142,20 @@ func (t *tableLoad) persist(ctx context.Context, step func(context.Context, *wri
 // locked takes the table and then a writer's slot, so that whoever has a slot can use it.
 func (t *tableLoad) locked(ctx context.Context, step func(context.Context, *writer) error) error {
 	s, err := t.db.Connect(ctx)
+	if conn.IsFull(err) && t.server.HasSessions() {
+		// This load's other tables have the connections, and will be done with them.
+		return cmp.Or(conn.Sleep(ctx, time.Second), conn.ErrBusy)
+	}
 	if err != nil {
 		return err
 	}
+	t.server.AddSessions(+1)
+	defer t.server.AddSessions(-1)
 	defer s.Close()
 	if err := s.Locks().LockTable(ctx, t.table.Name, t.patience()); err != nil {
 		return err
 	}
-	slot, err := s.Locks().LockSlot(ctx, conn.Writing, t.gate.Limits().Connections, t.patience())
+	slot, err := s.Locks().LockSlot(ctx, conn.Writing, t.server.Limit(), t.patience())
 	if err != nil {
 		return err
 	}

@@ -1,14 +1,22 @@
 package loadinfile
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"iter"
+	"math"
 	"sync"
+	"time"
 
 	"stageload/loadinfile/conn"
-	"stageload/loadinfile/markers"
+	"stageload/loadinfile/schedule"
 	"stageload/stage"
+)
+
+const (
+	// borrowInterval is how often a table asks for a spare connection.
+	borrowInterval = 20 * time.Millisecond
+	// borrowPause is how long it does without, after the server had no connection or slot to give.
+	borrowPause = time.Second
 )
 
 // writer is a session that has one of its server's --connections slots.
@@ -17,141 +25,190 @@ type writer struct {
 	slot    int
 }
 
-// writerPool is the writers of one table. The one that holds the table's lock calls in others, as far as
-// --table-connections and free slots allow.
+// writerPool is the writers that load one round of a table's chunks. The lead holds the table's lock,
+// and the helpers are on spare connections. Each takes the next chunk, and commits it in its turn.
 type writerPool struct {
-	owner  *tableLoad
-	lead   *writer
-	others sync.WaitGroup
+	load  *tableLoad
+	lead  *writer
+	order schedule.Order
 
-	mu      sync.Mutex // for the fields below
-	next    func() (stage.TableChunk, error, bool)
-	writers int
-	err     error // the first; no chunk is started after it
+	mu         sync.Mutex         // for the fields below
+	chunks     []stage.TableChunk // not yet taken
+	bytes      int64              // of those
+	unfinished int                // chunks, taken or not
+	writers    int
+	notBefore  time.Time // for the next helper
 }
 
-// loadChunks loads the table's chunks that have no marker.
-func (t *tableLoad) loadChunks(ctx context.Context, lead *writer) error {
-	next, stop := iter.Pull2(t.missingChunks(ctx))
-	defer stop()
-	p := &writerPool{owner: t, lead: lead, next: next, writers: 1}
-	for chunk, ok := p.take(); ok; chunk, ok = p.take() {
-		p.grow(ctx)
-		p.load(ctx, lead, chunk)
-		if lead.slot >= t.gate.Limits().Connections {
-			p.end(conn.ErrBusy) // the limit has been lowered
+func newWriterPool(load *tableLoad, lead *writer, chunks []stage.TableChunk) *writerPool {
+	p := &writerPool{load: load, lead: lead, chunks: chunks, unfinished: len(chunks), writers: 1}
+	for _, chunk := range chunks {
+		p.bytes += chunk.Bytes
+	}
+	return p
+}
+
+// loadAlone has the lead take chunks until none is left, or one has failed.
+func (p *writerPool) loadAlone(ctx context.Context) error {
+	for p.loadNext(ctx, p.lead) {
+		if p.lead.slot >= p.load.server.Limit() && p.dropRest() {
+			return conn.ErrBusy // the limit has been lowered, so the table queues for a lower slot
 		}
 	}
-	p.others.Wait()
-	return p.err
+	return p.order.Err()
 }
 
-// missingChunks yields the chunks that are still to be loaded, in order.
-func (t *tableLoad) missingChunks(ctx context.Context) iter.Seq2[stage.TableChunk, error] {
-	return func(yield func(stage.TableChunk, error) bool) {
-		through, digest := t.table.Progress.Through, t.digestSoFar
-		for chunk, err := range t.options.Stage.Chunks(ctx, t.table.Shard, through.Position) {
-			if err == nil && chunk.StageID != t.spec.ID {
-				err = errStageReplaced
-			}
-			if chunk.Number > through.Number {
-				digest += chunk.Digest()
-			}
-			t.mu.Lock()
-			wanted := !t.table.Progress.Has(chunk.Number) && t.skipped[chunk.Number] == nil
-			if wanted && t.hasDigest {
-				t.digests[chunk.Number] = digest
-			}
-			t.mu.Unlock()
-			if (wanted || err != nil) && !yield(chunk, err) {
-				return
-			}
+// loadTogether is loadAlone with as many helpers as there are to be had.
+//
+// The server cannot see that a chunk waits for its turn. So it would not notice the deadlock in
+// which an earlier chunk waits for a later one's rows, and all such waits must be short.
+func (p *writerPool) loadTogether(ctx context.Context) error {
+	if err := p.lead.session.ShortenRowWaits(ctx); err != nil {
+		return err
+	}
+	leadIsDone, allAreDone := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(allAreDone)
+		p.recruit(ctx, leadIsDone)
+	}()
+	err := p.loadAlone(ctx)
+	close(leadIsDone)
+	if p.order.Err() == nil {
+		err = cmp.Or(p.lead.session.Await(ctx, allAreDone), err)
+	}
+	<-allAreDone
+	if err := cmp.Or(p.order.Err(), err); err != nil {
+		return err
+	}
+	return p.lead.session.RestoreRowWaits(ctx)
+}
+
+// recruit starts a helper on each connection that the table can borrow, and waits for them all.
+func (p *writerPool) recruit(ctx context.Context, stop <-chan struct{}) {
+	server, table := p.load.server, p.load.table.Shard
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	defer server.Borrow(table, 0)
+	for {
+		for server.Borrow(table, p.need()) {
+			p.addWriters(+1)
+			helpers.Go(func() {
+				defer server.Return()
+				p.help(ctx)
+			})
+		}
+		select {
+		case <-stop:
+			return
+		case <-time.After(borrowInterval):
 		}
 	}
 }
 
-// take returns the next chunk, unless there is none or a writer has failed.
-func (p *writerPool) take() (chunk stage.TableChunk, ok bool) {
+// need returns the bytes that are left for each writer, or 0 if the table has no use for another.
+func (p *writerPool) need() int64 {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.err == nil {
-		chunk, p.err, ok = p.next()
+	if len(p.chunks) == 0 || p.writers >= min(p.unfinished, p.mostWriters()) || time.Now().Before(p.notBefore) {
+		return 0
 	}
-	if ok && p.err == nil && !p.owner.partitions.IsArranged(chunk) {
-		p.err = conn.ErrBusy // it was staged meanwhile, and is for the next attempt
-	}
-	return chunk, ok && p.err == nil
+	return p.bytes/int64(p.writers) + 1
 }
 
-// end keeps the first error, but lets a chunk's failure replace a mere reason to wait.
-func (p *writerPool) end(err error) {
+func (p *writerPool) mostWriters() int {
+	return cmp.Or(p.load.gate.Limits().TableConnections, math.MaxInt)
+}
+
+func (p *writerPool) addWriters(n int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.err == nil || !errors.Is(err, conn.ErrBusy) && (errors.Is(p.err, conn.ErrBusy) || errors.Is(p.err, stage.ErrUnfinished)) {
-		p.err = err
-	}
-}
-
-func (p *writerPool) load(ctx context.Context, w *writer, chunk stage.TableChunk) bool {
-	err := p.owner.loadChunk(ctx, w.session, chunk)
-	if err != nil {
-		w.session.Close() // or the other writers might wait for its rows
-		p.end(p.owner.fail(ctx, chunk, chunkError{chunk: chunk, cause: err}))
-	}
-	return err == nil
-}
-
-// wanted is how many writers the table may have. Which of two duplicates wins depends on their order.
-func (p *writerPool) wanted() int {
-	if p.owner.options.OnDuplicate != markers.FailOnDuplicate {
-		return 1
-	}
-	return min(p.owner.gate.Limits().TableConnections, p.owner.gate.Limits().Connections)
-}
-
-// grow starts the writers that the table lacks.
-func (p *writerPool) grow(ctx context.Context) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for ; p.writers < p.wanted(); p.writers++ {
-		p.others.Go(func() { p.help(ctx) })
-	}
+	p.writers += n
 }
 
 // help loads chunks on a connection of its own. If it cannot have one, the others do without it.
 func (p *writerPool) help(ctx context.Context) {
-	s, err := p.owner.db.Connect(ctx)
-	w := &writer{session: s}
-	if err == nil {
-		defer s.Close()
-		err = p.checkSameServer(ctx, s)
+	w, err := p.connectHelper(ctx)
+	if err != nil {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.writers, p.notBefore = p.writers-1, time.Now().Add(borrowPause)
+		return
 	}
-	if err == nil {
-		w.slot, err = s.Locks().LockSlot(ctx, conn.Writing, p.owner.gate.Limits().Connections, 0)
-	}
-	for working := err == nil; p.stays(working && w.slot < p.owner.gate.Limits().Connections); {
-		chunk, ok := p.take()
-		working = ok && p.load(ctx, w, chunk)
+	defer w.session.Close()
+	for working := true; p.stays(working); {
+		working = p.loadNext(ctx, w) && p.mayKeepSlot(ctx, w)
 	}
 }
 
-// checkSameServer keeps a writer from a server to which the address has moved since the table was
-// locked. Its markers would vouch for chunks that only the old one has.
-func (p *writerPool) checkSameServer(ctx context.Context, s *conn.Session) error {
-	same, err := s.Locks().IsTableLockedBy(ctx, p.owner.table.Name, p.lead.session)
-	if same || err != nil {
-		return err
+func (p *writerPool) connectHelper(ctx context.Context) (w *writer, err error) {
+	s, err := p.load.db.Connect(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return conn.ErrBusy
+	defer func() {
+		if err != nil {
+			s.Close()
+		}
+	}()
+	// The address may have moved to another server since the table was locked. Markers there would
+	// vouch for chunks that only the old one has.
+	if same, err := s.Locks().IsTableLockedBy(ctx, p.load.table.Name, p.lead.session); !same {
+		return nil, cmp.Or(err, conn.ErrBusy)
+	}
+	slot, err := s.Locks().LockSpareSlot(ctx, conn.Writing, p.load.server.Limit())
+	if err != nil {
+		return nil, err
+	}
+	return &writer{session: s, slot: slot}, s.ShortenRowWaits(ctx)
 }
 
-// stays reports whether a helping writer goes on, and counts it out if not.
+// mayKeepSlot reports whether a helper's slot is within the limit, and no table is waiting for it.
+func (p *writerPool) mayKeepSlot(ctx context.Context, w *writer) bool {
+	wanted, err := w.session.Locks().IsSlotWanted(ctx, conn.Writing, w.slot)
+	return err == nil && !wanted && w.slot < p.load.server.Limit()
+}
+
+// stays reports whether a helper goes on, and counts it out if not.
 func (p *writerPool) stays(able bool) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if able && p.writers <= p.wanted() {
+	if able && p.writers <= p.mostWriters() {
 		return true
 	}
 	p.writers--
 	return false
+}
+
+// loadNext loads the next chunk, and reports whether there was one and it went well.
+func (p *writerPool) loadNext(ctx context.Context, w *writer) bool {
+	p.mu.Lock()
+	if len(p.chunks) == 0 {
+		p.mu.Unlock()
+		return false
+	}
+	chunk := p.chunks[0]
+	p.chunks, p.bytes = p.chunks[1:], p.bytes-chunk.Bytes
+	ctx, turn := p.order.Join(ctx)
+	p.mu.Unlock()
+
+	work := chunkLoad{load: p.load, session: w.session, chunk: chunk, turn: turn}
+	if err := work.run(ctx); err != nil {
+		p.dropRest()
+		turn.End(chunkError{chunk: chunk, cause: err})
+		w.session.Close() // or an earlier chunk might wait for its rows
+		return false
+	}
+	turn.End(nil)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.unfinished--
+	return true
+}
+
+// dropRest keeps any further chunk from being taken, and reports whether there was one.
+func (p *writerPool) dropRest() (dropped bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	dropped, p.chunks = len(p.chunks) > 0, nil
+	return dropped
 }

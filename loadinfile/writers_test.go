@@ -21,16 +21,11 @@ func watchWriters(f *loadtest.Fixture, t *testing.T, tables ...string) {
 	}
 }
 
-func TestSeveralWritersOnOneTable(t *testing.T) {
-	mysqltest.Each(t, func(t *testing.T, server *mysqltest.Server) {
-		f := loadtest.New(t, server, 1)
-		watchWriters(f, t, "access_log")
-		f.Options.Limits.Connections, f.Options.Limits.TableConnections = 3, 5
-		f.MustLoad(t, 300)
-		f.MustLoad(t, 0)
-		f.WantComplete(t)
-		f.WantInt(t, 3, "SELECT MAX(n) FROM seen")
-	})
+func TestConnectionsLimitTheTablesAtWork(t *testing.T) {
+	f := loadtest.New(t, mysqltest.One(t), 3)
+	watchWriters(f, t, "access_log_0", "access_log_1", "access_log_2")
+	f.MustLoad(t, 300)
+	f.WantInt(t, 2, "SELECT MAX(n) FROM seen")
 }
 
 func TestConnectionsChangeDuringALoad(t *testing.T) {

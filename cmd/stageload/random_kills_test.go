@@ -36,7 +36,8 @@ var shapes = []shape{
 		staging: []string{"--primary-key", "client,bytes"}, loading: []string{"--on-duplicate", "skip"},
 		dropped: func(file, line int) bool { return file > 1 && line <= killLines-killStride },
 	},
-	{name: "two connections to a table", loading: []string{"--table-connections", "2"}},
+	{name: "one table with many writers", staging: []string{"--shards", "1"}},
+	{name: "one writer to a table", loading: []string{"--table-connections", "1"}},
 	{
 		name:    "refused rows",
 		loading: []string{"--skip-bad-rows"}, check: "id < 2000000000 OR id % 400 <> 0",

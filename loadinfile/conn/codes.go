@@ -22,6 +22,7 @@ const (
 	CodeColumnDenied      = 1143
 	CodeNoSuchTable       = 1146
 	codeLockWait          = 1205
+	codeDeadlock          = 1213
 	CodeNeedsAdmin        = 1227
 	codeNotSupported      = 1235
 	codeWrongScope        = 1238
@@ -44,7 +45,7 @@ var transientCodes = []uint16{
 	codeUnknownCommand, 1053, 3032, // starting, shutting down or in offline mode
 	1152, 1158, 1159, 1160, 1161, 4031, // network
 	2002, 2003, 2006, 2013, // a client's errors, which a proxy such as MySQL Router passes on while it has no server
-	1020, 1180, codeLockWait, 1213, 1637, 3058, 3101, // conflicts with other transactions
+	1020, 1180, codeLockWait, codeDeadlock, 1637, 3058, 3101, // conflicts with other transactions
 	CodeReadOnly, 1792, 1836, // read-only, as during a failover
 	3100, 3796, 3797, 3798, 3799, // a member is joining or leaving its replication group
 	1317, 1927, 3169, // killed
@@ -61,6 +62,12 @@ func IsCode(err error, codes ...uint16) bool {
 // FromServer reports whether an error is the server's answer, and not a failure to get one.
 func FromServer(err error) bool { return errors.As(err, new(*mysql.MySQLError)) }
 
+// IsConflict reports whether a statement has failed over a lock that another transaction holds.
+func IsConflict(err error) bool { return IsCode(err, codeLockWait, codeDeadlock) }
+
+// IsFull reports whether the server, or the account, has no connection to spare.
+func IsFull(err error) bool { return IsCode(err, connectionLimitCodes...) }
+
 // IsFinal reports whether an error is one of ours, which say what to do next.
 func IsFinal(err error) bool {
 	return slices.ContainsFunc([]error{stage.ErrRefused, stage.ErrDamaged, stage.ErrUnfinished, ErrBadRows, errNeverReached},
@@ -74,5 +81,5 @@ func IsTransient(err error) bool {
 		return false
 	}
 	unreachable, _ := errors.AsType[unreachableError](err)
-	return !FromServer(err) || unreachable.rotating || IsCode(err, transientCodes...) || IsCode(err, connectionLimitCodes...)
+	return !FromServer(err) || unreachable.rotating || IsCode(err, transientCodes...) || IsFull(err)
 }

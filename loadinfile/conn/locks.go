@@ -67,40 +67,6 @@ func (l Locks) IsTableLocked(ctx context.Context, table string) (locked bool, er
 	return locked, err
 }
 
-// A role is work of which a server takes only so much at a time, over all processes.
-type role string
-
-// The roles that --connections and --index-builds limit.
-const (
-	Writing  role = "writer"
-	Building role = "builder"
-)
-
-func (r role) lockName(slot int) string { return fmt.Sprintf("stageload:%s:%d", r, slot) }
-
-// LockSlot takes one of the server's first n slots in a role, and returns its number. It waits
-// for a limited time.
-func (l Locks) LockSlot(ctx context.Context, r role, n int, wait time.Duration) (int, error) {
-	for deadline := time.Now().Add(wait); ; {
-		for slot := range n {
-			if err := l.lock(ctx, r.lockName(slot), 0); !errors.Is(err, ErrBusy) {
-				return slot, err
-			}
-		}
-		if !time.Now().Before(deadline) {
-			return 0, ErrBusy
-		}
-		if err := Sleep(ctx, 100*time.Millisecond); err != nil {
-			return 0, err
-		}
-	}
-}
-
-// UnlockSlot gives a slot back.
-func (l Locks) UnlockSlot(ctx context.Context, r role, slot int) error {
-	return l.unlock(ctx, r.lockName(slot))
-}
-
 // LockVisit takes a lock of a random name. It returns ErrBusy only if the caller has taken that
 // lock already, through another address of the same database.
 func (l Locks) LockVisit(ctx context.Context, visit string) error {

@@ -2,14 +2,13 @@ package loss
 
 import (
 	"context"
-	"sync/atomic"
 
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/target"
 	"stageload/stage"
 )
 
-// EmptyWatch notices when a table loses all its rows during its load. Several writers may use it at once.
+// EmptyWatch notices when a table loses all its rows during its load. Its writers must take turns to use it.
 type EmptyWatch struct {
 	View *View
 	Spec stage.Spec
@@ -19,17 +18,16 @@ type EmptyWatch struct {
 	HasLoaded func() bool
 
 	// seenEmpty says that the table itself was found empty for a good reason, and has got no rows since.
-	seenEmpty atomic.Bool
+	seenEmpty bool
 }
 
 // IsEmpty reports whether the table was found empty for a good reason, and has got no rows since.
-func (w *EmptyWatch) IsEmpty() bool { return w.seenEmpty.Load() }
+func (w *EmptyWatch) IsEmpty() bool { return w.seenEmpty }
 
 // Forget makes the next check look anew at a table that is empty.
-func (w *EmptyWatch) Forget() { w.seenEmpty.Store(false) }
+func (w *EmptyWatch) Forget() { w.seenEmpty = false }
 
-// Check refuses a table that has lost all its rows since the checks. In a transaction it
-// also holds off a TRUNCATE until the end.
+// Check refuses a table that has lost all its rows since the checks.
 func (w *EmptyWatch) Check(ctx context.Context, s *conn.Session) error {
 	now := w.Snapshot()
 	if !now.Progress.IsStarted() {
@@ -39,7 +37,8 @@ func (w *EmptyWatch) Check(ctx context.Context, s *conn.Session) error {
 	if err != nil {
 		return err
 	}
-	if wasEmpty := w.seenEmpty.Swap(!filled); filled || wasEmpty {
+	if filled || w.seenEmpty {
+		w.seenEmpty = !filled
 		return nil
 	}
 	search := NewSearch(s, w.View, w.Spec, &now)
@@ -48,8 +47,6 @@ func (w *EmptyWatch) Check(ctx context.Context, s *conn.Session) error {
 	if err == nil && len(now.Lost) > 0 {
 		err = Refuse(ctx, s.DB, w.View, &now)
 	}
-	if err != nil {
-		w.seenEmpty.Store(false)
-	}
+	w.seenEmpty = err == nil
 	return err
 }

@@ -35,7 +35,7 @@ func (s Scheduler[Job]) drain(ctx context.Context, queue []Job) {
 		job Job
 		err error
 	}
-	ended, limitMayHaveRisen := make(chan attempt), time.Tick(time.Second)
+	ended, limitMayHaveRisen := make(chan attempt), time.Tick(50*time.Millisecond)
 	for running := 0; ; {
 		for ; len(queue) > 0 && running < s.Limit() && ctx.Err() == nil; running++ {
 			go func(job Job) { ended <- attempt{job, s.Work(ctx, job)} }(queue[0])

@@ -55,6 +55,9 @@ func (g *Gate) Close() { g.replicas.close() }
 // Now reads a clock that stands still during a pause.
 func (g *Gate) Now() time.Time { return g.pauses.now() }
 
+// PausedFor returns how long all pauses have taken so far.
+func (g *Gate) PausedFor() time.Duration { return g.pauses.total() }
+
 // Wait returns once the limits allow a transaction or an index build to start. Meanwhile it
 // keeps the session, and so its locks, alive.
 func (g *Gate) Wait(ctx context.Context, s *conn.Session) (err error) {

@@ -9,16 +9,14 @@ import (
 
 // The defaults of Limits.
 const (
-	DefaultConnections      = 4
-	DefaultTableConnections = 1
-	DefaultIndexBuilds      = 2
-	DefaultMaxLag           = 10 * time.Second
+	DefaultIndexBuilds = 2
+	DefaultMaxLag      = 10 * time.Second
 )
 
 // Limits bound what a load asks of its servers. A field that is zero has its default, or sets no
 // limit if it has none.
 type Limits struct {
-	// Connections is the most writers on one server, over all processes.
+	// Connections is the most writers on one server, over all processes. At zero it follows the throughput.
 	Connections int
 	// TableConnections is the most writers on one table.
 	TableConnections int
@@ -35,8 +33,6 @@ type Limits struct {
 
 // WithDefaults returns the limits as they apply.
 func (m Limits) WithDefaults() Limits {
-	m.Connections = cmp.Or(m.Connections, DefaultConnections)
-	m.TableConnections = cmp.Or(m.TableConnections, DefaultTableConnections)
 	m.IndexBuilds = cmp.Or(m.IndexBuilds, DefaultIndexBuilds)
 	m.MaxLag = cmp.Or(m.MaxLag, DefaultMaxLag)
 	return m

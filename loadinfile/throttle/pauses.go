@@ -71,6 +71,15 @@ func (p *pauses) now() time.Time {
 	return time.Now().Add(-p.past)
 }
 
+func (p *pauses) total() time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.byServer) > 0 {
+		return p.past + time.Since(p.since)
+	}
+	return p.past
+}
+
 // Paused returns why the load is pausing, or "" if it is not.
 func (g *Gate) Paused() string {
 	p := &g.pauses

@@ -15,15 +15,17 @@ import (
 var replicaSetting = &setting{name: "replica", usage: "pause while the replica at this `DSN` lags, or its lag is unknown", arity: many,
 	set: appendTo(func(c *Config) *[]*conn.Database { return &c.Job.Load.Limits.Replicas }, conn.ParseServerDSN)}
 
+// auto is the value of a count that stageload chooses. It is 0 in throttle.Limits.
+const auto = "auto"
+
 // limitSettings are those that a running load reads again when its job file changes.
 var limitSettings = []*setting{
-	{name: "connections", usage: "at most `N` writers on a server, over all processes", fallback: fmt.Sprint(throttle.DefaultConnections),
-		set: into(func(c *Config) *int { return &c.Job.Load.Limits.Connections }, between(1, 256))},
-	{name: "table-connections", usage: "at most `N` writers on a table; more than 1 gives up the order of chunks",
-		fallback: fmt.Sprint(throttle.DefaultTableConnections),
-		set:      into(func(c *Config) *int { return &c.Job.Load.Limits.TableConnections }, between(1, 256))},
-	{name: "index-builds", usage: "at most `N` index builds on a server, over all processes", fallback: fmt.Sprint(throttle.DefaultIndexBuilds),
-		set: into(func(c *Config) *int { return &c.Job.Load.Limits.IndexBuilds }, between(1, 256))},
+	{name: "connections", usage: "at most `N` writers on a server, over all processes; auto goes from 4 to 16 as long as that is faster", fallback: auto,
+		set: into(func(c *Config) *int { return &c.Job.Load.Limits.Connections }, parseCount)},
+	{name: "table-connections", usage: "at most `N` writers on a table; auto lets it have all that are spare", fallback: auto,
+		set: into(func(c *Config) *int { return &c.Job.Load.Limits.TableConnections }, parseCount)},
+	{name: "index-builds", usage: "at most `N` index builds on a server, over all processes; auto goes by the tables' sizes", fallback: auto,
+		set: into(func(c *Config) *int { return &c.Job.Load.Limits.IndexBuilds }, parseCount)},
 	{name: "max-rate", usage: "send at most this `SIZE` of rows a second, like 50MB",
 		set: into(func(c *Config) *int64 { return &c.Job.Load.Limits.MaxRate }, parseRate)},
 	replicaSetting,
@@ -43,9 +45,9 @@ func describeLimits(limits throttle.Limits) []string {
 		return text
 	}
 	return []string{
-		fmt.Sprint(limits.Connections),
-		fmt.Sprint(limits.TableConnections),
-		fmt.Sprint(limits.IndexBuilds),
+		describeCount(limits.Connections),
+		describeCount(limits.TableConnections),
+		describeCount(limits.IndexBuilds),
 		ifSet(limits.MaxRate > 0, humanize.SIWithDigits(float64(limits.MaxRate), 3, "B/s")),
 		ifSet(len(limits.Replicas) > 0, fmt.Sprint(limits.Replicas)),
 		limits.MaxLag.String(),
@@ -58,6 +60,24 @@ func checkLimits(limits throttle.Limits) error {
 		return errors.New("--max-lag needs a replica to watch; add --replica mysql://user:password@host, or leave it out")
 	}
 	return nil
+}
+
+func parseCount(value string) (int, error) {
+	if value == auto {
+		return 0, nil
+	}
+	n, err := between(1, 256)(value)
+	if err != nil {
+		return 0, fmt.Errorf("%w, or %s", err, auto)
+	}
+	return n, nil
+}
+
+func describeCount(n int) string {
+	if n == 0 {
+		return auto
+	}
+	return fmt.Sprint(n)
 }
 
 func parseRate(value string) (int64, error) {

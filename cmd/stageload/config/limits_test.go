@@ -28,17 +28,17 @@ func TestEditsOfTheJobFile(t *testing.T) {
 	var log bytes.Buffer
 	r := newReloader(configured(t, t.Output(), Load, "--config", "job.yaml", "--connections", "3", "--password-file", "password"), slog.New(slog.NewTextHandler(&log, nil)))
 	for _, edit := range []struct{ text, limits, logs string }{
-		{head + "max-rate: 50", "3|1|1|50 MB/s|none|10s|none", "cut short"},
-		{"connections: 8\n", "3|1|1|50 MB/s|none|10s|none", "cut short"},
-		{"", "3|1|1|50 MB/s|none|10s|none", "empty"},
-		{head + "max-rate: fast\n", "3|1|1|50 MB/s|none|10s|none", "job.yaml line 4: max-rate"},
-		{head + "max-lag: 5s\n", "3|1|1|50 MB/s|none|10s|none", "needs a replica"},
-		{head + `replica: "mysql://watcher:S3CRET@db2`, "3|1|1|50 MB/s|none|10s|none", "job.yaml line 4"},
-		{head + "max-rate: 1MB/s\n", "3|1|1|1 MB/s|none|10s|none", `limit=max-rate from="50 MB/s" to="1 MB/s"`},
-		{head, "3|1|1|none|none|10s|none", "to=none"},
-		{head + replica, "3|1|1|none|[db2:3306]|10s|none", "limit=replica from=none to=[db2:3306]"},
-		{head + replica + "max-lag: 1m\n", "3|1|1|none|[db2:3306]|1m0s|none", "limit=max-lag"},
-		{"connections: 9\nindex-builds: 8\n" + replica + "max-lag: 1m\n", "3|1|1|none|[db2:3306]|1m0s|none", "overridden_by=--connections"},
+		{head + "max-rate: 50", "3|auto|1|50 MB/s|none|10s|none", "cut short"},
+		{"connections: 8\n", "3|auto|1|50 MB/s|none|10s|none", "cut short"},
+		{"", "3|auto|1|50 MB/s|none|10s|none", "empty"},
+		{head + "max-rate: fast\n", "3|auto|1|50 MB/s|none|10s|none", "job.yaml line 4: max-rate"},
+		{head + "max-lag: 5s\n", "3|auto|1|50 MB/s|none|10s|none", "needs a replica"},
+		{head + `replica: "mysql://watcher:S3CRET@db2`, "3|auto|1|50 MB/s|none|10s|none", "job.yaml line 4"},
+		{head + "max-rate: 1MB/s\n", "3|auto|1|1 MB/s|none|10s|none", `limit=max-rate from="50 MB/s" to="1 MB/s"`},
+		{head, "3|auto|1|none|none|10s|none", "to=none"},
+		{head + replica, "3|auto|1|none|[db2:3306]|10s|none", "limit=replica from=none to=[db2:3306]"},
+		{head + replica + "max-lag: 1m\n", "3|auto|1|none|[db2:3306]|1m0s|none", "limit=max-lag"},
+		{"connections: 9\nindex-builds: 8\n" + replica + "max-lag: 1m\n", "3|auto|1|none|[db2:3306]|1m0s|none", "overridden_by=--connections"},
 	} {
 		before := r.limits.Replicas
 		log.Reset()

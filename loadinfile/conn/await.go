@@ -1,0 +1,35 @@
+package conn
+
+import (
+	"context"
+	"time"
+)
+
+// pingInterval is below the shortest wait_timeout that a DSN can set.
+const pingInterval = 500 * time.Millisecond
+
+// Await waits until a channel is closed, and meanwhile keeps the server from ending the session as idle.
+func (s *Session) Await(ctx context.Context, done <-chan struct{}) error {
+	for {
+		select {
+		case <-done:
+			return nil
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(pingInterval):
+		}
+		if err := s.Exec(ctx, "DO 0"); err != nil {
+			return err
+		}
+	}
+}
+
+// ShortenRowWaits makes a statement fail after it has waited a second for a row.
+func (s *Session) ShortenRowWaits(ctx context.Context) error {
+	return s.Exec(ctx, "SET @row_wait = @@innodb_lock_wait_timeout, innodb_lock_wait_timeout = 1")
+}
+
+// RestoreRowWaits undoes ShortenRowWaits.
+func (s *Session) RestoreRowWaits(ctx context.Context) error {
+	return s.Exec(ctx, "SET innodb_lock_wait_timeout = @row_wait")
+}
