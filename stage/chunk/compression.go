@@ -2,10 +2,10 @@ package chunk
 
 import (
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/klauspost/compress/zstd"
-
-	"stageload/stage/chunk/fastzstd"
 )
 
 // Compression is how a batch's chunks are stored.
@@ -45,21 +45,37 @@ func (c Compression) Suffix() string {
 // Packer turns runs of rows into frames that can be joined into a chunk's file. Each goroutine
 // needs its own.
 type Packer struct {
-	// Append appends text to dst, packed.
-	Append func(dst, text []byte) []byte
+	encoder   *zstd.Encoder // nil without compression
+	frameText int           // the most text in a zstd frame
 }
 
-// NewPacker returns a packer for the compression. The chunk's hash covers the rows, so frames need
-// no checksum of their own.
+// NewPacker returns a packer for the compression.
 func (c Compression) NewPacker() (*Packer, error) {
 	switch c {
 	case Zstd:
-		encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-			zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20))
-		return &Packer{Append: func(dst, text []byte) []byte { return encoder.EncodeAll(text, dst) }}, err
+		return newZstdPacker(math.MaxInt)
 	case ZstdFast:
-		return &Packer{Append: new(fastzstd.Encoder).Append}, nil
+		// The encoder keeps no history for a frame of one block, and its text stays in the processor's cache.
+		return newZstdPacker(32<<10, zstd.WithNoEntropyCompression(true))
 	default:
-		return &Packer{Append: func(dst, text []byte) []byte { return append(dst, text...) }}, nil
+		return new(Packer), nil
 	}
+}
+
+func newZstdPacker(frameText int, options ...zstd.EOption) (*Packer, error) {
+	// The chunk's hash covers the rows, so frames need no checksum of their own.
+	encoder, err := zstd.NewWriter(nil, append(options, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
+		zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20))...)
+	return &Packer{encoder: encoder, frameText: frameText}, err
+}
+
+// Append appends text to dst as whole zstd frames, or as it is.
+func (p *Packer) Append(dst, text []byte) []byte {
+	if p.encoder == nil {
+		return append(dst, text...)
+	}
+	for piece := range slices.Chunk(text, p.frameText) {
+		dst = p.encoder.EncodeAll(piece, dst)
+	}
+	return dst
 }
