@@ -112,6 +112,10 @@ func (u Upload) fields() string {
 	return fields
 }
 
+// packetRows is the most bytes of rows in a packet. With its header it then fills one TLS record. The
+// driver offers four bytes more, which take a record and a system call of their own.
+const packetRows = 16<<10 - 4
+
 // watch shows a function what is read from rows.
 type watch struct {
 	rows io.Reader
@@ -119,7 +123,7 @@ type watch struct {
 }
 
 func (w watch) Read(p []byte) (int, error) {
-	n, err := w.rows.Read(p)
+	n, err := w.rows.Read(p[:min(len(p), packetRows)])
 	return n, cmp.Or(w.sent(n), err)
 }
 
