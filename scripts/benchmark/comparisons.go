@@ -42,9 +42,9 @@ var targets = []comparison{
 	}}.comparison(),
 	{[]string{"gzip"}, compareGzip, eitherClients},
 	{[]string{"bzip2"}, compareBzip2, eitherClients},
-	{[]string{"duckdb"}, compareDuckDB, everyLog},
+	{[]string{"duckdb", "duckdb-plain"}, compareDuckDB, everyLog},
 	{[]string{"memory"}, compareMemory, everyLog},
-	{[]string{"one-line"}, compareOneLine, only(loggen.Narrow)},
+	{[]string{"one-line"}, compareOneLine, firstLog},
 }
 
 var comparisons = slices.Concat(targets, []comparison{
@@ -76,6 +76,7 @@ var chartSections = []report.Section{
 	}},
 	{Title: "Transform alone", Baselines: []report.Baseline{
 		{Row: "duckdb", Label: "transform, beside DuckDB"},
+		{Row: "duckdb-plain", Label: "and DuckDB without compression"},
 	}},
 }
 

@@ -16,30 +16,33 @@ import (
 // transformLogBytes is large enough that starting a program is a small part of a transform.
 const transformLogBytes = 250e6
 
-// compareDuckDB sets transform beside a general engine that is known for its speed at such work. Both write zstd.
+// compareDuckDB sets transform beside a general engine that is known for its speed at such work. DuckDB offers no level of
+// zstd for text but its default, so it is also measured without compression.
 func compareDuckDB(ctx context.Context, t *trial) error {
 	log, err := t.logOf(transformLogBytes)
 	if err != nil {
 		return err
 	}
-	out := filepath.Join(t.dir, "duckdb")
-	runs, err := t.interleave(ctx,
-		t.transformer("transform", log, fourTables.flags()...),
-		timed("DuckDB", func(ctx context.Context) (meter.Usage, error) {
-			if err := os.RemoveAll(out); err != nil {
-				return meter.Usage{}, err
+	duckDB := func(name, compression string) contender {
+		return timed(name, func(ctx context.Context) (meter.Usage, error) {
+			out := filepath.Join(t.dir, "duckdb")
+			u, err := baseline.DuckDB(t.duckdb).WriteShards(ctx, log.path, out, fourTables.tables, compression)
+			if err != nil {
+				return u, err
 			}
-			return baseline.DuckDB(t.duckdb).WriteShards(ctx, log.path, out, fourTables.tables)
-		}),
-	)
+			return u, errors.Join(t.checkSameRows(out), os.RemoveAll(out))
+		})
+	}
+	compressed, plain := duckDB("DuckDB", "zstd"), duckDB("DuckDB without compression", "none")
+	runs, err := t.interleave(ctx, t.transformer("transform", log, fourTables.flags()...), compressed, plain)
 	if err != nil {
 		return err
 	}
-	if err := t.checkSameRows(out); err != nil {
-		return err
-	}
 	return t.record(report.Finding{
-		What: "transform", Beside: "DuckDB", Unit: "s", Ours: runs[0].seconds(), Baseline: runs[1].seconds(), BySpeed: true, Target: atLeast(3),
+		What: "transform", Beside: compressed.name, Unit: "s", Ours: runs[0].seconds(), Baseline: runs[1].seconds(), BySpeed: true, Target: atLeast(3),
+	}, report.Finding{
+		Row:  "duckdb-plain",
+		What: "transform", Beside: plain.name, Unit: "s", Ours: runs[0].seconds(), Baseline: runs[2].seconds(), BySpeed: true,
 	})
 }
 

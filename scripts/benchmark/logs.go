@@ -69,6 +69,9 @@ func evenClients(chosen []loggen.Shape) []loggen.Shape {
 	return eitherClients(chosen)
 }
 
+// firstLog is for a comparison that goes through the logs by itself.
+func firstLog(chosen []loggen.Shape) []loggen.Shape { return evenClients(chosen)[:1] }
+
 func only(shape loggen.Shape) func([]loggen.Shape) []loggen.Shape {
 	return func([]loggen.Shape) []loggen.Shape { return []loggen.Shape{shape} }
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"github.com/dustin/go-humanize/english"
+
 	"stageload/scripts/benchmark/database"
 	"stageload/scripts/benchmark/meter"
 	"stageload/scripts/benchmark/report"
@@ -16,7 +18,7 @@ import (
 
 const (
 	manyTables = 4096
-	// linesForATable is enough that nearly every table has rows before the new line.
+	// linesForATable is enough that most tables have rows before the new line.
 	linesForATable = 40
 )
 
@@ -29,7 +31,6 @@ func compareOneLine(ctx context.Context, t *trial) error {
 	}
 	defer t.stopServer() // which is faster than dropping the tables
 
-	t.shape.EvenClients = true
 	tables := min(t.scaled(manyTables), manyTables)
 	many := &growingLog{job: job{tables: tables, indexes: threeIndexes}, dir: filepath.Join(t.dir, "many"), dsn: db.DSN()}
 	one := &growingLog{job: oneTable, dir: filepath.Join(t.dir, "one"), dsn: db.Server.DSN("one")}
@@ -43,7 +44,7 @@ func compareOneLine(ctx context.Context, t *trial) error {
 			return err
 		}
 		err = t.record(report.Finding{
-			What: fmt.Sprintf("run with one new line and %d tables", tables), Beside: "1 table", Unit: "s",
+			What: "run with one new line and " + many.name(), Beside: one.name(), Unit: "s",
 			Ours: runs[0].seconds(), Baseline: runs[1].seconds(), Target: atMost(5),
 		})
 		if err != nil {
@@ -70,7 +71,7 @@ func startLogs(ctx context.Context, db *database.DB, from *loggen.Generator, lin
 		if err != nil {
 			return err
 		}
-		fmt.Printf("  the first run into %d tables took %.1f s\n", log.job.tables, u.Wall.Seconds())
+		fmt.Printf("  the first run of %s took %.1f s\n", log.name(), u.Wall.Seconds())
 	}
 	syscall.Sync()
 	return db.Run(ctx, "SET GLOBAL sync_binlog = DEFAULT, GLOBAL innodb_flush_log_at_trx_commit = DEFAULT")
@@ -83,8 +84,10 @@ type growingLog struct {
 	lines    int
 }
 
+func (g *growingLog) name() string { return english.Plural(g.job.tables, "table", "") }
+
 func (g *growingLog) contender(from *loggen.Generator) contender {
-	return timed(fmt.Sprint("tables: ", g.job.tables), func(ctx context.Context) (meter.Usage, error) { return g.grow(ctx, from, 1) })
+	return timed(g.name(), func(ctx context.Context) (meter.Usage, error) { return g.grow(ctx, from, 1) })
 }
 
 // grow appends lines, and measures the run that loads them.

@@ -51,7 +51,7 @@ func parseFlags() options {
 	return o
 }
 
-// subsetFlag defines a flag that sets chosen to some of the names.
+// subsetFlag defines a flag that sets chosen to some of the names. At first it holds those at their start.
 func subsetFlag(chosen *[]string, flagName, what string, names []string) {
 	usage := fmt.Sprintf("`names` of the %s to use, or all (default %s)", what, strings.Join(*chosen, ","))
 	if others := names[len(*chosen):]; len(others) > 0 {

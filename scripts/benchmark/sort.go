@@ -19,7 +19,7 @@ func compareSort(ctx context.Context, t *trial) error {
 	if err != nil {
 		return err
 	}
-	memory := t.scaled(transformLogBytes / 10)
+	memory := max(t.scaled(transformLogBytes/10), 1e6) // the least that --memory takes
 	runs, err := t.interleave(ctx, t.transformer("transform", log, "--primary-key", key, "--index", "none", "--memory", strconv.Itoa(memory)))
 	if err != nil {
 		return err

@@ -3,7 +3,9 @@ package loggen
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
@@ -63,5 +65,21 @@ func near(t *testing.T, what string, got, want, tolerance float64) {
 	t.Logf("%s: %.1f", what, got)
 	if math.Abs(got/want-1) > tolerance {
 		t.Errorf("%s is not within %.0f%% of %v", what, 100*tolerance, want)
+	}
+}
+
+func TestEvenClientsHaveNoFavourite(t *testing.T) {
+	const lines = 20_000
+	busiest := func(shape Shape) int {
+		log, counts := New(shape, 1), map[string]int{}
+		for range lines {
+			counts[log.nextRequest().client]++
+		}
+		return slices.Max(slices.Collect(maps.Values(counts)))
+	}
+	even := Narrow
+	even.EvenClients = true
+	if skewed, even := busiest(Narrow), busiest(even); skewed < lines/100 || even > lines/200 {
+		t.Errorf("of %d requests, the busiest of skewed clients makes %d, and of even ones %d", lines, skewed, even)
 	}
 }

@@ -33,12 +33,12 @@ func (d DuckDB) WriteRows(ctx context.Context, log, path string) (meter.Usage, e
 	return d.run(ctx, fmt.Sprintf("COPY (%s) TO %s (%s)", rows, quote(path), asTSV))
 }
 
-// WriteShards turns a log into zstd files, in a folder for each shard under dir. It is spared the ids and the order of the rows, which
-// would hold it to one thread.
-func (d DuckDB) WriteShards(ctx context.Context, log, dir string, shards int) (meter.Usage, error) {
+// WriteShards turns a log into a folder for each shard under dir, with the compression zstd or none. It is spared the ids
+// and the order of the rows, which would slow it.
+func (d DuckDB) WriteShards(ctx context.Context, log, dir string, shards int, compression string) (meter.Usage, error) {
 	rows := fmt.Sprintf(selectRows, fmt.Sprintf("hash(client) %% %d AS shard,", shards), quote(log))
-	return d.run(ctx, fmt.Sprintf("SET preserve_insertion_order = false; COPY (%s) TO %s (%s, COMPRESSION zstd, PARTITION_BY (shard))",
-		rows, quote(dir), asTSV))
+	return d.run(ctx, fmt.Sprintf("SET preserve_insertion_order = false; COPY (%s) TO %s (%s, COMPRESSION %s, PARTITION_BY (shard))",
+		rows, quote(dir), asTSV, quote(compression)))
 }
 
 func (d DuckDB) run(ctx context.Context, sql string) (meter.Usage, error) {

@@ -16,6 +16,9 @@ import (
 
 const shellSession = "SET unique_checks = 0, foreign_key_checks = 0, transaction_isolation = 'READ-UNCOMMITTED'"
 
+// floorPieceBytes gives every thread a piece of a log of 100 MB. No other size or number of threads was faster.
+const floorPieceBytes = 12.5e6
+
 // Shell sends the statements of MySQL Shell's importTable, into tables that have their indexes. Its threads serve all
 // the tables at once, although importTable takes one.
 func Shell(ctx context.Context, db *database.DB, sources []Source) (meter.Usage, error) {
@@ -23,7 +26,7 @@ func Shell(ctx context.Context, db *database.DB, sources []Source) (meter.Usage,
 		if err := create(ctx, db, sources); err != nil {
 			return err
 		}
-		return loadPieces(ctx, db, sources, shellPieceBytes, shellThreads)
+		return loadPieces(ctx, db, sources, shellPieceBytes)
 	})
 }
 
@@ -34,7 +37,7 @@ func Floor(ctx context.Context, db *database.DB, source Source) (meter.Usage, er
 		if err := db.Run(ctx, source.Table.CreateBare()); err != nil {
 			return err
 		}
-		if err := loadPieces(ctx, db, []Source{source}, shellPieceBytes, shellThreads); err != nil {
+		if err := loadPieces(ctx, db, []Source{source}, floorPieceBytes); err != nil {
 			return err
 		}
 		alter := "ALTER TABLE " + source.Table.Qualified() + " ADD " + strings.Join(source.Table.Keys(), ", ADD ")
@@ -50,13 +53,13 @@ func create(ctx context.Context, db *database.DB, sources []Source) error {
 	return db.Run(ctx, statements...)
 }
 
-func loadPieces(ctx context.Context, db *database.DB, sources []Source, pieceBytes int64, threads int) error {
+func loadPieces(ctx context.Context, db *database.DB, sources []Source, pieceBytes int64) error {
 	pieces, err := cut(sources, pieceBytes)
 	if err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(threads)
+	group.SetLimit(shellThreads)
 	for _, p := range pieces {
 		group.Go(func() error {
 			return p.read(func(rows io.Reader) error { return loadData(ctx, db, p.Table, rows) })
