@@ -104,14 +104,19 @@ func (w *PartWriter) fileName(c chunk.Chunk, index int) string {
 		batch.Spec.Layout.Suffix(c.Shard), index, c.Hash, batch.Compression.Suffix())
 }
 
-// Finish stores the last chunks and then the manifest, which it returns. It returns nil if
-// another run finished the part first.
-func (w *PartWriter) Finish(ctx context.Context, outcomes []Outcome) (*Manifest, error) {
+// Seal starts to store the last chunks. No frame may follow.
+func (w *PartWriter) Seal() {
 	for i := range w.outputs {
 		if w.outputs[i].open != nil {
 			w.seal(&w.outputs[i])
 		}
 	}
+}
+
+// Finish stores the last chunks and then the manifest, which it returns. It returns nil if
+// another run finished the part first.
+func (w *PartWriter) Finish(ctx context.Context, outcomes []Outcome) (*Manifest, error) {
+	w.Seal()
 	if err := w.uploads.Wait(); err != nil {
 		return nil, err
 	}

@@ -24,27 +24,31 @@ type attempt struct {
 
 	tallies []encode.Tally // by input
 	repeats *plan.RepeatFinder
+	backlog *backlog // takes the place of repeats while it is not the part's turn
 }
 
 // newAttempt prepares a pass over those inputs of a part whose outcomes have no verdict yet.
-func (r *run) newAttempt(part stage.Part, outcomes []stage.Outcome) *attempt {
+func (r *run) newAttempt(part stage.Part, outcomes []stage.Outcome, s share) *attempt {
 	a := &attempt{
 		reader: &partReader{
-			files: r.job.Store, progress: r.job.Meter.Advance, kept: &r.kept, part: part, outcomes: slices.Clone(outcomes),
+			files: r.job.Store, progress: r.job.Meter.Advance, kept: &r.kept, part: part, share: s, outcomes: slices.Clone(outcomes),
 			fed: make([]bool, len(outcomes)), looseHashes: make([][]uint32, len(outcomes)),
 		},
 		maxRejects: r.job.MaxRejects,
 		tallies:    make([]encode.Tally, len(outcomes)),
 		repeats:    plan.NewRepeatFinder(r.samples, part.Inputs),
 	}
-	a.pipeline = &encode.Pipeline{Part: part, Threads: r.job.Threads, Read: a.reader.read, Counted: a.count}
+	if r.isWorker {
+		a.maxRejects = part.Batch.MaxRejects
+	}
+	a.pipeline = &encode.Pipeline{Part: part, Threads: s.threads, Read: a.reader.read, Counted: a.count}
 	return a
 }
 
 // newAttemptAt is newAttempt for one input that is in no batch of the ledger.
 func (r *run) newAttemptAt(spec stage.Spec, in stage.Input) *attempt {
 	batch := &stage.Batch{Spec: spec, ChunkSize: DefaultChunkSize, Compression: chunk.None, Parts: [][]stage.Input{{in}}}
-	return r.newAttempt(batch.Part(1), []stage.Outcome{{Input: in}})
+	return r.newAttempt(batch.Part(1), []stage.Outcome{{Input: in}}, share{threads: r.job.Threads})
 }
 
 // outcomes returns the inputs' outcomes so far.
@@ -54,18 +58,45 @@ func (a *attempt) outcomes() []stage.Outcome { return a.reader.outcomes }
 // are spoiled: they hold rows of an input that is not taken, or lack those of one that is.
 func (a *attempt) write(ctx context.Context, space *encode.SortSpace, add func(*chunk.Frame) error) (spoiled bool, err error) {
 	isWanted := func() bool {
-		spoiled = a.judge() || a.pipeline.HasStoppedWriting()
+		spoiled = a.isSpoiled()
 		return !spoiled
 	}
 	err = a.pipeline.Write(ctx, space, isWanted, add)
 	return spoiled, err
 }
 
+// writeEarly is write for a part whose turn has not come. It stores the chunks, and then waits for
+// the turn to judge the inputs.
+func (a *attempt) writeEarly(ctx context.Context, s share, out *stage.PartWriter) (spoiled bool, err error) {
+	if a.backlog, err = newBacklog(s.sortSpace.TmpDir); err != nil {
+		return false, err
+	}
+	defer a.backlog.close()
+	isWanted := func() bool { return !a.pipeline.HasStoppedWriting() }
+	if err := a.pipeline.Write(ctx, s.sortSpace, isWanted, out.Add); err != nil {
+		return false, err
+	}
+	out.Seal()
+	if err := s.turn.await(ctx); err != nil {
+		return false, err
+	}
+	if err := a.backlog.replay(a.repeats.Add); err != nil {
+		return false, err
+	}
+	return a.isSpoiled(), nil
+}
+
+func (a *attempt) isSpoiled() bool { return a.judge() || a.pipeline.HasStoppedWriting() }
+
 // count takes in the next lines of an input.
 func (a *attempt) count(input int, lines encode.Tally, hashes []stage.RecordHash) {
 	t := &a.tallies[input]
 	t.Append(lines)
-	a.repeats.Add(input, hashes)
+	if a.backlog != nil {
+		a.backlog.add(input, hashes)
+	} else {
+		a.repeats.Add(input, hashes)
+	}
 	if a.mayStopWriting && t.Rejects >= hopelessRejects && tooManyRejects(a.maxRejects, a.pipeline.Part.Inputs[input].From, t.Counts) != "" {
 		a.pipeline.StopWriting()
 	}

@@ -10,107 +10,115 @@ import (
 	"stageload/transform/source"
 )
 
-func (r *run) finishParts(ctx context.Context, parts []stage.Part, spec stage.Spec) error {
-	remaining := r.unplanned
-	for _, part := range parts {
-		remaining += part.Size()
-	}
-	for _, part := range parts {
-		r.job.Meter.Remaining(remaining)
-		if err := r.finishPart(ctx, part, spec); err != nil {
-			return err
-		}
-		remaining -= part.Size()
-	}
-	r.job.Meter.Remaining(remaining)
-	return nil
+// partWork sees to it that a part has a manifest, by this run's work or another's. It touches what
+// the run knows of its inputs only in the part's turn.
+type partWork struct {
+	run   *run
+	part  stage.Part
+	share share
+	// isAbandoned says that the part was planned under another spec than the run's.
+	isAbandoned bool
+	outcomes    []stage.Outcome
+	manifest    *stage.Manifest // nil while the part is unfinished
 }
 
-// finishPart sees to it that a part has a manifest, by this run's work or another's.
-func (r *run) finishPart(ctx context.Context, part stage.Part, spec stage.Spec) error {
-	if r.isWorker {
-		r.job.MaxRejects = part.Batch.MaxRejects
-	}
-	abandoned := part.Batch.Spec.ID != spec.ID
-	outcomes := make([]stage.Outcome, len(part.Inputs))
+func (r *run) newPartWork(part stage.Part, spec stage.Spec, s share) *partWork {
+	w := &partWork{run: r, part: part, share: s, isAbandoned: part.Batch.Spec.ID != spec.ID, outcomes: make([]stage.Outcome, len(part.Inputs))}
 	for i, input := range part.Inputs {
-		outcomes[i].Input = input
-		if abandoned {
-			outcomes[i] = input.Judged(stage.LeftOut, "a run with other settings left it out")
+		w.outcomes[i].Input = input
+		if w.isAbandoned {
+			w.outcomes[i] = input.Judged(stage.LeftOut, "a run with other settings left it out")
 		} else if r.job.Inputs.Exclude.Match(input.URL) {
-			outcomes[i] = r.history.Excluded(input)
+			w.outcomes[i] = r.history.Excluded(input)
 		}
 	}
-	m, err := r.awaitReady(ctx, part, outcomes)
-	ours := false
-	if m == nil && err == nil {
-		m, err = r.stagePart(ctx, part, outcomes)
-		ours = m != nil
-		if !ours {
-			// The winner's chunks may be cleaned already, and this run has written them again.
-			err = cmp.Or(err, upkeep.ReopenCleaning(ctx, r.job.Stage, part))
-		}
+	return w
+}
+
+// awaitReady returns once the stage has so much space that the part can be staged, or once another run has done that.
+func (w *partWork) awaitReady(ctx context.Context, space int64) (err error) {
+	job := &w.run.job
+	w.manifest, err = job.Stage.Ledger.Manifest(ctx, w.part)
+	if w.manifest == nil && err == nil && w.outcomes[0].Piece.Number > 1 && w.outcomes[0].Verdict == "" {
+		w.outcomes[0], err = w.run.followPiece(ctx, w.part)
 	}
-	if m == nil {
-		// A run that finishes a part deletes the files that others are still writing for it,
-		// so an error here may mean no more than a lost race.
-		var readErr error
-		m, readErr = r.job.Stage.Ledger.Manifest(ctx, part)
-		if m == nil {
-			return cmp.Or(err, readErr)
-		}
+	hasWork := slices.ContainsFunc(w.outcomes, func(o stage.Outcome) bool { return o.Verdict == "" })
+	if w.manifest == nil && err == nil && hasWork && job.WaitForSpace != nil {
+		return w.reread(ctx, job.WaitForSpace(ctx, space))
 	}
-	if !abandoned {
-		r.record(m, ours)
-	}
-	if ours && !abandoned {
-		r.result.Spread.add(spec.Layout, m)
+	if err != nil {
+		return w.reread(ctx, err)
 	}
 	return nil
 }
 
-// awaitReady returns once a part can be staged, or with its manifest if another run has done that.
-func (r *run) awaitReady(ctx context.Context, part stage.Part, outcomes []stage.Outcome) (*stage.Manifest, error) {
-	m, err := r.job.Stage.Ledger.Manifest(ctx, part)
-	if m == nil && err == nil && outcomes[0].Piece.Number > 1 && outcomes[0].Verdict == "" {
-		outcomes[0], err = r.followPiece(ctx, part)
+// reread looks for another run's manifest, and returns the cause unless there is one. A run that
+// finishes a part deletes the files that others are still writing for it, so an error may mean no
+// more than a lost race.
+func (w *partWork) reread(ctx context.Context, cause error) (err error) {
+	w.manifest, err = w.run.job.Stage.Ledger.Manifest(ctx, w.part)
+	if w.manifest != nil {
+		return nil
 	}
-	hasWork := slices.ContainsFunc(outcomes, func(o stage.Outcome) bool { return o.Verdict == "" })
-	if m != nil || err != nil || !hasWork || r.job.WaitForSpace == nil {
-		return m, err
-	}
-	if err := r.job.WaitForSpace(ctx, expectedSize(part)); err != nil {
-		return nil, err
-	}
-	return r.job.Stage.Ledger.Manifest(ctx, part)
+	return cmp.Or(cause, err)
 }
 
-// stagePart stages the inputs that have no verdict yet. Chunks mix the rows of a part's inputs,
+// finish stages the part unless it has a manifest, and adds that to the run's result.
+func (w *partWork) finish(ctx context.Context) (err error) {
+	ours := false
+	if w.manifest == nil {
+		w.manifest, err = w.stage(ctx)
+		ours = w.manifest != nil
+	}
+	if err := w.share.turn.await(ctx); err != nil {
+		return err
+	}
+	if w.manifest == nil {
+		// The winner's chunks may be cleaned already, and this run has written them again.
+		err = cmp.Or(err, upkeep.ReopenCleaning(ctx, w.run.job.Stage, w.part))
+		err = w.reread(ctx, err)
+	}
+	if w.manifest == nil || w.isAbandoned {
+		return err
+	}
+	w.run.record(w.manifest, ours)
+	if ours {
+		w.run.result.Spread.add(w.part.Batch.Spec.Layout, w.manifest)
+	}
+	return nil
+}
+
+// stage stages the inputs that have no verdict yet. Chunks mix the rows of a part's inputs,
 // so when one fails after giving some, the others are staged again without it. The manifest
 // is nil if another run was first.
-func (r *run) stagePart(ctx context.Context, part stage.Part, outcomes []stage.Outcome) (*stage.Manifest, error) {
+func (w *partWork) stage(ctx context.Context) (*stage.Manifest, error) {
 	// Standard input cannot be read again, and a piece cannot pass the limit on rejects.
-	mayStop := part.Inputs[0].URL != source.Stdin && part.Inputs[0].Piece.Number == 0
+	mayStop := w.part.Inputs[0].URL != source.Stdin && w.part.Inputs[0].Piece.Number == 0
 	for first := true; ; first = false {
-		a := r.newAttempt(part, outcomes)
+		a := w.run.newAttempt(w.part, w.outcomes, w.share)
 		a.mayStopWriting = first && mayStop
-		m, spoiled, err := r.writePart(ctx, part, a)
+		m, spoiled, err := w.write(ctx, a)
 		if !spoiled {
 			return m, err
 		}
 		for i, outcome := range a.outcomes() {
 			if !outcome.Taken() {
-				outcomes[i] = outcome
+				w.outcomes[i] = outcome
 			}
 		}
 	}
 }
 
-// writePart writes a part's chunks, and its manifest unless they are spoiled.
-func (r *run) writePart(ctx context.Context, part stage.Part, a *attempt) (m *stage.Manifest, spoiled bool, err error) {
-	out := r.job.Stage.NewPartWriter(ctx, part, r.job.TmpDir)
+// write writes the part's chunks, and its manifest unless they are spoiled.
+func (w *partWork) write(ctx context.Context, a *attempt) (m *stage.Manifest, spoiled bool, err error) {
+	out := w.run.job.Stage.NewPartWriter(ctx, w.part, w.run.job.TmpDir)
 	defer out.Close()
-	if spoiled, err = a.write(ctx, &r.sortSpace, out.Add); err != nil || spoiled {
+	if w.share.turn.hasCome() {
+		spoiled, err = a.write(ctx, w.share.sortSpace, out.Add)
+	} else {
+		spoiled, err = a.writeEarly(ctx, w.share, out)
+	}
+	if err != nil || spoiled {
 		return nil, spoiled, err
 	}
 	out.Assumptions = a.pipeline.Assumptions()

@@ -27,6 +27,7 @@ type partReader struct {
 	progress func(int64)
 	kept     *keptInput
 	part     stage.Part
+	share    share
 
 	// These are by input.
 	outcomes    []stage.Outcome
@@ -44,13 +45,11 @@ func (p *partReader) read(ctx context.Context, s *encode.Splitter) error {
 	if err != nil {
 		return err
 	}
-	records := format.NewReader()
-	return source.ForEachOpen(ctx, p.files, p.outcomes, func(i int, file store.Reader, err error) error {
-		var cursor *source.Cursor
+	inputs := source.Prefetcher{
+		Store: p.files, Records: format.NewReader(), Progress: p.progress, Threads: p.share.threads, Memory: p.share.aheadMemory,
+	}
+	return inputs.ForEach(ctx, p.outcomes, func(i int, cursor *source.Cursor, err error) error {
 		var outcome stage.Outcome
-		if err == nil {
-			cursor, err = source.OpenPlanned(ctx, file, p.part.Inputs[i], records, p.progress)
-		}
 		if err == nil {
 			outcome, err = p.resume(ctx, s, i, cursor)
 		}

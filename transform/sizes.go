@@ -65,11 +65,18 @@ func fittingChunkSize(inputs []stage.Input) int64 {
 }
 
 // defaultPartSize grows with the shards, so that their chunks do not get small. It is larger
-// where rows are sorted, for they are in order only within a part.
-func defaultPartSize(layout shards.Layout) int64 {
-	least := int64(4 << 30)
-	if layout.InInputOrder() {
-		least = 256 << 20
+// where rows are sorted, for they are in order only within a part. Elsewhere it is meant as text, so
+// that compressed files make as many parts as plain ones: parts are staged side by side, and a load
+// starts with the first.
+func defaultPartSize(layout shards.Layout, files []plan.Probe) int64 {
+	forShards := int64(layout.Routing.Shards) * 8 << 20
+	if !layout.InInputOrder() {
+		return max(4<<30, forShards)
 	}
-	return max(least, int64(layout.Routing.Shards)*8<<20)
+	size, text := 1.0, 1.0
+	for _, file := range files {
+		size += float64(file.Size)
+		text += float64(newText(stage.Input{URL: file.URL, Version: file.Version}, usualRatio))
+	}
+	return int64(float64(max(256<<20, forShards)) * (size / text))
 }

@@ -26,13 +26,13 @@ import (
 var ErrSetAside = errors.New("set aside")
 
 const (
-	// DefaultMemory is how much a sort holds before it spills.
+	// DefaultMemory is for sorts, and for text that is decompressed ahead.
 	DefaultMemory = 256 << 20
 	// maxDefaultThreads is about as many as one reader keeps busy.
 	maxDefaultThreads = 16
 )
 
-// Meter follows the bytes of input that a run works through.
+// Meter follows the bytes of input that a run works through. It must be safe for concurrent use.
 type Meter interface {
 	Remaining(n int64)
 	Advance(n int64)
@@ -60,7 +60,8 @@ type Job struct {
 	TmpDir      string
 	// MaxStageSize, if set, keeps each part's chunks to about half of it.
 	MaxStageSize int64
-	// WaitForSpace, if set, is called before each part with the most bytes that it is expected to need.
+	// WaitForSpace, if set, is called before each part with the most bytes that it and the
+	// parts under way are expected to need.
 	WaitForSpace func(ctx context.Context, need int64) error
 
 	// Meter, if set, follows the progress.

@@ -44,6 +44,7 @@ type Cursor struct {
 	kind    string // of compression
 	text    io.Reader
 	recoded bool   // text is not the bytes that the file holds
+	marked  bool   // the file has a byte-order mark
 	ahead   []byte // read from text, and not yet from the Cursor
 	zeros   int64
 	head    head
@@ -59,7 +60,10 @@ func Open(ctx context.Context, files store.Store, url string, records *logformat
 	if err != nil {
 		return nil, err
 	}
-	c, err := newCursor(ctx, file, SizeOf(url, file.Version()), records, func(int64) {})
+	c, err := open(ctx, file, SizeOf(url, file.Version()), records.Encoding, func(int64) {})
+	if err == nil {
+		err = c.start(records)
+	}
 	if err != nil {
 		file.Close()
 		return nil, err
@@ -68,37 +72,51 @@ func Open(ctx context.Context, files store.Store, url string, records *logformat
 	return c, nil
 }
 
-// OpenPlanned reads as much of an open file as a plan covers, and reports the bytes to progress. It
-// returns store.ErrChanged if the file is not what was planned. One on disk may have grown.
-func OpenPlanned(ctx context.Context, file store.Reader, in stage.Input, records *logformat.Reader, progress func(int64)) (*Cursor, error) {
-	now, mayGrow := file.Version(), in.ByContent && store.OnDisk(in.URL) && !plan.HasCompressedName(in.URL)
-	if now != in.Version && (!mayGrow || now.Size < in.Size) {
-		return nil, store.ErrChanged
-	}
-	c, err := newCursor(ctx, file, SizeOf(in.URL, in.Version), records, progress)
-	switch {
-	case err == nil && in.ByContent && c.Head() != in.Head, err != nil && now != in.Version:
-		return nil, store.ErrChanged
-	case err != nil:
-		return nil, err
-	case c.isZeros() && plan.HasCompressedName(in.URL):
-		return nil, UnfitError("it holds only zero bytes, as a crash can leave; copy it again")
-	}
-	c.Version, c.closer = now, file
-	return c, nil
-}
-
-// Reopen is OpenPlanned for a file that is not open yet.
+// Reopen reads as much of a file as a plan covers, and reports the bytes to progress. It returns
+// store.ErrChanged if the file is not what was planned. One on disk may have grown.
 func Reopen(ctx context.Context, files store.Store, in stage.Input, records *logformat.Reader, progress func(int64)) (*Cursor, error) {
 	file, err := files.Open(ctx, in.URL)
 	if err != nil {
 		return nil, err
 	}
-	c, err := OpenPlanned(ctx, file, in, records, progress)
+	c, err := openPlanned(ctx, file, in, records.Encoding, progress)
+	if err == nil {
+		err = c.startPlanned(in, records)
+	}
 	if err != nil {
 		file.Close()
+		return nil, err
 	}
-	return c, err
+	return c, nil
+}
+
+// openPlanned is the half of Reopen that parses nothing, and so may run beside the reading of other files.
+func openPlanned(ctx context.Context, file store.Reader, in stage.Input, encoding string, progress func(int64)) (*Cursor, error) {
+	now, mayGrow := file.Version(), in.ByContent && store.OnDisk(in.URL) && !plan.HasCompressedName(in.URL)
+	if now != in.Version && (!mayGrow || now.Size < in.Size) {
+		return nil, store.ErrChanged
+	}
+	c, err := open(ctx, file, SizeOf(in.URL, in.Version), encoding, progress)
+	switch {
+	case err != nil && now != in.Version:
+		return nil, store.ErrChanged
+	case err != nil:
+		return nil, err
+	}
+	c.Version, c.closer = now, file
+	return c, nil
+}
+
+// startPlanned is the other half, which reads the head and compares it with the plan's.
+func (c *Cursor) startPlanned(in stage.Input, records *logformat.Reader) error {
+	switch err := c.start(records); {
+	case err == nil && in.ByContent && c.Head() != in.Head, err != nil && c.Version != in.Version:
+		return store.ErrChanged
+	case err == nil && c.isZeros() && plan.HasCompressedName(in.URL):
+		return UnfitError("it holds only zero bytes, as a crash can leave; copy it again")
+	default:
+		return err
+	}
 }
 
 // SizeOf returns how many bytes of a file to read.
@@ -112,17 +130,16 @@ func SizeOf(url string, version store.Version) int64 {
 // Close closes the file.
 func (c *Cursor) Close() error { return c.closer.Close() }
 
-func newCursor(ctx context.Context, file io.Reader, size int64, records *logformat.Reader, progress func(int64)) (*Cursor, error) {
-	c, err := open(ctx, file, size, records.Encoding, progress)
-	if err == nil && records.LineEnd == "" {
-		err = c.skipZeros()
-	}
-	if err != nil {
-		return nil, err
+// start readies an open cursor for reading records.
+func (c *Cursor) start(records *logformat.Reader) error {
+	if records.LineEnd == "" {
+		if err := c.skipZeros(); err != nil {
+			return err
+		}
 	}
 	c.Records = records
 	defer records.SetState("")
-	return c, c.readHead()
+	return c.readHead()
 }
 
 func open(ctx context.Context, file io.Reader, size int64, encoding string, progress func(int64)) (*Cursor, error) {
@@ -134,6 +151,7 @@ func open(ctx context.Context, file io.Reader, size int64, encoding string, prog
 		return nil, c.explain(err)
 	}
 	c.text, err = decode(unpacked, encoding)
+	_, c.marked = c.text.(markedText)
 	c.recoded = kind != "" || c.text != io.Reader(unpacked)
 	return c, err
 }

@@ -18,7 +18,11 @@ func newTestCursor(t *testing.T, r io.Reader, size int) (*Cursor, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return newCursor(t.Context(), r, int64(size), format.NewReader(), func(int64) {})
+	c, err := open(t.Context(), r, int64(size), "", func(int64) {})
+	if err != nil {
+		return nil, err
+	}
+	return c, c.start(format.NewReader())
 }
 
 func TestAFailingStoreIsNotADamagedArchive(t *testing.T) {

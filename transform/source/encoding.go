@@ -50,10 +50,7 @@ func MarksFaults(name string) bool {
 
 // HasByteOrderMark reports whether the file names its own character set, which is then one of
 // Unicode's, so that MarksFaults does not hold for it.
-func (c *Cursor) HasByteOrderMark() bool {
-	_, isMarked := c.text.(markedText)
-	return isMarked
-}
+func (c *Cursor) HasByteOrderMark() bool { return c.marked }
 
 // markedText is text that was decoded as its byte-order mark says.
 type markedText struct{ io.Reader }

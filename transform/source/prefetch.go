@@ -3,66 +3,151 @@ package source
 import (
 	"cmp"
 	"context"
-	"sync"
 
 	"golang.org/x/sync/semaphore"
 
 	"stageload/stage"
 	"stageload/stage/store"
+	"stageload/transform/logformat"
+	"stageload/transform/plan"
 )
 
-// Opening an object fetches up to its first 4 MiB. So up to 64 small ones are open at a time,
-// or 8 large ones.
+// Opening an object fetches up to its first 4 MiB. So up to 64 small ones are open at a time, or
+// 8 large ones, or one for each thread if that is more.
 const (
 	prefetchBytes = 32 << 20
 	leastPrefetch = prefetchBytes / 64
 	mostPrefetch  = 4 << 20
 )
 
+// Prefetcher hands out planned inputs in order. Meanwhile it opens those that follow, and
+// decompresses those whose names say that they need it.
+type Prefetcher struct {
+	Store    store.Store
+	Records  *logformat.Reader
+	Progress func(int64) // it must be safe for concurrent use
+	// Threads is how many inputs are decompressed at a time, and Memory how much of their text may wait.
+	Threads int
+	Memory  int64
+}
+
 // opening is an input on its way to being open.
 type opening struct {
-	input  int
-	weight int64
-	ready  sync.WaitGroup
+	stage.Input
+	position int
+	weight   int64
+	// started is closed once it and all inputs before it have the threads that they need, and ready
+	// once the fields below are set.
+	started, ready chan struct{}
+
 	file   store.Reader
+	cursor *Cursor // only of a compressed input, as is ahead
+	ahead  *readAhead
 	err    error
 }
 
-// ForEachOpen calls use with each input that has no verdict yet, in order, and meanwhile opens
-// those that follow. It stops at the first error from use.
-func ForEachOpen(ctx context.Context, files store.Store, inputs []stage.Outcome, use func(input int, file store.Reader, err error) error) (err error) {
+// ForEach calls use with each input that has no verdict yet, or with why it could not be opened.
+// It stops at the first error from use.
+func (p Prefetcher) ForEach(ctx context.Context, inputs []stage.Outcome, use func(input int, c *Cursor, err error) error) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	budget := semaphore.NewWeighted(prefetchBytes)
-	queue := make(chan *opening, prefetchBytes/leastPrefetch)
+	size := max(prefetchBytes, int64(p.Threads)*mostPrefetch)
+	budget, queue := semaphore.NewWeighted(size), make(chan *opening, size/leastPrefetch)
 	var stopped error
 	go func() {
 		defer close(queue)
-		for i, in := range inputs {
-			if in.Verdict != "" {
-				continue
-			}
-			o := &opening{input: i, weight: min(max(in.Size, leastPrefetch), mostPrefetch)}
-			stopped = budget.Acquire(ctx, o.weight)
-			if stopped != nil {
-				return
-			}
-			o.ready.Go(func() { o.file, o.err = files.Open(ctx, in.URL) })
-			queue <- o
-		}
+		stopped = p.openAll(ctx, inputs, budget, queue)
 	}()
 	for o := range queue {
-		o.ready.Wait()
+		<-o.ready
 		if err == nil {
-			err = use(o.input, o.file, o.err)
+			c, openErr := p.start(ctx, o)
+			err = use(o.position, c, openErr)
 		}
-		if o.err == nil {
-			o.file.Close()
-		}
-		budget.Release(o.weight)
 		if err != nil {
 			cancel()
 		}
+		o.close()
+		budget.Release(o.weight)
 	}
 	return cmp.Or(err, stopped)
+}
+
+func (p Prefetcher) openAll(ctx context.Context, inputs []stage.Outcome, budget *semaphore.Weighted, queue chan<- *opening) error {
+	threads, memory := semaphore.NewWeighted(int64(p.Threads)), newAheadMemory(p.Memory)
+	turn := make(chan struct{})
+	close(turn)
+	for i, in := range inputs {
+		if in.Verdict != "" {
+			continue
+		}
+		o := &opening{Input: in.Input, position: i, weight: min(max(in.Size, leastPrefetch), mostPrefetch), ready: make(chan struct{})}
+		if err := budget.Acquire(ctx, o.weight); err != nil {
+			return err
+		}
+		if plan.HasCompressedName(in.URL) {
+			o.started = make(chan struct{})
+			go p.openAhead(ctx, o, turn, threads, memory)
+			turn = o.started
+		} else {
+			go func() {
+				defer close(o.ready)
+				o.open(ctx, p.Store)
+			}()
+		}
+		queue <- o
+	}
+	return nil
+}
+
+// openAhead opens an input and decompresses it. Inputs take threads in turn, or later ones could
+// hold them all while they wait for memory.
+func (p Prefetcher) openAhead(ctx context.Context, o *opening, turn <-chan struct{}, threads *semaphore.Weighted, memory aheadMemory) {
+	o.open(ctx, p.Store)
+	<-turn
+	if o.err == nil {
+		o.err = threads.Acquire(ctx, 1)
+	}
+	close(o.started)
+	if o.err == nil {
+		defer threads.Release(1)
+		o.cursor, o.err = openPlanned(ctx, o.file, o.Input, p.Records.Encoding, p.Progress)
+	}
+	if o.err != nil {
+		close(o.ready)
+		return
+	}
+	text := o.cursor.text
+	o.ahead = newReadAhead(ctx, memory)
+	o.cursor.text = o.ahead
+	close(o.ready)
+	o.ahead.fill(text)
+}
+
+// start returns the cursor of an input whose turn has come.
+func (p Prefetcher) start(ctx context.Context, o *opening) (c *Cursor, err error) {
+	c, err = o.cursor, o.err
+	if c == nil && err == nil {
+		c, err = openPlanned(ctx, o.file, o.Input, p.Records.Encoding, p.Progress)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c, c.startPlanned(o.Input, p.Records)
+}
+
+func (o *opening) open(ctx context.Context, files store.Store) {
+	file, err := files.Open(ctx, o.URL)
+	if o.err = err; err == nil {
+		o.file = file
+	}
+}
+
+func (o *opening) close() {
+	if o.ahead != nil {
+		o.ahead.Close()
+	}
+	if o.file != nil {
+		o.file.Close()
+	}
 }

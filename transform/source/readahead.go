@@ -1,0 +1,117 @@
+package source
+
+import (
+	"context"
+	"io"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+)
+
+const (
+	pageSize = 256 << 10
+	// ownPages is how far a text that is in use is read ahead. They are no part of the memory that
+	// texts share, so the one in use never waits for those behind it.
+	ownPages = 8
+)
+
+var pageBuffers = sync.Pool{New: func() any { return new([pageSize]byte) }}
+
+// page is some text that has been read ahead.
+type page struct {
+	buffer *[pageSize]byte
+	unread []byte
+	budget *semaphore.Weighted // that it counts against
+}
+
+func (p *page) free() {
+	if p.buffer != nil {
+		pageBuffers.Put(p.buffer)
+		p.budget.Release(1)
+	}
+	*p = page{}
+}
+
+// aheadMemory is the pages that texts share until they are in use.
+type aheadMemory struct {
+	pages  int64
+	budget *semaphore.Weighted
+}
+
+func newAheadMemory(bytes int64) aheadMemory {
+	return aheadMemory{pages: bytes / pageSize, budget: semaphore.NewWeighted(bytes / pageSize)}
+}
+
+// readAhead gives the bytes of a text, and then its error, as another goroutine reads them.
+type readAhead struct {
+	shared, own *semaphore.Weighted
+	// unused ends with the first Read, and running with Close.
+	unused, running context.Context
+	use, stop       context.CancelFunc
+
+	pages   chan page
+	err     error // set before pages is closed
+	current page
+}
+
+// newReadAhead returns a reader that the caller must fill, and Close.
+func newReadAhead(ctx context.Context, memory aheadMemory) *readAhead {
+	a := &readAhead{shared: memory.budget, own: semaphore.NewWeighted(ownPages), pages: make(chan page, memory.pages+ownPages)}
+	a.running, a.stop = context.WithCancel(ctx)
+	a.unused, a.use = context.WithCancel(a.running)
+	return a
+}
+
+// fill reads a text up to its end, or until Close.
+func (a *readAhead) fill(text io.Reader) {
+	defer close(a.pages)
+	for a.err == nil {
+		var p page
+		if p, a.err = a.newPage(); a.err != nil {
+			return
+		}
+		// io.ReadFull would report the end of the text as gzip reports a file that is cut short.
+		size := 0
+		for size < pageSize && a.err == nil {
+			var n int
+			n, a.err = text.Read(p.buffer[size:])
+			size += n
+		}
+		p.unread = p.buffer[:size]
+		a.pages <- p
+	}
+}
+
+func (a *readAhead) newPage() (page, error) {
+	budget := a.shared
+	if budget.Acquire(a.unused, 1) != nil {
+		budget = a.own
+		if err := budget.Acquire(a.running, 1); err != nil {
+			return page{}, err
+		}
+	}
+	return page{buffer: pageBuffers.Get().(*[pageSize]byte), budget: budget}, nil
+}
+
+func (a *readAhead) Read(p []byte) (int, error) {
+	a.use()
+	for len(a.current.unread) == 0 {
+		a.current.free()
+		var more bool
+		if a.current, more = <-a.pages; !more {
+			return 0, a.err
+		}
+	}
+	n := copy(p, a.current.unread)
+	a.current.unread = a.current.unread[n:]
+	return n, nil
+}
+
+// Close returns once fill has.
+func (a *readAhead) Close() {
+	a.stop()
+	a.current.free()
+	for p := range a.pages {
+		p.free()
+	}
+}
