@@ -62,14 +62,14 @@ var comparisons = slices.Concat(targets, []comparison{
 })
 
 var chartSections = []report.Section{
-	{Title: "One table, default flags", Baselines: []report.Baseline{
+	{Title: "One table with three indexes, and otherwise default flags", Baselines: []report.Baseline{
 		{Row: "load-1", Label: "load, beside MySQL Shell's statements"},
 		{Row: "myloader", Label: "load, beside myloader"},
 		{Row: "mysqlimport", Label: "load, beside mysqlimport --use-threads"},
 		{Row: "pipeline", Label: "run, beside DuckDB and LOAD DATA"},
 	}},
 	{Title: "Other loads, beside MySQL Shell's statements", Baselines: []report.Baseline{
-		{Row: "default-index", Label: "one table, one index and not three"},
+		{Row: "default-index", Label: "one table, with the default index alone"},
 		{Row: "load-4", Label: "four tables"},
 		{Row: "small-pool-1", Label: "one table, 32 MB buffer pool"},
 		{Row: "small-pool-4", Label: "four tables, 32 MB buffer pool"},

@@ -39,6 +39,7 @@ func compareDuckDB(ctx context.Context, t *trial) error {
 		return err
 	}
 	return t.record(report.Finding{
+		Row:  "duckdb",
 		What: "transform", Beside: compressed.name, Unit: "s", Ours: runs[0].seconds(), Baseline: runs[1].seconds(), BySpeed: true, Target: atLeast(3),
 	}, report.Finding{
 		Row:  "duckdb-plain",

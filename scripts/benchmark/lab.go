@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"stageload/loadinfile/mysqltest"
@@ -59,7 +58,7 @@ func (l *lab) run(ctx context.Context, c comparison, shape loggen.Shape) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	fmt.Printf("\n%s: %s\n", strings.Join(slices.DeleteFunc(slices.Clone(c.rows), func(row string) bool { return !l.wants(row) }), ", "), logName(shape))
+	fmt.Printf("\n%s: %s\n", strings.Join(c.rows, ", "), logName(shape))
 	if err := c.run(ctx, &trial{lab: l, shape: shape, dir: dir, row: c.rows[0]}); err != nil || l.db == nil {
 		return err
 	}

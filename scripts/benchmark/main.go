@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 
 	"stageload/scripts/benchmark/meter"
@@ -61,12 +62,13 @@ func measure(ctx context.Context, o options) ([]report.Finding, error) {
 
 	fmt.Printf("machine: %s\n", report.Machine())
 	for _, c := range comparisons {
-		if !slices.ContainsFunc(c.rows, o.wants) {
+		c.rows = slices.DeleteFunc(slices.Clone(c.rows), func(row string) bool { return !o.wants(row) })
+		if len(c.rows) == 0 {
 			continue
 		}
 		for _, shape := range c.logs(o.shapes()) {
 			if err := lab.run(ctx, c, shape); err != nil {
-				return nil, fmt.Errorf("%s, %s: %w", c.rows[0], logName(shape), err)
+				return nil, fmt.Errorf("%s, %s: %w", strings.Join(c.rows, ", "), logName(shape), err)
 			}
 		}
 	}

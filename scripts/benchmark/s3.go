@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"stageload/stage/store"
+	_ "stageload/stage/store/s3" // registers s3://
 	"stageload/stage/store/storetest"
 
 	"golang.org/x/sync/errgroup"

@@ -48,6 +48,8 @@ func WriteChart(path string, sections []Section, findings []Finding) error {
 	}
 	c.y += titleHeight / 2
 	c.drawText(margin, `fill="#555"`, "Bars show how many times as fast stageload is. The dark line is the baseline's speed, and each section has its own scale.")
+	c.y += barHeight
+	c.drawText(margin, `fill="#555"`, "Wide lines have 1 KB, and narrow ones 220 bytes. Clients are skewed towards a few, or evenly spread.")
 	return os.WriteFile(path, fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="sans-serif" font-size="13">
 <rect width="100%%" height="100%%" fill="#fff"/>
 %s</svg>
