@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -70,25 +71,27 @@ func (b *Builder) addIndexes(ctx context.Context, s *conn.Session, complete bool
 	}
 	if missing := b.Table.MissingIndexes(b.Spec.Layout); len(missing) > 0 && complete {
 		layout := b.Table.Info.WithOwnTypes(b.Spec.Layout)
-		return b.build(ctx, s, layout.AddIndexes(s.DB.Qualify(b.Table.Name), missing, b.Table.Info.IndexNames))
+		statement := layout.AddIndexes(s.DB.Qualify(b.Table.Name), missing, b.Table.Info.IndexNames)
+		return b.build(ctx, s, b.Table.Name, len(missing), statement)
 	}
 	return nil
 }
 
-// build runs an ALTER that adds indexes, in one of the server's --index-builds slots.
-func (b *Builder) build(ctx context.Context, s *conn.Session, statement string) error {
+// build runs an ALTER that adds so many indexes to a table, in one of the server's --index-builds slots.
+func (b *Builder) build(ctx context.Context, s *conn.Session, table string, indexes int, statement string) error {
 	if err := b.Gate.Wait(ctx, s); err != nil {
 		return err
 	}
-	slot, err := s.Locks().LockSlot(ctx, conn.Building, b.Gate.Limits().IndexBuilds, b.Patience())
+	size, err := b.readSize(ctx, s, table, indexes)
+	if err != nil {
+		return err
+	}
+	slot, err := s.Locks().LockSlot(ctx, conn.Building, cmp.Or(b.Gate.Limits().IndexBuilds, size.slots), b.Patience())
 	if err != nil {
 		return err
 	}
 	b.OnStart()
-	// The default of 1 MiB makes many more passes to sort. MariaDB has no such setting.
-	if !s.DB.SetsVariable("innodb_ddl_buffer_size") {
-		_ = s.Exec(ctx, "SET innodb_ddl_buffer_size = GREATEST(@@innodb_ddl_buffer_size, 64 << 20)")
-	}
+	size.apply(ctx, s)
 	if err := s.Alter(ctx, statement); err != nil {
 		return err
 	}
@@ -104,7 +107,7 @@ func (b *Builder) IndexSide(ctx context.Context, s *conn.Session, side string) e
 	}
 	have, err := catalog.ReadIndexes(ctx, s, side)
 	if changes := restoration(want, have); err == nil && len(changes) > 0 {
-		return b.build(ctx, s, "ALTER TABLE "+s.DB.Qualify(side)+" "+strings.Join(changes, ", "))
+		return b.build(ctx, s, side, len(changes), "ALTER TABLE "+s.DB.Qualify(side)+" "+strings.Join(changes, ", "))
 	}
 	return err
 }

@@ -1,10 +1,13 @@
 package index_test
 
 import (
+	"context"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
+	"stageload/loadinfile/index"
 	"stageload/loadinfile/loadtest"
 	"stageload/loadinfile/mysqltest"
 	tt "stageload/transform/transformtest"
@@ -32,4 +35,41 @@ func TestIndexBuildsWaitForASlot(t *testing.T) {
 	tt.Check(t, other.QueryRowContext(t.Context(), "SELECT RELEASE_ALL_LOCKS()").Scan(new(int)))
 	tt.Check(t, <-ended)
 	f.WantComplete(t)
+}
+
+func TestSmallBuildsGoOnBesideTwoLargeOnes(t *testing.T) {
+	f := loadtest.New(t, mysqltest.One(t), 1)
+	other, err := f.DB.DB.Conn(t.Context())
+	tt.Check(t, err)
+	defer other.Close()
+	_, err = other.ExecContext(t.Context(), "DO GET_LOCK('stageload:builder:0', 60), GET_LOCK('stageload:builder:1', 60)")
+	tt.Check(t, err)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	if _, err := f.LoadUntil(ctx, t); err != nil {
+		t.Error(err)
+	}
+	_, err = other.ExecContext(t.Context(), "DO RELEASE_ALL_LOCKS()")
+	tt.Check(t, err)
+	f.WantComplete(t)
+}
+
+func TestTheBufferFollowsTheTable(t *testing.T) {
+	server := mysqltest.One(t)
+	// The user's rows are in no marker, so only the server's estimate tells of them.
+	const others = 60_000
+	f := loadtest.WithUserTable(t, server, "ADD INDEX (ts)")
+	f.DB.Exec(t, fmt.Sprintf("INSERT INTO access_log (ts) WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 250)"+
+		" SELECT NOW() FROM n a, n b LIMIT %d", others))
+	f.DB.Rows(t, "ANALYZE TABLE access_log")
+	f.Options.RebuildIndexes = true
+	proxy := mysqltest.NewProxy(t, server.Addr)
+	f.Dsns = []string{strings.Replace(f.DB.DSN, server.Addr, proxy.Addr, 1) + "?tls=false"}
+	raised := fmt.Sprintf("GREATEST(@@innodb_ddl_buffer_size, %d)", index.BufferSize(others, 1))
+	trap := proxy.Trap(mysqltest.Point{Statements: []string{raised, "ADD KEY"}})
+	trap.Release()
+	f.MustLoad(t, 300)
+	if !trap.Sprung() {
+		t.Errorf("no %s came before the ALTER", raised)
+	}
 }

@@ -54,7 +54,8 @@ func (b *Builder) Restore(ctx context.Context, s *conn.Session) error {
 		return err
 	}
 	if changes := restoration(b.Table.DroppedIndexes, have); len(changes) > 0 {
-		if err := b.build(ctx, s, "ALTER TABLE "+s.DB.Qualify(b.Table.Name)+" "+strings.Join(changes, ", ")); err != nil {
+		statement := "ALTER TABLE " + s.DB.Qualify(b.Table.Name) + " " + strings.Join(changes, ", ")
+		if err := b.build(ctx, s, b.Table.Name, len(changes), statement); err != nil {
 			return fmt.Errorf("put back those recorded in %s: %w", markers.IndexesTable, err)
 		}
 	}

@@ -7,11 +7,8 @@ import (
 	"stageload/loadinfile/conn"
 )
 
-// The defaults of Limits.
-const (
-	DefaultIndexBuilds = 2
-	DefaultMaxLag      = 10 * time.Second
-)
+// DefaultMaxLag is the default of Limits.MaxLag.
+const DefaultMaxLag = 10 * time.Second
 
 // Limits bound what a load asks of its servers. A field that is zero has its default, or sets no
 // limit if it has none.
@@ -20,7 +17,7 @@ type Limits struct {
 	Connections int
 	// TableConnections is the most writers on one table.
 	TableConnections int
-	// IndexBuilds is the most index builds on one server, over all processes.
+	// IndexBuilds is the most index builds on one server, over all processes. At zero it follows the tables' sizes.
 	IndexBuilds int
 	// MaxRate is the most bytes of rows that the loader sends in a second, to all servers together.
 	MaxRate int64
@@ -33,7 +30,6 @@ type Limits struct {
 
 // WithDefaults returns the limits as they apply.
 func (m Limits) WithDefaults() Limits {
-	m.IndexBuilds = cmp.Or(m.IndexBuilds, DefaultIndexBuilds)
 	m.MaxLag = cmp.Or(m.MaxLag, DefaultMaxLag)
 	return m
 }
