@@ -10,6 +10,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 	"golang.org/x/sync/errgroup"
 
+	"stageload/loadinfile/index"
 	"stageload/scripts/benchmark/database"
 	"stageload/scripts/benchmark/meter"
 )
@@ -31,7 +32,7 @@ func Shell(ctx context.Context, db *database.DB, sources []Source) (meter.Usage,
 }
 
 // Floor asks the least of the server that a client can: it fills a table without indexes from several connections, in no
-// order and with no checks, and then adds the indexes in one ALTER.
+// order and with no checks, and then adds the indexes in one ALTER, with the sort buffer that stageload would give it.
 func Floor(ctx context.Context, db *database.DB, source Source) (meter.Usage, error) {
 	return meter.Self(func() error {
 		if err := db.Run(ctx, source.Table.CreateBare()); err != nil {
@@ -40,8 +41,10 @@ func Floor(ctx context.Context, db *database.DB, source Source) (meter.Usage, er
 		if err := loadPieces(ctx, db, []Source{source}, floorPieceBytes); err != nil {
 			return err
 		}
-		alter := "ALTER TABLE " + source.Table.Qualified() + " ADD " + strings.Join(source.Table.Keys(), ", ADD ")
-		return db.Run(ctx, "SET innodb_ddl_buffer_size = 64 << 20", alter)
+		keys := source.Table.Keys()
+		return db.Run(ctx,
+			fmt.Sprint("SET innodb_ddl_buffer_size = ", index.BufferSize(int64(source.Table.Rows), len(keys))),
+			"ALTER TABLE "+source.Table.Qualified()+" ADD "+strings.Join(keys, ", ADD "))
 	})
 }
 

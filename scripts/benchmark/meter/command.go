@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-// Arg, as a program's first argument, must make it call Main with the rest. On Linux a child's peak memory starts at that
+// Arg is the first argument on which the program must call Main with the rest. On Linux a child's peak memory starts at that
 // of its parent, so a command is measured from a fresh, small process.
 const Arg = "meter"
 
