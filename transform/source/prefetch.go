@@ -74,7 +74,7 @@ func (p Prefetcher) ForEach(ctx context.Context, inputs []stage.Outcome, use fun
 }
 
 func (p Prefetcher) openAll(ctx context.Context, inputs []stage.Outcome, budget *semaphore.Weighted, queue chan<- *opening) error {
-	threads, memory := semaphore.NewWeighted(int64(p.Threads)), newAheadMemory(p.Memory)
+	threads, memory := semaphore.NewWeighted(int64(p.Threads)), newAheadMemory(p.Memory, p.Threads)
 	turn := make(chan struct{})
 	close(turn)
 	for i, in := range inputs {
@@ -102,7 +102,7 @@ func (p Prefetcher) openAll(ctx context.Context, inputs []stage.Outcome, budget 
 
 // openAhead opens an input and decompresses it. Inputs take threads in turn, or later ones could
 // hold them all while they wait for memory.
-func (p Prefetcher) openAhead(ctx context.Context, o *opening, turn <-chan struct{}, threads *semaphore.Weighted, memory aheadMemory) {
+func (p Prefetcher) openAhead(ctx context.Context, o *opening, turn <-chan struct{}, threads *semaphore.Weighted, memory *aheadMemory) {
 	o.open(ctx, p.Store)
 	<-turn
 	if o.err == nil {

@@ -12,7 +12,7 @@ const (
 	pageSize = 256 << 10
 	// ownPages is how far a text that is in use is read ahead. They are no part of the memory that
 	// texts share, so the one in use never waits for those behind it.
-	ownPages = 8
+	ownPages = 16
 )
 
 var pageBuffers = sync.Pool{New: func() any { return new([pageSize]byte) }}
@@ -32,19 +32,34 @@ func (p *page) free() {
 	*p = page{}
 }
 
-// aheadMemory is the pages that texts share until they are in use.
+// aheadMemory is the pages that texts share until they are in use. It starts with few and grows
+// whenever the text in use runs dry, so it stays small where decompression is not what takes the time.
 type aheadMemory struct {
-	pages  int64
-	budget *semaphore.Weighted
+	budget         *semaphore.Weighted
+	most, withheld int64
+	step           int64
 }
 
-func newAheadMemory(bytes int64) aheadMemory {
-	return aheadMemory{pages: bytes / pageSize, budget: semaphore.NewWeighted(bytes / pageSize)}
+// newAheadMemory returns memory of up to so many bytes, for texts that are read on some threads.
+func newAheadMemory(bytes int64, threads int) *aheadMemory {
+	most := bytes / pageSize
+	m := &aheadMemory{budget: semaphore.NewWeighted(most), most: most, step: int64(threads)}
+	m.withheld = max(most-m.step*ownPages, 0)
+	m.budget.TryAcquire(m.withheld)
+	return m
+}
+
+// grow gives each thread another page. Only the reader of the text in use may call it.
+func (m *aheadMemory) grow() {
+	pages := min(m.step, m.withheld)
+	m.withheld -= pages
+	m.budget.Release(pages)
 }
 
 // readAhead gives the bytes of a text, and then its error, as another goroutine reads them.
 type readAhead struct {
-	shared, own *semaphore.Weighted
+	shared *aheadMemory
+	own    *semaphore.Weighted
 	// unused ends with the first Read, and running with Close.
 	unused, running context.Context
 	use, stop       context.CancelFunc
@@ -55,8 +70,8 @@ type readAhead struct {
 }
 
 // newReadAhead returns a reader that the caller must fill, and Close.
-func newReadAhead(ctx context.Context, memory aheadMemory) *readAhead {
-	a := &readAhead{shared: memory.budget, own: semaphore.NewWeighted(ownPages), pages: make(chan page, memory.pages+ownPages)}
+func newReadAhead(ctx context.Context, memory *aheadMemory) *readAhead {
+	a := &readAhead{shared: memory, own: semaphore.NewWeighted(ownPages), pages: make(chan page, memory.most+ownPages)}
 	a.running, a.stop = context.WithCancel(ctx)
 	a.unused, a.use = context.WithCancel(a.running)
 	return a
@@ -83,7 +98,7 @@ func (a *readAhead) fill(text io.Reader) {
 }
 
 func (a *readAhead) newPage() (page, error) {
-	budget := a.shared
+	budget := a.shared.budget
 	if budget.Acquire(a.unused, 1) != nil {
 		budget = a.own
 		if err := budget.Acquire(a.running, 1); err != nil {
@@ -97,6 +112,9 @@ func (a *readAhead) Read(p []byte) (int, error) {
 	a.use()
 	for len(a.current.unread) == 0 {
 		a.current.free()
+		if len(a.pages) == 0 {
+			a.shared.grow()
+		}
 		var more bool
 		if a.current, more = <-a.pages; !more {
 			return 0, a.err

@@ -23,7 +23,7 @@ func TestTextsAreReadAheadWithinTheirMemory(t *testing.T) {
 		const shared = 5 * pageSize
 		text := make([]byte, 20*pageSize+1)
 		_, _ = rand.NewChaCha8([32]byte{}).Read(text)
-		memory := newAheadMemory(shared)
+		memory := newAheadMemory(shared, 2)
 		start := func() (*readAhead, *countingWriter) {
 			a, read := newReadAhead(t.Context(), memory), new(countingWriter)
 			go a.fill(io.MultiReader(io.TeeReader(bytes.NewReader(text), read), iotest.ErrReader(io.ErrUnexpectedEOF)))
@@ -46,5 +46,33 @@ func TestTextsAreReadAheadWithinTheirMemory(t *testing.T) {
 			t.Errorf("once the others were closed, %d bytes were read ahead, want %d", got, shared)
 		}
 		last.Close()
+	})
+}
+
+func TestMemoryGrowsOnlyWhileTheTextInUseRunsDry(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const most, threads = 100, 2
+		memory := newAheadMemory(most*pageSize, threads)
+		slow, feed := io.Pipe()
+		inUse, next, read := newReadAhead(t.Context(), memory), newReadAhead(t.Context(), memory), new(countingWriter)
+		defer inUse.Close()
+		defer next.Close()
+		go next.fill(io.TeeReader(rand.NewChaCha8([32]byte{}), read))
+		wantAhead := func(pages int64) {
+			t.Helper()
+			synctest.Wait()
+			if got := read.Load() / pageSize; got != pages {
+				t.Errorf("%d pages were read ahead, want %d", got, pages)
+			}
+		}
+		wantAhead(threads * ownPages)
+		go inUse.fill(slow)
+		go func() { _, _ = io.Copy(io.Discard, inUse) }()
+		for waits := range int64(most) {
+			wantAhead(min(threads*(ownPages+1+waits), most))
+			_, _ = feed.Write(make([]byte, pageSize))
+		}
+		feed.Close()
+		synctest.Wait()
 	})
 }
