@@ -18,11 +18,15 @@ import (
 	"stageload/loadinfile/target"
 	"stageload/loadinfile/throttle"
 	"stageload/loadinfile/verify"
+	"stageload/shards"
 	"stageload/stage"
 )
 
 // DefaultRetryFor is the default of Options.RetryFor.
 const DefaultRetryFor = time.Minute
+
+// DefaultCheckAllUpTo is the default of Options.CheckAllUpTo.
+const DefaultCheckAllUpTo = 128
 
 // Meter follows one step of a load.
 type Meter interface {
@@ -60,6 +64,8 @@ type Options struct {
 	IgnoreFields []string
 	// SkipRoutingCheck loads into tables whose rows are not where the rule would put them.
 	SkipRoutingCheck bool
+	// CheckAllUpTo is how many tables a job may have for each load to check the idle ones in full.
+	CheckAllUpTo int
 	// Growing says that another Load will follow, so that dropped indexes stay dropped while a
 	// table waits for a part. It may change between calls.
 	Growing bool
@@ -85,6 +91,8 @@ type Loader struct {
 	tally   *tally
 	// before is the stage as Check saw it, or nil.
 	before    *stage.Summary
+	checked   target.Schemas              // as Check found them; their sessions are closed
+	workedOn  map[int]bool                // the shards that have been queued
 	troubles  map[int]*tableTrouble       // by shard
 	servers   map[string]*schedule.Server // by address
 	bisecting sync.Mutex                  // shared by its tableLoads
@@ -103,6 +111,7 @@ func New(options Options) *Loader {
 		checker:  new(preflight.Checker),
 		gate:     throttle.NewGate(options.Limits, options.Databases, options.Log),
 		tally:    newTally(),
+		workedOn: map[int]bool{},
 		troubles: map[int]*tableTrouble{},
 		servers:  map[string]*schedule.Server{},
 	}
@@ -123,7 +132,8 @@ func (l *Loader) inspect(ctx context.Context, spec stage.Spec) (target.Schemas, 
 	o := &l.Options
 	l.checker.Plan = preflight.Plan{
 		Stage: o.Stage, Databases: o.Databases, Replicas: l.gate.Limits().Replicas,
-		Selected: o.selects, HasLoaded: l.tally.hasLoaded,
+		Selected: o.selects, HasLoaded: l.tally.hasLoaded, HasWorkedOn: func(shard int) bool { return l.workedOn[shard] },
+		CheckAllUpTo: o.checkAllUpTo(), Growing: o.Growing,
 		OnDuplicate: o.OnDuplicate, Reset: o.Reset, AcceptDeleted: o.AcceptDeleted, NoIndex: o.NoIndex,
 		RebuildIndexes: o.RebuildIndexes, ExchangePartitions: o.ExchangePartitions, SkipRoutingCheck: o.SkipRoutingCheck,
 	}
@@ -136,7 +146,7 @@ func (l *Loader) Check(ctx context.Context, spec stage.Spec) error {
 		schemas, err := l.inspect(ctx, spec)
 		schemas.Close()
 		if err == nil {
-			l.before = l.checker.View().Summary
+			l.before, l.checked = l.checker.View().Summary, schemas
 		}
 		return err
 	})
@@ -214,10 +224,10 @@ func (l *Loader) Verify(ctx context.Context, sum *stage.Summary, spec stage.Spec
 	return verifier.Run(ctx, sum, spec, scope)
 }
 
-// UserTables finds those of a spec's tables that stageload did not make; see preflight.FindUserTables.
-func (l *Loader) UserTables(ctx context.Context, spec stage.Spec, askZone bool) (found preflight.UserTables, err error) {
+// UserTables finds those of the tables that Check has passed which stageload did not make; see preflight.FindUserTables.
+func (l *Loader) UserTables(ctx context.Context, askZone bool) (found preflight.UserTables, err error) {
 	err = l.newRetrier().Do(ctx, func() (err error) {
-		found, err = preflight.FindUserTables(ctx, l.Options.Databases, spec, l.Options.IgnoreFields, askZone)
+		found, err = preflight.FindUserTables(ctx, l.checked, l.Options.IgnoreFields, askZone)
 		return err
 	})
 	return found, err
@@ -226,6 +236,14 @@ func (l *Loader) UserTables(ctx context.Context, spec stage.Spec, askZone bool) 
 // selects reports whether a table is among those to work on.
 func (o *Options) selects(t *target.Table) bool {
 	return (o.Share == nil || o.Share[t.Shard]) && t.IsAmong(o.Only)
+}
+
+// checkAllUpTo has no limit under the options that ask about tables which may be idle.
+func (o *Options) checkAllUpTo() int {
+	if o.Reset || o.AcceptDeleted || len(o.Only) > 0 {
+		return shards.MaxShards
+	}
+	return cmp.Or(o.CheckAllUpTo, DefaultCheckAllUpTo)
 }
 
 // noMeter stands in for a Meter that is nil.

@@ -29,6 +29,7 @@ func (l *Loader) queues(schemas target.Schemas, sum *stage.Summary) [][]*tableLo
 			if done || trouble.stopped != nil || !l.Options.selects(t) {
 				continue
 			}
+			l.workedOn[t.Shard] = true
 			load := l.newTableLoad(schema, t)
 			toLoad += staged.Bytes - t.Progress.Loaded.Bytes
 			if unindexed || (l.Options.RebuildIndexes || l.Options.ExchangePartitions) && !l.Options.NoIndex {

@@ -62,54 +62,24 @@ type Tables map[string]*Table
 
 // ReadTables describes those of the named tables that exist.
 func ReadTables(ctx context.Context, s *conn.Session, tables ...string) (Tables, error) {
-	where := " WHERE TABLE_SCHEMA = ? AND TABLE_NAME IN (?" + strings.Repeat(", ?", len(tables)-1) + ")"
-	args := []any{s.Fold(s.DB.Name)}
-	for _, table := range tables {
-		args = append(args, s.Fold(table))
+	r := newReader(s, tables)
+	if err := r.readTables(ctx); err != nil || len(r.found) == 0 {
+		return r.found, err
 	}
-	found := Tables{}
-	// A table may be created between two of the queries; the first decides whether it exists.
-	lookup := func(table string) *Table {
-		if info := found[s.Fold(table)]; info != nil {
-			return info
-		}
-		return new(Table)
-	}
-	var table, index string
-	err := SchemaRows(ctx, s, "SELECT TABLE_NAME, COALESCE(ENGINE, ''), TABLE_COMMENT FROM information_schema.TABLES"+where,
-		args, func(rows *sql.Rows) error {
-			info := new(Table)
-			err := rows.Scan(&table, &info.Engine, &info.Comment)
-			found[s.Fold(table)] = info
-			return err
-		})
-	if err != nil || len(found) == 0 {
-		return found, err
-	}
-	err = SchemaRows(ctx, s, "SELECT TABLE_NAME, COLUMN_NAME, COLUMN_TYPE, COALESCE(CHARACTER_SET_NAME, ''),"+
-		" COALESCE(COLLATION_NAME, ''), LOWER(EXTRA), COLUMN_COMMENT != '',"+
-		" IS_NULLABLE = 'YES', COALESCE(COLUMN_DEFAULT != 'NULL' OR IS_NULLABLE = 'NO' AND COLUMN_DEFAULT IS NOT NULL, FALSE)"+ // MariaDB spells no default so
-		" FROM information_schema.COLUMNS"+where+" ORDER BY ORDINAL_POSITION",
-		args, func(rows *sql.Rows) error {
-			var c Column
-			err := rows.Scan(&table, &c.Name, &c.SQLType, &c.charset, &c.collation, &c.extra, &c.hasComment, &c.Nullable, &c.HasDefault)
-			info := lookup(table)
-			info.Columns = append(info.Columns, c)
-			return err
-		})
-	if err != nil {
+	if err := r.readColumns(ctx); err != nil {
 		return nil, err
 	}
-	return found, SchemaRows(ctx, s, "SELECT TABLE_NAME, INDEX_NAME, NON_UNIQUE = 0,"+
-		" IF(INDEX_TYPE = 'BTREE', COALESCE(COLUMN_NAME, ''), '') FROM information_schema.STATISTICS"+
-		where+" ORDER BY HEX(TABLE_NAME), INDEX_NAME, SEQ_IN_INDEX",
-		args, func(rows *sql.Rows) error {
-			var column string
-			var unique bool
-			err := rows.Scan(&table, &index, &unique, &column)
-			lookup(table).addKeyPart(index, unique, column)
-			return err
-		})
+	return r.found, r.readIndexes(ctx)
+}
+
+// ReadOutlines describes all the tables of the session's database, less their columns, which take
+// the server longest to list.
+func ReadOutlines(ctx context.Context, s *conn.Session) (Tables, error) {
+	r := newReader(s, nil)
+	if err := r.readTables(ctx); err != nil {
+		return nil, err
+	}
+	return r.found, r.readIndexes(ctx)
 }
 
 // addKeyPart takes the parts of each index in turn. The column is "" in an expression, and in an

@@ -2,6 +2,7 @@ package markers
 
 import (
 	"context"
+	"database/sql"
 	"strings"
 
 	"stageload/loadinfile/catalog"
@@ -15,6 +16,18 @@ func ReadDroppedIndexes(ctx context.Context, s *conn.Session, table string) ([]c
 	_, err := s.Row(ctx, "SELECT definitions FROM "+s.DB.Qualify(IndexesTable)+" WHERE table_name = ? ORDER BY entry DESC LIMIT 1",
 		[]any{s.Fold(table)}, &definitions)
 	return catalog.ParseIndexes(definitions), err
+}
+
+// TablesWithDroppedIndexes returns the folded names of the tables for which ReadDroppedIndexes finds any.
+func TablesWithDroppedIndexes(ctx context.Context, s *conn.Session) (map[string]bool, error) {
+	tables, from := map[string]bool{}, s.DB.Qualify(IndexesTable)
+	return tables, s.Rows(ctx, "SELECT table_name FROM "+from+" JOIN (SELECT MAX(entry) AS entry FROM "+from+
+		" GROUP BY table_name) AS last USING (entry) WHERE definitions != ''", nil, func(rows *sql.Rows) error {
+		var table string
+		err := rows.Scan(&table)
+		tables[table] = true
+		return err
+	})
 }
 
 // RecordDroppedIndexes replaces the record of a table's dropped indexes.

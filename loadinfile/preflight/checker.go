@@ -25,7 +25,11 @@ type Plan struct {
 	Selected func(*target.Table) bool
 	// HasLoaded reports whether this process has loaded any chunk of a shard.
 	HasLoaded func(shard int) bool
+	// HasWorkedOn reports whether this process has set out to load or index a shard.
+	HasWorkedOn func(shard int) bool
 
+	CheckAllUpTo                         int
+	Growing                              bool
 	OnDuplicate                          markers.OnDuplicate
 	Reset, AcceptDeleted                 bool
 	NoIndex, RebuildIndexes              bool
@@ -40,6 +44,9 @@ type Checker struct {
 	reached bool         // every server has answered once
 	routed  map[int]bool // the shards whose tables agree with the rule
 	view    *loss.View
+
+	survey     *survey // nil unless idle tables may be left out
+	hasRefused bool    // from then on, none is
 }
 
 // View returns the stage as the last checks saw it.
@@ -47,7 +54,21 @@ func (c *Checker) View() *loss.View { return c.view }
 
 // Inspect runs every check on every database, and changes nothing. The schemas that it returns
 // hold the locks on all claims, and must be closed even after an error.
-func (c *Checker) Inspect(ctx context.Context, spec stage.Spec) (schemas target.Schemas, err error) {
+func (c *Checker) Inspect(ctx context.Context, spec stage.Spec) (target.Schemas, error) {
+	schemas, err := c.inspect(ctx, spec)
+	hasIdle := slices.ContainsFunc(schemas, func(schema *target.Schema) bool { return len(schema.Idle) > 0 })
+	if hasIdle && errors.Is(err, stage.ErrRefused) { // a refusal and its remedy must name every table concerned
+		schemas.Close()
+		c.hasRefused = true
+		return c.inspect(ctx, spec)
+	}
+	if err == nil && c.survey != nil {
+		c.survey.due = nil
+	}
+	return schemas, err
+}
+
+func (c *Checker) inspect(ctx context.Context, spec stage.Spec) (schemas target.Schemas, err error) {
 	if c.Plan.Reset && c.Plan.AcceptDeleted {
 		return nil, fmt.Errorf("%w: --reset loads the rows that a table lacks, and --accept-deleted gives them up; pass one of the two", stage.ErrRefused)
 	}
@@ -99,6 +120,9 @@ func (c *Checker) inspectDatabase(ctx context.Context, schema *target.Schema, vi
 		return err
 	}
 	if err := schema.Session.Locks().LockClaims(ctx); err != nil {
+		return err
+	}
+	if err := c.leaveOutIdle(ctx, schema); err != nil {
 		return err
 	}
 	if err := schema.ReadCatalog(ctx); err != nil {

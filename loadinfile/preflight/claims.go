@@ -3,7 +3,6 @@ package preflight
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"stageload/loadinfile/catalog"
 	"stageload/loadinfile/markers"
@@ -27,7 +26,7 @@ func (c *Checker) checkPositions(ctx context.Context, schemas target.Schemas) er
 			if err := c.checkMoved(ctx, schema); err != nil {
 				return schema.DB.Locate(err)
 			}
-		case slices.ContainsFunc(schema.Tables, func(t *target.Table) bool { return t.Claim.StageID == schema.Spec.ID && t.Progress.IsStarted() }):
+		case schema.IsStarted():
 			started = schema
 		}
 	}

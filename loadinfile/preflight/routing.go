@@ -58,7 +58,7 @@ func (c *Checker) checkRouting(ctx context.Context, schemas target.Schemas) erro
 // An empty one that stageload made is only left over.
 func checkNotHere(ctx context.Context, schema *target.Schema, missing map[string]*target.Schema) error {
 	foreign := maps.Clone(missing)
-	for _, t := range schema.Tables {
+	for _, t := range slices.Concat(schema.Tables, schema.Idle) {
 		delete(foreign, t.Name)
 	}
 	if len(foreign) == 0 {

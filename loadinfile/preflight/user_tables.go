@@ -7,7 +7,6 @@ import (
 
 	"stageload/loadinfile/catalog"
 	"stageload/loadinfile/conn"
-	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
 	"stageload/loadinfile/timezone"
 	"stageload/stage"
@@ -29,12 +28,12 @@ type userTable struct {
 	db    *conn.Database
 }
 
-// FindUserTables finds those of a spec's tables that stageload did not make. With askZone it finds their
+// FindUserTables finds those of the inspected tables that stageload did not make. With askZone it finds their
 // time zone too, and otherwise it checks that they can be loaded in the spec's. It changes nothing.
-func FindUserTables(ctx context.Context, databases []*conn.Database, spec stage.Spec, ignoreFields []string, askZone bool) (found UserTables, err error) {
-	found = UserTables{spec: spec, ignored: ignoreFields}
-	for i := 0; i < len(databases) && err == nil; i++ {
-		err = databases[i].Locate(found.add(ctx, databases[i], markers.DSNPosition{Number: i + 1, Count: len(databases)}, askZone))
+func FindUserTables(ctx context.Context, inspected target.Schemas, ignoreFields []string, askZone bool) (found UserTables, err error) {
+	found = UserTables{spec: inspected[0].Spec, ignored: ignoreFields}
+	for i := 0; i < len(inspected) && err == nil; i++ {
+		err = inspected[i].DB.Locate(found.add(ctx, inspected[i], askZone))
 	}
 	if found.Zone == "" || found.Zone == stage.UTC {
 		found.Zone = stage.ServerZone
@@ -43,25 +42,22 @@ func FindUserTables(ctx context.Context, databases []*conn.Database, spec stage.
 }
 
 // add adds those of one database.
-func (u *UserTables) add(ctx context.Context, db *conn.Database, at markers.DSNPosition, askZone bool) error {
-	s, err := db.Connect(ctx)
-	if err != nil {
-		return err
-	}
-	defer s.Close()
-	schema, before := target.NewSchema(s, u.spec, at), len(u.tables)
-	if err := schema.ReadCatalog(ctx); err != nil {
-		return err
-	}
+func (u *UserTables) add(ctx context.Context, schema *target.Schema, askZone bool) error {
+	db, before := schema.DB, len(u.tables)
 	for _, t := range schema.Tables {
 		if t.Info != nil && !t.Info.IsOurs() {
 			u.tables = append(u.tables, userTable{table: t, db: db})
 		}
 	}
-	switch {
-	case len(u.tables) == before:
+	if len(u.tables) == before {
 		return nil
-	case !askZone:
+	}
+	s, err := db.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	if !askZone {
 		return catalog.EnterZone(ctx, s, u.spec, u.tables[before].table.Info)
 	}
 	zone, err := timezone.OfServer(ctx, s)

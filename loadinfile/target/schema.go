@@ -3,6 +3,7 @@ package target
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"stageload/loadinfile/catalog"
@@ -21,6 +22,11 @@ type Schema struct {
 	Exists  bool
 	Catalog catalog.Tables
 	Tables  []*Table
+	// Idle are the tables that LeaveOutIdle has taken from Tables. Only their names and claims are known.
+	Idle []*Table
+	// hasIdleChunks says that some of those have markers.
+	hasIdleChunks bool
+
 	// ClaimedPosition is the position at which the stage last claimed tables here; zero if it never has.
 	ClaimedPosition markers.DSNPosition
 	// StageClaims are the stage's claims that hold, also on tables that this list puts elsewhere.
@@ -64,31 +70,40 @@ func (schema *Schema) ReadCatalog(ctx context.Context) (err error) {
 	return nil
 }
 
-// ReadMarkers finds out whose each table is, and how far it is loaded.
-func (schema *Schema) ReadMarkers(ctx context.Context) (err error) {
-	var claims []markers.Claim
-	if schema.Has(markers.ClaimsTable) {
-		if claims, err = markers.ReadClaims(ctx, schema.Session, schema.Spec.Task); err != nil {
-			return err
-		}
+// readClaims finds out whose each table is.
+func (schema *Schema) readClaims(ctx context.Context) error {
+	claims, err := markers.ReadClaims(ctx, schema.Session, schema.Spec.Task)
+	if err != nil {
+		return err
 	}
-	holding, previous := map[string]markers.Claim{}, map[string]markers.Claim{}
+	holding, previous := make(map[string]markers.Claim, len(claims)), map[string]markers.Claim{}
 	for _, c := range claims {
-		previous[c.Table], holding[c.Table] = holding[c.Table], c
+		if before, ok := holding[c.Table]; ok {
+			previous[c.Table] = before
+		}
+		holding[c.Table] = c
 		if c.StageID == schema.Spec.ID {
 			schema.ClaimedPosition = c.Position
 		}
 	}
-	for _, c := range claims {
-		if c.StageID == schema.Spec.ID && holding[c.Table] == c {
-			schema.StageClaims = append(schema.StageClaims, c)
-		}
-	}
+	schema.StageClaims = slices.DeleteFunc(claims, func(c markers.Claim) bool { return c.StageID != schema.Spec.ID || holding[c.Table].ID != c.ID })
 	for _, t := range schema.Tables {
 		t.Claim = holding[schema.Session.Fold(t.Name)]
 		if before := previous[schema.Session.Fold(t.Name)]; before.StageID == t.Claim.StageID {
 			t.Previous = before
 		}
+	}
+	return nil
+}
+
+// ReadMarkers finds out whose each table is, and how far it is loaded.
+func (schema *Schema) ReadMarkers(ctx context.Context) (err error) {
+	if schema.Has(markers.ClaimsTable) && len(schema.Idle) == 0 { // or else LeaveOutIdle has read them
+		if err := schema.readClaims(ctx); err != nil {
+			return err
+		}
+	}
+	for _, t := range schema.Tables {
 		if err := schema.ReadProgress(ctx, t); err != nil {
 			return err
 		}
@@ -118,6 +133,12 @@ func (schema *Schema) ReadProgress(ctx context.Context, t *Table) (err error) {
 		t.HasRows, err = hasAnyRows(ctx, schema.Session, t, schema.Spec)
 	}
 	return err
+}
+
+// IsStarted reports whether any table has a chunk of the stage.
+func (schema *Schema) IsStarted() bool {
+	return schema.hasIdleChunks ||
+		slices.ContainsFunc(schema.Tables, func(t *Table) bool { return t.Claim.StageID == schema.Spec.ID && t.Progress.IsStarted() })
 }
 
 // Schemas has a Schema for each database, in the order of the --dsn list.

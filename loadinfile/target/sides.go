@@ -25,11 +25,16 @@ type Sides map[shards.Day]string
 // Names returns them in sorted order.
 func (all Sides) Names() []string { return slices.Sorted(maps.Values(all)) }
 
+// IsSide reports whether a name is that of any table's side table.
+func IsSide(name string) bool { return strings.HasPrefix(name, commonSidePrefix) }
+
+const commonSidePrefix = "stageload_side_"
+
 // SidePrefix fits any table's name and a task into the 64 characters that a name may have.
 func SidePrefix(s *conn.Session, table string, task int) string {
 	hasher := chunk.NewHasher()
 	hasher.Add(fmt.Append(nil, task, ":", s.Fold(table)))
-	return "stageload_side_" + hasher.Sum()[:16] + "_"
+	return commonSidePrefix + hasher.Sum()[:16] + "_"
 }
 
 // mayHaveSides reports whether this stage, or another that holds the table's claim, could have made any.

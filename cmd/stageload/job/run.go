@@ -109,7 +109,7 @@ func (j *Job) loadStaged(ctx context.Context, loader *loadinfile.Loader) error {
 func (j *Job) fitUserTables(ctx context.Context, sum *stage.Summary, spec stage.Spec, loader *loadinfile.Loader) error {
 	zones := &j.Transform.Settings.Zones
 	askZone := sum.Staged().Rows == 0 && (spec.Zones.Table == stage.ServerZone || spec.Zones.FromServer)
-	tables, err := loader.UserTables(ctx, spec, askZone)
+	tables, err := loader.UserTables(ctx, askZone)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,101 @@
+package preflight
+
+import (
+	"context"
+	"maps"
+	"math/big"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"stageload/loadinfile/catalog"
+	"stageload/loadinfile/conn"
+	"stageload/loadinfile/target"
+	"stageload/stage"
+)
+
+// A job of many tables leaves the idle ones out of its checks. Questions about all tables at once show that
+// each exists, is this stage's, and has its markers and indexes. No such question shows that a table still has
+// its rows, so the idle tables take turns at being checked in full.
+
+const (
+	// tablesPerTurn bounds how many idle tables have their turn together.
+	tablesPerTurn = 8
+	// surveyLife is how long a survey serves the passes of one load.
+	surveyLife = time.Minute
+)
+
+// survey is what the passes of a load share in telling idle tables from others.
+type survey struct {
+	began    time.Time
+	outlines map[*conn.Database]catalog.Tables
+	turns    int   // a table's turn is its shard modulo this
+	due      []int // the turns whose tables have yet to pass the checks
+}
+
+// newSurvey picks two turns. One follows the ledger, so that every table is reached, and so that a run
+// which is refused meets the same tables again. The other is random, for a stage that does not grow.
+func newSurvey(sum *stage.Summary) *survey {
+	turns := primeFrom((len(sum.Tables) + tablesPerTurn - 1) / tablesPerTurn) // so no number of batches to a run skips a turn for ever
+	return &survey{
+		began: time.Now(), outlines: map[*conn.Database]catalog.Tables{},
+		turns: turns, due: []int{sum.Batches % turns, rand.N(turns)},
+	}
+}
+
+// primeFrom returns the first prime that is not below n.
+func primeFrom(n int) int {
+	for !big.NewInt(int64(n)).ProbablyPrime(0) {
+		n++
+	}
+	return n
+}
+
+// outline returns a database's tables, less their columns. It returns none if a side table waits to be swapped in.
+func (v *survey) outline(ctx context.Context, s *conn.Session) (catalog.Tables, error) {
+	if known, ok := v.outlines[s.DB]; ok {
+		return known, nil
+	}
+	found, err := catalog.ReadOutlines(ctx, s)
+	if err != nil || slices.ContainsFunc(slices.Collect(maps.Keys(found)), target.IsSide) {
+		found = nil
+	}
+	v.outlines[s.DB] = found
+	return found, err
+}
+
+// leaveOutIdle takes the idle tables out of a schema, if the job has many.
+func (c *Checker) leaveOutIdle(ctx context.Context, schema *target.Schema) error {
+	if c.hasRefused || schema.Spec.Layout.Routing.Shards <= c.Plan.CheckAllUpTo {
+		return nil
+	}
+	sum, err := c.Plan.Stage.Read(ctx)
+	if err != nil {
+		return err
+	}
+	awaitsParts := len(sum.Pending) > 0 && !c.Plan.Growing // which each table must report
+	if sum.Spec.ID != schema.Spec.ID || sum.Staged().Rows == 0 || awaitsParts {
+		return nil
+	}
+	if c.survey == nil || len(c.survey.due) == 0 && time.Since(c.survey.began) > surveyLife {
+		c.survey = newSurvey(sum)
+	}
+	outline, err := c.survey.outline(ctx, schema.Session)
+	if err != nil || len(outline) == 0 {
+		return ctx.Err() // the full checks meet any error that concerns this job's tables
+	}
+	err = schema.LeaveOutIdle(ctx, sum, func(t *target.Table) bool {
+		isDue := slices.Contains(c.survey.due, t.Shard%c.survey.turns)
+		return !isDue && !c.Plan.HasWorkedOn(t.Shard) && c.looksFinished(outline[schema.Session.Fold(t.Name)], schema.Spec)
+	})
+	if err != nil && !conn.IsTransient(err) {
+		return nil // the full checks say which marker table or privilege is missing
+	}
+	return err
+}
+
+// looksFinished reports whether the outline of a table shows nothing to create, build or refuse.
+func (c *Checker) looksFinished(outline *catalog.Table, spec stage.Spec) bool {
+	t := target.Table{Info: outline}
+	return outline != nil && outline.Engine == "InnoDB" && (c.Plan.NoIndex || len(t.MissingIndexes(spec.Layout)) == 0)
+}
