@@ -30,6 +30,12 @@ func (s *Session) threadOf(ctx context.Context, name string) (t thread, found bo
 	return t, found, err
 }
 
+// SharesServerWith reports whether another session is on the same server. One address may lead to several.
+func (s *Session) SharesServerWith(ctx context.Context, other *Session) (bool, error) {
+	_, found, err := s.threadOf(ctx, other.name)
+	return found, err
+}
+
 func (s *Session) kill(ctx context.Context, t thread) error {
 	return s.Exec(ctx, fmt.Sprintf("KILL %d", t.id))
 }

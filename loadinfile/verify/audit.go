@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"stageload/loadinfile/catalog"
 	"stageload/loadinfile/conn"
@@ -19,7 +20,7 @@ import (
 	"stageload/stage/chunk"
 )
 
-// audit is the verification of one table. All that an attempt reads of the database is from one snapshot.
+// audit is the verification of one table. All that an attempt finds wrong is from one snapshot.
 type audit struct {
 	scope    Scope
 	table    *target.Table
@@ -27,6 +28,8 @@ type audit struct {
 	spec     stage.Spec
 	db       *conn.Database
 	existing catalog.Tables // the tables that exist
+	// connections is its share of the server's.
+	connections int
 
 	// The fields below are set anew by each attempt.
 	result  TableResult
@@ -38,8 +41,10 @@ type audit struct {
 	// refused has the checksum of each refused row, by its id.
 	refused map[uint64]uint64
 	// sole says that the table should hold no rows but those that are checked.
-	sole    bool
-	scanned int64 // its share of the meter
+	sole bool
+
+	metering sync.Mutex // guards scanned
+	scanned  int64      // its share of the meter
 }
 
 func (a *audit) attempt(ctx context.Context) error {

@@ -185,7 +185,7 @@ func (a *audit) noteOtherIDs(ctx context.Context) error {
 func (a *audit) nameStrays(ctx context.Context, tally match.Tally) error {
 	f, layout := a.result.count(Stray, tally.Others), a.spec.Layout
 	f.Detail, f.More = "if others write to the table, pass --shared", tally.Others > int64(len(tally.OtherKeys))
-	return a.scan(ctx, "TRUE", func(r *tableRow) error {
+	return a.scan(ctx, a.session, "TRUE", func(r *tableRow) error {
 		if slices.Contains(tally.OtherKeys, r.hash(allColumns).Key) {
 			var parts []string
 			for _, name := range layout.PrimaryKey {

@@ -106,7 +106,7 @@ func (a *audit) ourIDs() (ids target.IDRange) {
 
 func (a *audit) findByKeyAndID(ctx context.Context, m *match.Matcher) error {
 	groups := a.groupByID()
-	return a.scan(ctx, a.ourIDs().Condition(a.spec.Layout), func(r *tableRow) error {
+	return a.scan(ctx, a.session, a.ourIDs().Condition(a.spec.Layout), func(r *tableRow) error {
 		s := groups.find(r.id)
 		if s == nil && a.isWithdrawnID(r.id) {
 			return nil
@@ -125,7 +125,7 @@ func (a *audit) findWithoutIDs(ctx context.Context, m *match.Matcher) error {
 		}
 	}
 	var hashes []chunk.RowHash
-	return a.scan(ctx, "TRUE", func(r *tableRow) error {
+	return a.scan(ctx, a.session, "TRUE", func(r *tableRow) error {
 		hashes = append(hashes[:0], r.hash(allColumns))
 		for _, width := range widths {
 			if p := r.hash(width); !slices.Contains(hashes, p) {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"stageload/loadinfile/conn"
 	"stageload/loadinfile/target"
 	"stageload/shards"
 	"stageload/stage"
@@ -51,7 +52,7 @@ func (r *tableRow) field(column int) []byte {
 //
 // Hashing is left to the client: MySQL 9 has no hash that is fast and wide enough. It reads from
 // the driver, since database/sql would convert each value by reflection.
-func (a *audit) scan(ctx context.Context, condition string, use func(*tableRow) error) error {
+func (a *audit) scan(ctx context.Context, s *conn.Session, condition string, use func(*tableRow) error) error {
 	columns := a.spec.Layout.Columns
 	zone, err := a.spec.Zones.Location()
 	if err != nil {
@@ -61,8 +62,8 @@ func (a *audit) scan(ctx context.Context, condition string, use func(*tableRow) 
 	query := "SELECT " + list + " FROM " + a.db.Qualify(a.table.Name) + " WHERE " + condition
 	r := &tableRow{ends: make([]int, len(columns)), hasher: stage.NewRowHasher(a.spec)}
 	values := make([]driver.Value, len(columns))
-	return a.session.Conn.Raw(func(conn any) error {
-		rows, err := conn.(driver.QueryerContext).QueryContext(ctx, query, nil)
+	return s.Conn.Raw(func(raw any) error {
+		rows, err := raw.(driver.QueryerContext).QueryContext(ctx, query, nil)
 		if err != nil {
 			return err
 		}
@@ -92,6 +93,8 @@ func (a *audit) scan(ctx context.Context, condition string, use func(*tableRow) 
 
 // advance moves the meter, as far as the table's share of it goes.
 func (a *audit) advance(rows int64) {
+	a.metering.Lock()
+	defer a.metering.Unlock()
 	rows = min(rows, a.result.Staged-a.scanned)
 	a.scanned += rows
 	a.scope.Meter.Advance(rows)

@@ -75,7 +75,7 @@ func (a *audit) groupByID() (all idGroups) {
 // returns the chunks that those are to be compared with.
 func (a *audit) findByID(ctx context.Context, m *match.Matcher) (open []int, err error) {
 	all, layout := a.groupByID(), a.spec.Layout
-	err = a.scan(ctx, a.ourIDs().Condition(layout), func(r *tableRow) error {
+	err = a.scanStretches(ctx, all, func(r *tableRow) error {
 		s := all.find(r.id)
 		if s == nil && a.isWithdrawnID(r.id) {
 			return nil
@@ -101,7 +101,7 @@ func (a *audit) findByID(ctx context.Context, m *match.Matcher) (open []int, err
 	if len(open) == 0 {
 		return nil, nil
 	}
-	return open, a.scan(ctx, again.Condition(layout), func(r *tableRow) error {
+	return open, a.scan(ctx, a.session, again.Condition(layout), func(r *tableRow) error {
 		if s := all.find(r.id); s != nil && s.open {
 			return m.Found(ctx, r.hash(s.width))
 		}

@@ -44,7 +44,7 @@ type Verifier struct {
 	Databases []*conn.Database
 	// Selected reports whether a table is to be checked.
 	Selected func(*target.Table) bool
-	// Connections is the most tables that are read at a time on one server.
+	// Connections is the most that read on one server. Tables share out those that they leave spare.
 	Connections int
 	// NewRetrier returns the retrier for one step.
 	NewRetrier func() *conn.Retrier
@@ -101,6 +101,9 @@ func (r Verifier) runChecks(ctx context.Context, checks []*audit) []error {
 	for i, c := range checks {
 		failures[i] = errNotStarted
 		byServer[c.db.Server()] = append(byServer[c.db.Server()], i)
+	}
+	for _, c := range checks {
+		c.connections = max(r.Connections/len(byServer[c.db.Server()]), 1)
 	}
 	schedule.Scheduler[int]{
 		Limit: func() int { return r.Connections },
