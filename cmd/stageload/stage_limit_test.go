@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"sync"
@@ -47,4 +48,19 @@ func TestRunKeepsTheStageWithinItsLimit(t *testing.T) {
 	call(t, "verify", "--dsn", db.DSN).want(t, 0)
 	db.Exec(t, "DELETE FROM access_log_0 WHERE url LIKE '/a/500_'")
 	call(t, "verify", "--dsn", db.DSN).want(t, 4, "a.log")
+}
+
+func TestCompressedPartsGoSideBySideThroughALimitedStage(t *testing.T) {
+	db := mysqltest.One(t).Database(t)
+	logs := workload{files: 30, lines: 500, indexes: 4 * 2}
+	inFolder(t)
+	for file := 1; file <= logs.files; file++ {
+		tt.Check(t, os.WriteFile(fmt.Sprint(file, ".gz"), gzipped(logs.text(file, 1, logs.lines)), 0o600))
+	}
+	args := []string{"run", "--dsn", db.DSN, "--part-size=1", "--threads=4", "--compression=none", "--max-stage-size=1MB", "*.gz"}
+	if got := call(t, append(args, crashFlags[:8]...)...).want(t, 0); strings.Contains(got.stderr, "WARN") {
+		t.Error(got.stderr)
+	}
+	logs.wantIn(t, db)
+	wantInStage(t, "parts/*", 0)
 }

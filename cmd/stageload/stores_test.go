@@ -47,6 +47,9 @@ func TestInputsAndStagesInAnyMix(t *testing.T) {
 			args := slices.Concat([]string{
 				"run", "--dsn", db.DSN, "--stage", store.Join(homes[0], "stage"), homes[0], homes[1] + "/logs/", homes[2] + "/**/part*.gz",
 			}, crashFlags[:8])
+			if name != "disk" { // there the files share a part
+				args = append(args, "--part-size", "1", "--threads", "4")
+			}
 
 			for _, p := range []*process{start(t, args...), start(t, args...)} {
 				p.wait().want(t, 0)
