@@ -37,6 +37,16 @@ func TestIndexBuildsWaitForASlot(t *testing.T) {
 	f.WantComplete(t)
 }
 
+// watchFor returns a trap that holds nothing up, and springs once the fixture has sent some statements.
+func watchFor(t *testing.T, f *loadtest.Fixture, statements ...string) *mysqltest.Trap {
+	t.Helper()
+	proxy := mysqltest.NewProxy(t, f.Server.Addr)
+	f.Dsns = []string{strings.Replace(f.DB.DSN, f.Server.Addr, proxy.Addr, 1) + "?tls=false"}
+	trap := proxy.Trap(mysqltest.Point{Statements: statements})
+	trap.Release()
+	return trap
+}
+
 func TestSmallBuildsGoOnBesideTwoLargeOnes(t *testing.T) {
 	f := loadtest.New(t, mysqltest.One(t), 1)
 	other, err := f.DB.DB.Conn(t.Context())
@@ -46,8 +56,9 @@ func TestSmallBuildsGoOnBesideTwoLargeOnes(t *testing.T) {
 	tt.Check(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	if _, err := f.LoadUntil(ctx, t); err != nil {
-		t.Error(err)
+	trap := watchFor(t, f, "innodb_parallel_read_threads = 1", "ADD INDEX")
+	if _, err := f.LoadUntil(ctx, t); err != nil || !trap.Sprung() {
+		t.Errorf("built with one thread: %t, %v", trap.Sprung(), err)
 	}
 	_, err = other.ExecContext(t.Context(), "DO RELEASE_ALL_LOCKS()")
 	tt.Check(t, err)
@@ -55,19 +66,15 @@ func TestSmallBuildsGoOnBesideTwoLargeOnes(t *testing.T) {
 }
 
 func TestTheBufferFollowsTheTable(t *testing.T) {
-	server := mysqltest.One(t)
 	// The user's rows are in no marker, so only the server's estimate tells of them.
 	const others = 60_000
-	f := loadtest.WithUserTable(t, server, "ADD INDEX (ts)")
+	f := loadtest.WithUserTable(t, mysqltest.One(t), "ADD INDEX (ts)")
 	f.DB.Exec(t, fmt.Sprintf("INSERT INTO access_log (ts) WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 250)"+
 		" SELECT NOW() FROM n a, n b LIMIT %d", others))
 	f.DB.Rows(t, "ANALYZE TABLE access_log")
 	f.Options.RebuildIndexes = true
-	proxy := mysqltest.NewProxy(t, server.Addr)
-	f.Dsns = []string{strings.Replace(f.DB.DSN, server.Addr, proxy.Addr, 1) + "?tls=false"}
-	raised := fmt.Sprintf("GREATEST(@@innodb_ddl_buffer_size, %d)", index.BufferSize(others, 1))
-	trap := proxy.Trap(mysqltest.Point{Statements: []string{raised, "ADD KEY"}})
-	trap.Release()
+	raised := fmt.Sprintf("GREATEST(@@global.innodb_ddl_buffer_size, CAST(%d ", index.BufferSize(others, 1))
+	trap := watchFor(t, f, raised, "ADD KEY")
 	f.MustLoad(t, 300)
 	if !trap.Sprung() {
 		t.Errorf("no %s came before the ALTER", raised)

@@ -1,6 +1,12 @@
 package index
 
-import "testing"
+import (
+	"testing"
+
+	"stageload/loadinfile/conn"
+	"stageload/loadinfile/mysqltest"
+	tt "stageload/transform/transformtest"
+)
 
 func TestSizeFor(t *testing.T) {
 	const mib, gib = 1 << 20, 1 << 30
@@ -22,4 +28,37 @@ func TestSizeFor(t *testing.T) {
 			t.Errorf("%d indexes on %d rows, with a pool of %d: got %+v, want %+v", c.indexes, c.rows, c.pool, got, c.want)
 		}
 	}
+}
+
+func TestTheServerTakesASize(t *testing.T) {
+	mysqltest.Each(t, func(t *testing.T, server *mysqltest.Server) {
+		if server.MariaDB {
+			t.Skip("it has none of the variables")
+		}
+		type variables struct{ buffer, scanThreads, mergeThreads int64 }
+		dsn := server.Database(t).DSN
+		for _, c := range []struct {
+			params string
+			size   size
+			shared bool
+			want   variables
+		}{
+			{"", size{buffer: maxBuffer, threads: 16}, true, variables{maxBuffer, 16, 16}},
+			{"", size{buffer: 8 << 20, threads: 1}, true, variables{8 << 20, 1, 4}},
+			{"?innodb_ddl_threads=2&innodb_ddl_buffer_size=65536", size{buffer: 8 << 20, threads: 16}, false, variables{65536, 16, 2}},
+		} {
+			db, err := conn.ParseDSN(dsn + c.params)
+			tt.Check(t, err)
+			s, err := db.Connect(t.Context())
+			tt.Check(t, err)
+			c.size.apply(t.Context(), s, c.shared)
+			var got variables
+			_, err = s.Row(t.Context(), "SELECT @@innodb_ddl_buffer_size, @@innodb_parallel_read_threads, @@innodb_ddl_threads",
+				nil, &got.buffer, &got.scanThreads, &got.mergeThreads)
+			s.Close()
+			if err != nil || got != c.want {
+				t.Errorf("%+v: got %+v, %v", c, got, err)
+			}
+		}
+	})
 }
