@@ -34,12 +34,16 @@ func (f Folder) Read(ctx context.Context, name string, doc Document) (bool, erro
 	if err != nil {
 		return false, ReadError(err)
 	}
-	var header Header
-	if json.Unmarshal(data, &header) == nil && header.Version > formatVersion {
+	err = json.Unmarshal(data, doc)
+	header := *doc.header()
+	if err != nil { // a later format need not fit doc
+		_ = json.Unmarshal(data, &header)
+	}
+	if header.Version > formatVersion {
 		return false, fmt.Errorf("%w: %s has format version %d and this stageload reads up to %d; upgrade it",
 			ErrRefused, url, header.Version, formatVersion)
 	}
-	if err := json.Unmarshal(data, doc); err != nil {
+	if err != nil {
 		return false, f.Damaged(name, err.Error())
 	}
 	if header.Version < 1 {
