@@ -72,13 +72,14 @@ func ReadTables(ctx context.Context, s *conn.Session, tables ...string) (Tables,
 	return r.found, r.readIndexes(ctx)
 }
 
-// ReadOutlines describes all the tables of the session's database, less their columns, which take
-// the server longest to list.
+// ReadOutlines describes all the tables of the session's database, less their columns and primary
+// keys. The server's time goes by the rows that it lists.
 func ReadOutlines(ctx context.Context, s *conn.Session) (Tables, error) {
 	r := newReader(s, nil)
 	if err := r.readTables(ctx); err != nil {
 		return nil, err
 	}
+	r.where += " AND INDEX_NAME != 'PRIMARY'"
 	return r.found, r.readIndexes(ctx)
 }
 

@@ -51,7 +51,7 @@ func primeFrom(n int) int {
 	return n
 }
 
-// outline returns a database's tables, less their columns. It returns none if a side table waits to be swapped in.
+// outline reads a database's outlines once. It returns none if a side table waits to be swapped in.
 func (v *survey) outline(ctx context.Context, s *conn.Session) (catalog.Tables, error) {
 	if known, ok := v.outlines[s.DB]; ok {
 		return known, nil
