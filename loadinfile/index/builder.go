@@ -91,7 +91,7 @@ func (b *Builder) build(ctx context.Context, s *conn.Session, table string, inde
 		return err
 	}
 	b.OnStart()
-	size.apply(ctx, s, slot > 0)
+	size.apply(ctx, s)
 	if err := s.Alter(ctx, statement); err != nil {
 		return err
 	}

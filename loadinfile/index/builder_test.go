@@ -56,9 +56,8 @@ func TestSmallBuildsGoOnBesideTwoLargeOnes(t *testing.T) {
 	tt.Check(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	trap := watchFor(t, f, "innodb_parallel_read_threads = 1", "ADD INDEX")
-	if _, err := f.LoadUntil(ctx, t); err != nil || !trap.Sprung() {
-		t.Errorf("built with one thread: %t, %v", trap.Sprung(), err)
+	if _, err := f.LoadUntil(ctx, t); err != nil {
+		t.Error(err)
 	}
 	_, err = other.ExecContext(t.Context(), "DO RELEASE_ALL_LOCKS()")
 	tt.Check(t, err)
@@ -73,7 +72,7 @@ func TestTheBufferFollowsTheTable(t *testing.T) {
 		" SELECT NOW() FROM n a, n b LIMIT %d", others))
 	f.DB.Rows(t, "ANALYZE TABLE access_log")
 	f.Options.RebuildIndexes = true
-	raised := fmt.Sprintf("GREATEST(@@global.innodb_ddl_buffer_size, CAST(%d ", index.BufferSize(others, 1))
+	raised := fmt.Sprintf("GREATEST(@@innodb_ddl_buffer_size, CAST(%d ", index.BufferSize(others, 1))
 	trap := watchFor(t, f, raised, "ADD KEY")
 	f.MustLoad(t, 300)
 	if !trap.Sprung() {

@@ -64,24 +64,17 @@ func (b *Builder) readSize(ctx context.Context, s *conn.Session, table string, i
 	return sizeFor(rows, indexes, pool), err
 }
 
-// apply sets the session's variables, but for those of the DSN. Other builds are at work if shared.
-func (z size) apply(ctx context.Context, s *conn.Session, shared bool) {
-	set := func(name, value string) {
-		if !s.DB.SetsVariable(name) {
-			// MariaDB has none of them, and MySQL before 8.0.27 only one.
-			_ = s.Exec(ctx, "SET "+name+" = "+value)
-		}
-	}
+// apply raises the session's variables that are lower, unless the DSN sets them.
+func (z size) apply(ctx context.Context, s *conn.Session) {
 	raise := func(name string, value int64) {
-		// With a signed argument GREATEST gives a DECIMAL, which SET refuses.
-		set(name, fmt.Sprintf("GREATEST(@@global.%s, CAST(%d AS UNSIGNED))", name, value))
+		if s.DB.SetsVariable(name) {
+			return
+		}
+		// MariaDB has none of them, and MySQL before 8.0.27 only one. With a signed argument
+		// GREATEST gives a DECIMAL, which SET refuses.
+		_ = s.Exec(ctx, fmt.Sprintf("SET %s = GREATEST(@@%[1]s, CAST(%d AS UNSIGNED))", name, value))
 	}
 	raise("innodb_ddl_buffer_size", z.buffer)
-	raise("innodb_ddl_threads", z.threads) // which merge
-	if shared && z.buffer < maxBuffer {
-		// A lone thread whose entries fit the buffer needs no temporary files, and no merge.
-		set("innodb_parallel_read_threads", "1")
-	} else {
-		raise("innodb_parallel_read_threads", z.threads) // which scan and sort
-	}
+	raise("innodb_parallel_read_threads", z.threads) // which scan and sort
+	raise("innodb_ddl_threads", z.threads)           // which merge
 }

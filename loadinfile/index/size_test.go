@@ -40,18 +40,17 @@ func TestTheServerTakesASize(t *testing.T) {
 		for _, c := range []struct {
 			params string
 			size   size
-			shared bool
 			want   variables
 		}{
-			{"", size{buffer: maxBuffer, threads: 16}, true, variables{maxBuffer, 16, 16}},
-			{"", size{buffer: 8 << 20, threads: 1}, true, variables{8 << 20, 1, 4}},
-			{"?innodb_ddl_threads=2&innodb_ddl_buffer_size=65536", size{buffer: 8 << 20, threads: 16}, false, variables{65536, 16, 2}},
+			{"", size{buffer: maxBuffer, threads: 16}, variables{maxBuffer, 16, 16}},
+			{"", size{buffer: 8 << 20, threads: 1}, variables{8 << 20, 4, 4}},
+			{"?innodb_ddl_threads=2&innodb_ddl_buffer_size=65536", size{buffer: 8 << 20, threads: 16}, variables{65536, 16, 2}},
 		} {
 			db, err := conn.ParseDSN(dsn + c.params)
 			tt.Check(t, err)
 			s, err := db.Connect(t.Context())
 			tt.Check(t, err)
-			c.size.apply(t.Context(), s, c.shared)
+			c.size.apply(t.Context(), s)
 			var got variables
 			_, err = s.Row(t.Context(), "SELECT @@innodb_ddl_buffer_size, @@innodb_parallel_read_threads, @@innodb_ddl_threads",
 				nil, &got.buffer, &got.scanThreads, &got.mergeThreads)
