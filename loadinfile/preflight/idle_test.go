@@ -51,10 +51,10 @@ func TestStatementsDoNotGrowWithIdleTables(t *testing.T) {
 	}
 }
 
-// Most of the tables are not in a turn that is due, so it takes questions about all tables to pass.
+// Each kind of damage is also done to a table whose turn is not due.
 func TestEveryIdleTableIsSurveyed(t *testing.T) {
 	mysqltest.Each(t, func(t *testing.T, server *mysqltest.Server) {
-		f := withIdleTables(t, server, 25) // 5 turns, so at least one of any 3 tables in a row is not due
+		f := withIdleTables(t, server, 17) // 3 turns, so at least one of any 3 tables in a row is not due
 		eachOfThree := func(statement string) {
 			for shard := range 3 {
 				f.DB.Exec(t, strings.ReplaceAll(statement, "$T", fmt.Sprintf("access_log_%02d", shard)))
@@ -92,7 +92,7 @@ func TestEveryIdleTableIsSurveyed(t *testing.T) {
 }
 
 func TestAnEmptiedTableAmongIdleOnes(t *testing.T) {
-	f := withIdleTables(t, mysqltest.One(t), 25)
+	f := withIdleTables(t, mysqltest.One(t), 17)
 
 	t.Log("a refusal names all the tables, and a reset finds them")
 	lost := emptyTables(t, f, 5)
@@ -102,14 +102,14 @@ func TestAnEmptiedTableAmongIdleOnes(t *testing.T) {
 	f.Options.Reset = false
 
 	t.Log("the table's turn comes as the ledger grows")
-	f.DB.Exec(t, "TRUNCATE access_log_20")
+	f.DB.Exec(t, "TRUNCATE access_log_16")
 	var err error
-	for batch := 1; batch <= 5 && err == nil; batch++ {
+	for batch := 1; batch <= 3 && err == nil; batch++ {
 		f.Write(t, "b.log", tt.Lines("b", 1, batch))
 		f.MustRun(t)
 		_, err = f.Load(t)
 	}
-	if !errors.Is(err, stage.ErrRefused) || !strings.Contains(err.Error(), "access_log_20") {
+	if !errors.Is(err, stage.ErrRefused) || !strings.Contains(err.Error(), "access_log_16") {
 		t.Errorf("after a turn for each table, got %v", err)
 	}
 }
