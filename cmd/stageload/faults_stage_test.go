@@ -47,7 +47,7 @@ func TestFaultStageStallsLongerThanTheServerWaits(t *testing.T) {
 
 func TestFaultSignalEndsAStallOfS3(t *testing.T) {
 	s3 := storetest.S3(t)
-	r := newRig(t, mysqltest.One(t), threeChunks)
+	r := serialRig(t, mysqltest.One(t))
 	t.Setenv("STAGELOAD_STAGE", s3.Folder(t))
 	r.stage(t, "*.log")
 	proxy := storetest.NewProxy(t, s3.Addr)

@@ -47,10 +47,19 @@ func newRig(t *testing.T, server *mysqltest.Server, w workload) *rig {
 	return r
 }
 
-// stagedRig has threeChunks in its stage.
-func stagedRig(t *testing.T, server *mysqltest.Server) *rig {
+// serialRig is a rig for threeChunks. Unless a flag says otherwise its loaders have one writer, so that
+// the points above are in the second chunk, with the first committed and the third not begun.
+func serialRig(t *testing.T, server *mysqltest.Server) *rig {
 	t.Helper()
 	r := newRig(t, server, threeChunks)
+	t.Setenv("STAGELOAD_TABLE_CONNECTIONS", "1")
+	return r
+}
+
+// stagedRig is a serialRig with all its chunks staged.
+func stagedRig(t *testing.T, server *mysqltest.Server) *rig {
+	t.Helper()
+	r := serialRig(t, server)
 	r.stage(t, "*.log")
 	return r
 }
@@ -58,7 +67,7 @@ func stagedRig(t *testing.T, server *mysqltest.Server) *rig {
 // halfWayRig is a stagedRig whose table has its first chunk and its index.
 func halfWayRig(t *testing.T, server *mysqltest.Server) *rig {
 	t.Helper()
-	r := newRig(t, server, threeChunks)
+	r := serialRig(t, server)
 	r.stage(t, "1.log")
 	r.load(t).wait().want(t, 0)
 	r.stage(t, "*.log")

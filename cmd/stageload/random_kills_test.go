@@ -17,7 +17,8 @@ import (
 
 // A shape is a kind of job for the kill loop.
 type shape struct {
-	name                      string
+	name string
+	tables int // 2 unless it is set
 	staging, loading, onlyRun []string // flags
 	dropped                   func(file, line int) bool
 	// check is a constraint that the tables get once they have the first log.
@@ -36,7 +37,7 @@ var shapes = []shape{
 		staging: []string{"--primary-key", "client,bytes"}, loading: []string{"--on-duplicate", "skip"},
 		dropped: func(file, line int) bool { return file > 1 && line <= killLines-killStride },
 	},
-	{name: "one table with many writers", staging: []string{"--shards", "1"}},
+	{name: "one table with many writers", tables: 1},
 	{name: "one writer to a table", loading: []string{"--table-connections", "1"}},
 	{
 		name:    "refused rows",
@@ -116,10 +117,11 @@ discrepancies     %d`, l.kills, l.afterProgress, l.overlapped, l.jobs, l.rows, l
 
 // job ends when a run has got to its end.
 func (l *killLoop) job(t *testing.T, s shape) {
-	w := workload{files: 6, lines: killLines, stride: killStride, dropped: s.dropped, indexes: 2}
+	tables := cmp.Or(s.tables, 2)
+	w := workload{files: 6, lines: killLines, stride: killStride, dropped: s.dropped, indexes: tables}
 	w.write(t)
 	db := l.server.Database(t)
-	staging := slices.Concat([]string{"--shards", "2", "--chunk-size", "8KiB", "--part-size", "1", "--tmp-dir", "."}, s.staging)
+	staging := slices.Concat([]string{"--shards", strconv.Itoa(tables), "--chunk-size", "8KiB", "--part-size", "1", "--tmp-dir", "."}, s.staging)
 	loading := slices.Concat([]string{"--dsn", db.DSN}, s.loading)
 	if s.check != "" {
 		call(t, slices.Concat([]string{"run", "1.log"}, staging, loading)...).want(t, 0)

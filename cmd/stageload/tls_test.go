@@ -137,7 +137,7 @@ func testWire(t *testing.T, server *mysqltest.Server, ca string) {
 		urls.WriteString(url)
 	}
 	inFolder(t, "a.log", log.String(), "my.cnf", "[client]\ncompress")
-	call(t, "transform", "a.log").want(t, 0, "150 rows", "1 chunk")
+	call(t, "transform", "a.log", "--chunk-size", "64MiB").want(t, 0, "150 rows", "1 chunk")
 	for _, c := range []struct {
 		flags                 string
 		encrypted, compressed bool
