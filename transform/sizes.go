@@ -14,11 +14,11 @@ const (
 	// below Group Replication's 150 MB.
 	DefaultChunkSize = 64 << 20
 	// leastChunkSize keeps a chunk's commit cheap beside its rows.
-	leastChunkSize = 2 << 20
+	leastChunkSize = 3 << 20
 	// chunksPerBatch gives three chunks to each of the 16 writers that a table may have.
 	chunksPerBatch = 48
-	// stdinChunkSize is for an input whose size is not known.
-	stdinChunkSize = 8 << 20
+	// stdinText stands in for the size of standard input, and gives chunks of 8 MiB.
+	stdinText = chunksPerBatch * 7 << 20
 	// maxOpenChunks is the most bytes, before compression, that a part's open chunks spool.
 	maxOpenChunks = 8 << 30
 )
@@ -51,16 +51,17 @@ func (j *Job) chunkSize(layout shards.Layout, parts [][]stage.Input) int64 {
 }
 
 // fittingChunkSize cuts the new text of all shards together into about chunksPerBatch chunks, of whole MiB.
+// A chunk ends before the block that would overfill it, so it gets one MiB more.
 func fittingChunkSize(inputs []stage.Input) int64 {
 	var text int64
 	for _, in := range inputs {
 		if in.URL == source.Stdin {
-			text += stdinChunkSize * chunksPerBatch
+			text += stdinText
 		} else {
 			text += newText(in, usualRatio)
 		}
 	}
-	mebibytes := (text/chunksPerBatch + 1<<20 - 1) >> 20
+	mebibytes := (text/chunksPerBatch+1<<20-1)>>20 + 1
 	return min(max(mebibytes<<20, leastChunkSize), DefaultChunkSize)
 }
 

@@ -20,13 +20,13 @@ func TestChunkSizeFollowsTheNewText(t *testing.T) {
 		shards      int
 		asked, want int64
 	}{
-		"a line":          {parts: [][]stage.Input{{sized("a.log", 200)}}, want: 2 << 20},
-		"100 MB":          {parts: [][]stage.Input{{sized("a.log", 100e6)}}, want: 2 << 20},
-		"two parts":       {parts: [][]stage.Input{{sized("a.log", 480<<20)}, {sized("b.log", 480<<20)}}, want: 20 << 20},
+		"a line":          {parts: [][]stage.Input{{sized("a.log", 200)}}, want: 3 << 20},
+		"100 MB":          {parts: [][]stage.Input{{sized("a.log", 100e6)}}, want: 3 << 20},
+		"two parts":       {parts: [][]stage.Input{{sized("a.log", 480<<20)}, {sized("b.log", 480<<20)}}, want: 21 << 20},
 		"a terabyte":      {parts: [][]stage.Input{{sized("a.log", 1e12)}}, shards: 100, want: 64 << 20},
 		"many shards":     {parts: [][]stage.Input{{sized("a.log", 1e12)}}, shards: 1024, want: 8 << 20},
-		"a log has grown": {parts: [][]stage.Input{{grown}}, want: 10 << 20},
-		"compressed":      {parts: [][]stage.Input{{sized("a.log.gz", 60<<20)}}, want: 10 << 20},
+		"a log has grown": {parts: [][]stage.Input{{grown}}, want: 11 << 20},
+		"compressed":      {parts: [][]stage.Input{{sized("a.log.gz", 60<<20)}}, want: 11 << 20},
 		"standard input":  {parts: [][]stage.Input{{sized("-", 0)}}, want: 8 << 20},
 		"asked for":       {parts: [][]stage.Input{{sized("a.log", 200)}}, asked: 100 << 20, want: 100 << 20},
 	} {

@@ -89,7 +89,7 @@ var stagingSettings = []*setting{
 	{name: "identity", usage: "recognize inputs by `KEY`: auto; or, to settle a doubt, path or content", fallback: "auto",
 		set: into(func(c *Config) *stage.Identity { return &c.Job.Transform.Identity }, stage.ParseIdentity)},
 	maxRejectsSetting,
-	{name: "chunk-size", usage: "the largest `SIZE` of a chunk, before compression", fallback: "a 48th of the new text, from 2 to 64 MiB",
+	{name: "chunk-size", usage: "the largest `SIZE` of a chunk, before compression", fallback: "about a 48th of the new text, from 3 to 64 MiB",
 		set: into(func(c *Config) *int64 { return &c.Job.Transform.ChunkSize }, parseChunkSize)},
 	{name: "part-size", usage: "group small inputs into parts of this `SIZE`", fallback: "256 MiB, 4 GiB if sorted, or 8 MiB a shard",
 		set: into(func(c *Config) *int64 { return &c.Job.Transform.PartSize }, parseSize)},
