@@ -1,7 +1,6 @@
 package loadinfile
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -24,7 +23,7 @@ func (t *tableLoad) loadChunks(ctx context.Context, lead *writer) error {
 			return err
 		}
 		if err := t.readDigest(ctx); err != nil {
-			return cmp.Or(end, err)
+			return err
 		}
 	}
 }
