@@ -22,8 +22,8 @@ const stallTimeout = 5 * time.Minute
 
 var errStalled = errors.New("nothing has moved for 5 minutes")
 
-// errLostOverRefusal queues a table again, because the driver closes a connection whose LOAD DATA ends in an error.
-var errLostOverRefusal = fmt.Errorf("the server has refused rows, and the connection is closed: %w", conn.ErrBusy)
+// errSearchLater queues a table again, to look for a chunk's refused rows with one writer and a new connection.
+var errSearchLater = fmt.Errorf("the server has refused rows: %w", conn.ErrBusy)
 
 // chunkError is the failure of one chunk.
 type chunkError struct {
@@ -43,6 +43,8 @@ type chunkLoad struct {
 	session *conn.Session
 	chunk   stage.TableChunk
 	turn    *schedule.Turn
+	// shared says that other chunks of the table may be under way.
+	shared bool
 }
 
 // run sees to it that the chunk has its marker. After an error the caller must close the session.
@@ -146,13 +148,11 @@ func (c chunkLoad) write(ctx context.Context) error {
 		t.mu.Lock()
 		t.withRefusedRows = append(t.withRefusedRows, c.chunk.Number)
 		t.mu.Unlock()
-		if c.session.Exec(ctx, "ROLLBACK") != nil {
-			return errLostOverRefusal
-		}
 	}
-	// Were it to search before its turn, it would keep earlier chunks from searching, and wait for them for ever.
-	if err := c.awaitTurn(ctx); err != nil {
-		return err
+	// The search needs a connection to each database, and rows, that the chunks behind might hold. And the driver
+	// closes a connection whose LOAD DATA ends in an error.
+	if c.shared || c.session.Exec(ctx, "ROLLBACK") != nil {
+		return errSearchLater
 	}
 	if t.options.SkipBadRows {
 		t.bisecting.Lock()

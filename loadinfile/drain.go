@@ -49,7 +49,7 @@ func (l *Loader) drain(ctx context.Context, server *schedule.Server, queue []*ta
 				l.troubles[t.table.Shard].stopped = err
 			}
 		},
-	}.Run(ctx, [][]*tableLoad{queue})
+	}.Drain(ctx, queue)
 	server.AddTables(-unfinished)
 }
 

@@ -175,3 +175,14 @@ func TestAnAccountWithFewConnectionsLoadsAllTables(t *testing.T) {
 		f.WantComplete(t)
 	}
 }
+
+func TestHelpersLeaveAConnectionForTheSearchForRefusedRows(t *testing.T) {
+	f := loadtest.New(t, mysqltest.One(t), 1)
+	f.CreateTable(t, "access_log", "ADD CHECK (bytes != 100)")
+	f.Dsns[0] = loadtest.Grant(t, f, "CREATE, INSERT, SELECT, ALTER")
+	f.DB.Exec(t, fmt.Sprintf("ALTER USER '%s'@'%%' WITH MAX_USER_CONNECTIONS 3", f.DB.Name))
+	f.Options.Limits, f.Options.RetryFor = throttle.Limits{Connections: 3}, 5*time.Second
+	f.Options.SkipBadRows, f.Options.MaxRejects = true, stage.RejectLimit{Count: 1}
+	f.MustLoad(t, 300)
+	f.WantInt(t, 299, "SELECT COUNT(*) FROM access_log")
+}

@@ -9,7 +9,7 @@ import (
 	"stageload/stage"
 )
 
-// chunksAlone is how many chunks a table loads with one writer after several have got in each other's way.
+// chunksAlone is how many chunks a table loads with one writer after refused rows, or a wait for a lock.
 const chunksAlone = 64
 
 // loadChunks loads the table's chunks that have no marker, in rounds that each take those staged by then.
@@ -83,7 +83,7 @@ func (t *tableLoad) loadRound(ctx context.Context, lead *writer, chunks []stage.
 	if !ok {
 		return err
 	}
-	if errors.Is(err, errLostOverRefusal) { // Each such chunk would undo the work on those behind it.
+	if errors.Is(err, errSearchLater) {
 		t.aloneThrough = failed.chunk.Number + chunksAlone
 	}
 	if shared && conn.IsConflict(err) {

@@ -149,6 +149,7 @@ func (t *tableLoad) locked(ctx context.Context, step func(context.Context, *writ
 	if err != nil {
 		return err
 	}
+	t.server.SetAccountLimit(s.AccountLimit)
 	t.server.AddSessions(+1)
 	defer t.server.AddSessions(-1)
 	defer s.Close()

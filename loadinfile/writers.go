@@ -28,9 +28,10 @@ type writer struct {
 // writerPool is the writers that load one round of a table's chunks. The lead holds the table's lock,
 // and the helpers are on spare connections. Each takes the next chunk, and commits it in its turn.
 type writerPool struct {
-	load  *tableLoad
-	lead  *writer
-	order schedule.Order
+	load   *tableLoad
+	lead   *writer
+	order  schedule.Order
+	shared bool // helpers may join
 
 	mu         sync.Mutex         // for the fields below
 	chunks     []stage.TableChunk // not yet taken
@@ -61,11 +62,13 @@ func (p *writerPool) loadAlone(ctx context.Context) error {
 // loadTogether is loadAlone with as many helpers as there are to be had.
 //
 // The server cannot see that a chunk waits for its turn. So it would not notice the deadlock in
-// which an earlier chunk waits for a later one's rows, and all such waits must be short.
+// which an earlier chunk waits for a later one's rows, or behind an ALTER that waits for it, and
+// all such waits must be short.
 func (p *writerPool) loadTogether(ctx context.Context) error {
-	if err := p.lead.session.ShortenRowWaits(ctx); err != nil {
+	if err := p.lead.session.ShortenLockWaits(ctx); err != nil {
 		return err
 	}
+	p.shared = true
 	leadIsDone, allAreDone := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(allAreDone)
@@ -80,7 +83,7 @@ func (p *writerPool) loadTogether(ctx context.Context) error {
 	if err := cmp.Or(p.order.Err(), err); err != nil {
 		return err
 	}
-	return p.lead.session.RestoreRowWaits(ctx)
+	return p.lead.session.RestoreLockWaits(ctx)
 }
 
 // recruit starts a helper on each connection that the table can borrow, and waits for them all.
@@ -159,7 +162,7 @@ func (p *writerPool) connectHelper(ctx context.Context) (w *writer, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return &writer{session: s, slot: slot}, s.ShortenRowWaits(ctx)
+	return &writer{session: s, slot: slot}, s.ShortenLockWaits(ctx)
 }
 
 // mayKeepSlot reports whether a helper's slot is within the limit, and no table is waiting for it.
@@ -191,7 +194,7 @@ func (p *writerPool) loadNext(ctx context.Context, w *writer) bool {
 	ctx, turn := p.order.Join(ctx)
 	p.mu.Unlock()
 
-	work := chunkLoad{load: p.load, session: w.session, chunk: chunk, turn: turn}
+	work := chunkLoad{load: p.load, session: w.session, chunk: chunk, turn: turn, shared: p.shared}
 	if err := work.run(ctx); err != nil {
 		p.dropRest()
 		turn.End(chunkError{chunk: chunk, cause: err})

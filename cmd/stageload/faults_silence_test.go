@@ -91,7 +91,7 @@ func TestFaultSilenceInOtherCommands(t *testing.T) {
 func TestFaultServerIsAway(t *testing.T) {
 	skipIfShort(t)
 	server := mysqltest.Own(t)
-	r := newRig(t, server, threeChunks)
+	r := serialRig(t, server)
 	run := slices.Concat([]string{"run", "*.log", "--json"}, chunkPerLog, []string{"--dsn"})
 	r.proxy.Silence()
 	call(t, append(run, r.proxied+"&timeout=100ms")...).want(t, 1, "cannot be reached", "does not answer")

@@ -3,15 +3,45 @@ package catalog
 import (
 	"context"
 	"database/sql"
+	"strings"
 
 	"stageload/loadinfile/conn"
 )
+
+// SeesTriggers reports whether the user has the privilege without which a table seems to have none.
+// No statement can probe for it, as MySQL first asks for SUPER. A grant through a role does not show.
+func SeesTriggers(ctx context.Context, s *conn.Session, table string) (bool, error) {
+	at := strings.LastIndexByte(s.User, '@')
+	grantee := "'" + s.User[:max(at, 0)] + "'@'" + s.User[at+1:] + "'"
+	const granted = "_PRIVILEGES WHERE PRIVILEGE_TYPE = 'TRIGGER' AND GRANTEE = ?"
+	return s.Row(ctx, "SELECT 1 FROM information_schema.USER"+granted+
+		" UNION SELECT 1 FROM information_schema.SCHEMA"+granted+" AND ? LIKE TABLE_SCHEMA"+
+		" UNION SELECT 1 FROM information_schema.TABLE"+granted+" AND TABLE_SCHEMA = ? AND TABLE_NAME = ?",
+		[]any{grantee, grantee, s.Fold(s.DB.Name), grantee, s.Fold(s.DB.Name), s.Fold(table)}, new(int))
+}
 
 // HasInsertTrigger reports whether a table has one that the user may see. MySQL shows none to a user
 // without the TRIGGER privilege.
 func HasInsertTrigger(ctx context.Context, s *conn.Session, table string) (bool, error) {
 	return s.Row(ctx, "SELECT 1 FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = ? AND EVENT_OBJECT_TABLE = ?"+
 		" AND EVENT_MANIPULATION = 'INSERT' LIMIT 1", []any{s.Fold(s.DB.Name), s.Fold(table)}, new(int))
+}
+
+// ComputedDefaults returns the columns whose default is no constant, such as CURRENT_TIMESTAMP. MariaDB does
+// not mark those, but quotes a default that is text.
+func ComputedDefaults(ctx context.Context, s *conn.Session, table string) (columns []string, err error) {
+	isComputed := "EXTRA LIKE '%DEFAULT_GENERATED%'"
+	if s.MariaDB {
+		isComputed = "COLUMN_DEFAULT LIKE '%(%' AND LEFT(COLUMN_DEFAULT, 1) != CHAR(39)"
+	}
+	err = SchemaRows(ctx, s, "SELECT COLUMN_NAME FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND "+isComputed,
+		[]any{s.Fold(s.DB.Name), s.Fold(table)}, func(rows *sql.Rows) error {
+			var column string
+			err := rows.Scan(&column)
+			columns = append(columns, column)
+			return err
+		})
+	return columns, err
 }
 
 // RefersToItself reports whether a table has a foreign key to its own rows.

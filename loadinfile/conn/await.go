@@ -24,12 +24,13 @@ func (s *Session) Await(ctx context.Context, done <-chan struct{}) error {
 	}
 }
 
-// ShortenRowWaits makes a statement fail after it has waited a second for a row.
-func (s *Session) ShortenRowWaits(ctx context.Context) error {
-	return s.Exec(ctx, "SET @row_wait = @@innodb_lock_wait_timeout, innodb_lock_wait_timeout = 1")
+// ShortenLockWaits makes a statement fail after it has waited a second for a row or a table.
+func (s *Session) ShortenLockWaits(ctx context.Context) error {
+	return s.Exec(ctx, "SET @row_wait = @@innodb_lock_wait_timeout, @table_wait = @@lock_wait_timeout,"+
+		" innodb_lock_wait_timeout = 1, lock_wait_timeout = 1")
 }
 
-// RestoreRowWaits undoes ShortenRowWaits.
-func (s *Session) RestoreRowWaits(ctx context.Context) error {
-	return s.Exec(ctx, "SET innodb_lock_wait_timeout = @row_wait")
+// RestoreLockWaits undoes ShortenLockWaits.
+func (s *Session) RestoreLockWaits(ctx context.Context) error {
+	return s.Exec(ctx, "SET innodb_lock_wait_timeout = @row_wait, lock_wait_timeout = @table_wait")
 }

@@ -28,6 +28,8 @@ type Session struct {
 	LocalInfile bool
 	foldsNames  bool
 	User        string
+	// AccountLimit is the most connections that the user may have. It is not above 0 if there is no limit.
+	AccountLimit int
 
 	closed       atomic.Bool
 	stopWatching func()
@@ -79,8 +81,8 @@ func (s *Session) configure(ctx context.Context) error {
 	if err := s.setVariables(ctx); err != nil {
 		return err
 	}
-	_, err = s.Row(ctx, "SELECT CONNECTION_ID(), @@local_infile, @@lower_case_table_names > 0, CURRENT_USER()",
-		nil, &s.ID, &s.LocalInfile, &s.foldsNames, &s.User)
+	_, err = s.Row(ctx, "SELECT CONNECTION_ID(), @@local_infile, @@lower_case_table_names > 0, CURRENT_USER(), @@max_user_connections",
+		nil, &s.ID, &s.LocalInfile, &s.foldsNames, &s.User, &s.AccountLimit)
 	if err != nil {
 		return err
 	}

@@ -88,13 +88,12 @@ func (m *Manager) createSide(ctx context.Context, s *conn.Session, period shards
 // makeBlank makes a table like ours without partitions or plain indexes, or says why a side table
 // would not do. The empty partition of some period serves for a trial.
 func (m *Manager) makeBlank(ctx context.Context, s *conn.Session, period shards.Day) (obstacle string, err error) {
-	if sees, err := seesTriggers(ctx, s, m.Table.Name); err != nil {
+	if sees, err := catalog.SeesTriggers(ctx, s, m.Table.Name); err != nil {
 		return "", err
 	} else if !sees {
 		return "it may have triggers, which would not fire; " + conn.PrivilegeError{User: s.User, Missing: "TRIGGER", On: shards.Quote(m.DB.Name)}.Error(), nil
 	}
-	hasTriggers, err := s.Row(ctx, "SELECT 1 FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = ? AND EVENT_OBJECT_TABLE = ?"+
-		" AND EVENT_MANIPULATION = 'INSERT' LIMIT 1", []any{s.Fold(m.DB.Name), s.Fold(m.Table.Name)}, new(int))
+	hasTriggers, err := catalog.HasInsertTrigger(ctx, s, m.Table.Name)
 	switch {
 	case err != nil:
 		return "", err
@@ -128,16 +127,4 @@ func (m *Manager) makeBlank(ctx context.Context, s *conn.Session, period shards.
 		return "", err
 	}
 	return "", s.Alter(ctx, alter+strings.Join(drops, ","))
-}
-
-// seesTriggers reports whether the user has the privilege without which a table seems to have none.
-// No statement can probe for it, as MySQL first asks for SUPER. A grant through a role does not show.
-func seesTriggers(ctx context.Context, s *conn.Session, table string) (bool, error) {
-	at := strings.LastIndexByte(s.User, '@')
-	grantee := "'" + s.User[:max(at, 0)] + "'@'" + s.User[at+1:] + "'"
-	const granted = "_PRIVILEGES WHERE PRIVILEGE_TYPE = 'TRIGGER' AND GRANTEE = ?"
-	return s.Row(ctx, "SELECT 1 FROM information_schema.USER"+granted+
-		" UNION SELECT 1 FROM information_schema.SCHEMA"+granted+" AND ? LIKE TABLE_SCHEMA"+
-		" UNION SELECT 1 FROM information_schema.TABLE"+granted+" AND TABLE_SCHEMA = ? AND TABLE_NAME = ?",
-		[]any{grantee, grantee, s.Fold(s.DB.Name), grantee, s.Fold(s.DB.Name), s.Fold(table)}, new(int))
 }

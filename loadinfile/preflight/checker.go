@@ -45,8 +45,8 @@ type Checker struct {
 	routed  map[int]bool // the shards whose tables agree with the rule
 	view    *loss.View
 
-	survey     *survey // nil unless idle tables may be left out
-	hasRefused bool    // from then on, none is
+	overview   *overview // nil unless idle tables may be left out
+	hasRefused bool      // from then on, none is
 }
 
 // View returns the stage as the last checks saw it.
@@ -62,8 +62,8 @@ func (c *Checker) Inspect(ctx context.Context, spec stage.Spec) (target.Schemas,
 		c.hasRefused = true
 		return c.inspect(ctx, spec)
 	}
-	if err == nil && c.survey != nil {
-		c.survey.due = nil
+	if err == nil && c.overview != nil {
+		c.overview.isDue = false
 	}
 	return schemas, err
 }

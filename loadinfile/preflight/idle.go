@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"math/big"
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -16,30 +15,31 @@ import (
 
 // A job of many tables leaves the idle ones out of its checks. Questions about all tables at once show that
 // each exists, is this stage's, and has its markers and indexes. No such question shows that a table still has
-// its rows, so the idle tables take turns at being checked in full.
+// its rows, so the idle tables are checked in full a group at a time.
 
 const (
-	// tablesPerTurn bounds how many idle tables have their turn together.
-	tablesPerTurn = 8
-	// surveyLife is how long a survey serves the passes of one load.
-	surveyLife = time.Minute
+	// tablesPerGroup bounds how many idle tables are checked in full together.
+	tablesPerGroup = 16
+	// overviewLife is how long an overview serves the passes of one load.
+	overviewLife = time.Minute
 )
 
-// survey is what the passes of a load share in telling idle tables from others.
-type survey struct {
+// overview is what the passes of a load share in telling idle tables from others.
+type overview struct {
 	began    time.Time
 	outlines map[*conn.Database]catalog.Tables
-	turns    int   // a table's turn is its shard modulo this
-	due      []int // the turns whose tables have yet to pass the checks
+	groups   int // a table's group is its shard modulo this
+	group    int
+	isDue    bool // the tables of that group have yet to pass the checks
 }
 
-// newSurvey picks two turns. One follows the ledger, so that every table is reached, and so that a run
-// which is refused meets the same tables again. The other is random, for a stage that does not grow.
-func newSurvey(sum *stage.Summary) *survey {
-	turns := primeFrom((len(sum.Tables) + tablesPerTurn - 1) / tablesPerTurn) // so no number of batches to a run skips a turn for ever
-	return &survey{
+// newOverview picks a group by the ledger, so that every table is reached, and so that a run which is
+// refused meets the same tables when it is tried again.
+func newOverview(sum *stage.Summary) *overview {
+	groups := primeFrom((len(sum.Tables) + tablesPerGroup - 1) / tablesPerGroup) // so no number of batches to a run skips a group for ever
+	return &overview{
 		began: time.Now(), outlines: map[*conn.Database]catalog.Tables{},
-		turns: turns, due: []int{sum.Batches % turns, rand.N(turns)},
+		groups: groups, group: sum.Batches % groups, isDue: true,
 	}
 }
 
@@ -52,7 +52,7 @@ func primeFrom(n int) int {
 }
 
 // outline reads a database's outlines once. It returns none if a side table waits to be swapped in.
-func (v *survey) outline(ctx context.Context, s *conn.Session) (catalog.Tables, error) {
+func (v *overview) outline(ctx context.Context, s *conn.Session) (catalog.Tables, error) {
 	if known, ok := v.outlines[s.DB]; ok {
 		return known, nil
 	}
@@ -77,15 +77,15 @@ func (c *Checker) leaveOutIdle(ctx context.Context, schema *target.Schema) error
 	if sum.Spec.ID != schema.Spec.ID || sum.Staged().Rows == 0 || awaitsParts {
 		return nil
 	}
-	if c.survey == nil || len(c.survey.due) == 0 && time.Since(c.survey.began) > surveyLife {
-		c.survey = newSurvey(sum)
+	if c.overview == nil || !c.overview.isDue && time.Since(c.overview.began) > overviewLife {
+		c.overview = newOverview(sum)
 	}
-	outline, err := c.survey.outline(ctx, schema.Session)
+	outline, err := c.overview.outline(ctx, schema.Session)
 	if err != nil || len(outline) == 0 {
 		return ctx.Err() // the full checks meet any error that concerns this job's tables
 	}
 	err = schema.LeaveOutIdle(ctx, sum, func(t *target.Table) bool {
-		isDue := slices.Contains(c.survey.due, t.Shard%c.survey.turns)
+		isDue := c.overview.isDue && t.Shard%c.overview.groups == c.overview.group
 		return !isDue && !c.Plan.HasWorkedOn(t.Shard) && c.looksFinished(outline[schema.Session.Fold(t.Name)], schema.Spec)
 	})
 	if err != nil && !conn.IsTransient(err) {

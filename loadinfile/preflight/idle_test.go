@@ -43,18 +43,18 @@ func TestStatementsDoNotGrowWithIdleTables(t *testing.T) {
 		f.MustLoad(t, 1)
 		return f.DB.Int(t, questions) - before
 	}
-	few := withIdleTables(t, server, 12)
-	few.Options.CheckAllUpTo = 12
+	few := withIdleTables(t, server, 16)
+	few.Options.CheckAllUpTo = 16
 	full, narrowed := statements(few), statements(withIdleTables(t, server, 50))
 	if narrowed > full {
-		t.Errorf("one new line takes %d statements with 50 tables, and %d where 12 are checked in full", narrowed, full)
+		t.Errorf("one new line takes %d statements with 50 tables, and %d where 16 are checked in full", narrowed, full)
 	}
 }
 
-// Each kind of damage is also done to a table whose turn is not due.
-func TestEveryIdleTableIsSurveyed(t *testing.T) {
+// Each kind of damage is also done to a table whose group is not due.
+func TestEveryIdleTableIsInTheOverview(t *testing.T) {
 	mysqltest.Each(t, func(t *testing.T, server *mysqltest.Server) {
-		f := withIdleTables(t, server, 17) // 3 turns, so at least one of any 3 tables in a row is not due
+		f := withIdleTables(t, server, 17) // 2 groups, so at least one of any 3 tables in a row is not due
 		eachOfThree := func(statement string) {
 			for shard := range 3 {
 				f.DB.Exec(t, strings.ReplaceAll(statement, "$T", fmt.Sprintf("access_log_%02d", shard)))
@@ -101,7 +101,7 @@ func TestAnEmptiedTableAmongIdleOnes(t *testing.T) {
 	f.MustLoad(t, lost)
 	f.Options.Reset = false
 
-	t.Log("the table's turn comes as the ledger grows")
+	t.Log("the table's group comes due as the ledger grows")
 	f.DB.Exec(t, "TRUNCATE access_log_16")
 	var err error
 	for batch := 1; batch <= 3 && err == nil; batch++ {
@@ -110,6 +110,11 @@ func TestAnEmptiedTableAmongIdleOnes(t *testing.T) {
 		_, err = f.Load(t)
 	}
 	if !errors.Is(err, stage.ErrRefused) || !strings.Contains(err.Error(), "access_log_16") {
-		t.Errorf("after a turn for each table, got %v", err)
+		t.Errorf("after all groups were due, got %v", err)
+	}
+
+	t.Log("trying again does not make the refusal go away")
+	for range 5 {
+		f.MustFail(t, stage.ErrRefused, "access_log_16")
 	}
 }

@@ -25,12 +25,13 @@ type Scheduler[Job any] struct {
 func (s Scheduler[Job]) Run(ctx context.Context, queues [][]Job) {
 	var drains sync.WaitGroup
 	for _, queue := range queues {
-		drains.Go(func() { s.drain(ctx, queue) })
+		drains.Go(func() { s.Drain(ctx, queue) })
 	}
 	drains.Wait()
 }
 
-func (s Scheduler[Job]) drain(ctx context.Context, queue []Job) {
+// Drain is Run for one queue.
+func (s Scheduler[Job]) Drain(ctx context.Context, queue []Job) {
 	type attempt struct {
 		job Job
 		err error

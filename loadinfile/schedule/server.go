@@ -12,8 +12,10 @@ type Server struct {
 	given func() int
 	log   *slog.Logger
 
-	mu       sync.Mutex
-	tuner    tuner
+	mu    sync.Mutex
+	tuner tuner
+	// share is the most of the account's connections that a tuned limit takes unasked.
+	share    int
 	tables   int           // unfinished
 	sessions int           // of tables, that are open
 	lent     int           // spare connections
@@ -22,7 +24,7 @@ type Server struct {
 
 // NewServer returns a server whose limit is what given returns at the time, or is tuned while that is 0.
 func NewServer(given func() int, log *slog.Logger) *Server {
-	return &Server{given: given, log: log, tuner: newTuner(), needs: map[int]int64{}}
+	return &Server{given: given, log: log, tuner: newTuner(), share: MostWriters, needs: map[int]int64{}}
 }
 
 // Limit returns how many writers the server may have now, over all processes.
@@ -32,7 +34,18 @@ func (s *Server) Limit() int {
 	return s.limit()
 }
 
-func (s *Server) limit() int { return cmp.Or(s.given(), s.tuner.writers) }
+func (s *Server) limit() int {
+	return cmp.Or(s.given(), min(s.tuner.writers, max(s.share, StartWriters)))
+}
+
+// SetAccountLimit leaves half of an account's connections for its other jobs, and for a load's brief sessions.
+func (s *Server) SetAccountLimit(connections int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if connections > 0 {
+		s.share = connections / 2
+	}
+}
 
 // IsTuned reports whether the limit follows the samples that Observe gets.
 func (s *Server) IsTuned() bool { return s.given() == 0 }
@@ -76,7 +89,9 @@ func (s *Server) HasSpare() bool {
 	return s.hasSpare()
 }
 
-func (s *Server) hasSpare() bool { return s.tables+s.lent < s.limit() }
+func (s *Server) hasSpare() bool {
+	return s.tables+s.lent < cmp.Or(s.given(), min(s.tuner.writers, s.share))
+}
 
 // Borrow notes a table's need, in bytes left for each of its writers, and lends it a spare connection
 // if no other table's is greater. A table that has asked must at last ask with a need of 0.

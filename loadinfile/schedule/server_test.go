@@ -105,3 +105,14 @@ func TestSpareConnectionsGoToTheTableWithMostLeft(t *testing.T) {
 		t.Error("the connection that came back did not go to the only table in need")
 	}
 }
+
+func TestHalfOfAnAccountsConnectionsStayFree(t *testing.T) {
+	m := newModel(64)
+	m.SetAccountLimit(12)
+	m.wantMostly(t, 6)
+	m.SetAccountLimit(4)
+	m.AddTables(1)
+	if m.Limit() != StartWriters || !m.Borrow(0, 1) || m.Borrow(0, 1) {
+		t.Errorf("the limit is %d, or one table did not get just one spare connection", m.Limit())
+	}
+}

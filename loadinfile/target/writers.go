@@ -25,14 +25,21 @@ func (t *Table) WhyOneWriter(ctx context.Context, s *conn.Session, layout shards
 	case t.SerialColumn(layout) != "":
 		return "the server numbers its rows", nil
 	}
+	computesDefault := func(ctx context.Context, s *conn.Session, table string) (bool, error) {
+		columns, err := catalog.ComputedDefaults(ctx, s, table)
+		return slices.ContainsFunc(columns, func(column string) bool { return layout.ColumnIndex(column) < 0 }), err
+	}
+	grant := conn.PrivilegeError{User: s.User, Missing: "TRIGGER", On: shards.Quote(s.DB.Name)}
 	for _, obstacle := range []struct {
 		isThere func(context.Context, *conn.Session, string) (bool, error)
 		reason  string
 	}{
 		{t.locksForAutoIncrement, "it has an AUTO_INCREMENT column, and innodb_autoinc_lock_mode is not 2"},
+		{computesDefault, "a column that is not loaded has a default such as CURRENT_TIMESTAMP"},
 		{catalog.HasInsertTrigger, "it has a trigger"},
 		{catalog.RefersToItself, "it has a foreign key to itself"},
 		{catalog.InsertOpensMore, "an insert uses other tables, as for a trigger"},
+		{t.mayHideTriggers, "it may have a trigger that is hidden, since " + grant.Error()},
 	} {
 		found, err := obstacle.isThere(ctx, s, t.Name)
 		if conn.FromServer(err) {
@@ -43,6 +50,16 @@ func (t *Table) WhyOneWriter(ctx context.Context, s *conn.Session, layout shards
 		}
 	}
 	return "", nil
+}
+
+// mayHideTriggers reports whether the table is the user's own, on a server that does not show its triggers.
+// MariaDB shows them to whoever may insert.
+func (t *Table) mayHideTriggers(ctx context.Context, s *conn.Session, table string) (bool, error) {
+	if t.Info.IsOurs() || s.MariaDB {
+		return false, nil
+	}
+	sees, err := catalog.SeesTriggers(ctx, s, table)
+	return !sees, err
 }
 
 // locksForAutoIncrement reports whether each LOAD DATA would have the table to itself anyway.

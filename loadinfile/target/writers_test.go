@@ -23,21 +23,25 @@ func TestWhichTablesGetOneWriter(t *testing.T) {
 		ifMariaDB := func(reason string) string { return map[bool]string{true: reason}[server.MariaDB] }
 		limited := loadtest.Grant(t, f, "INSERT, SELECT")
 		for _, c := range []struct {
-			name, columns, trigger, dsn string
-			rule                        markers.OnDuplicate
-			want                        string
+			name, columns, comment, trigger, dsn string
+			rule                                 markers.OnDuplicate
+			want                                 string
 		}{
-			{name: "natural_keys", columns: "k INT PRIMARY KEY, v INT NOT NULL UNIQUE", rule: markers.SkipOnDuplicate, dsn: limited},
+			{name: "natural_keys", columns: "k INT PRIMARY KEY, v INT NOT NULL UNIQUE", rule: markers.SkipOnDuplicate},
+			{name: "ours", columns: "k INT PRIMARY KEY, v INT", comment: shards.TableComment, dsn: limited},
+			{name: "stamped", columns: "k INT PRIMARY KEY, v INT, at DATETIME DEFAULT CURRENT_TIMESTAMP", want: "default"},
+			{name: "constant", columns: "k INT PRIMARY KEY, v DATETIME DEFAULT CURRENT_TIMESTAMP, note CHAR(3) DEFAULT '(x)'"},
 			{name: "replaced", columns: "k INT PRIMARY KEY, v INT", rule: markers.ReplaceOnDuplicate, want: "replace"},
 			{name: "keyless", columns: "k INT, v INT", want: "no primary key"},
 			{name: "numbered", columns: "n INT AUTO_INCREMENT PRIMARY KEY, k INT, v INT", want: "numbers its rows"},
 			{name: "staged_numbers", columns: "k INT AUTO_INCREMENT PRIMARY KEY, v INT", want: ifMariaDB("innodb_autoinc_lock_mode")},
 			{name: "tree", columns: "k INT PRIMARY KEY, v INT, FOREIGN KEY (v) REFERENCES tree (k)", dsn: limited, want: "foreign key"},
 			{name: "counted", columns: "k INT PRIMARY KEY, v INT", trigger: "SET NEW.v = @n := @n + 1", want: "trigger"},
-			{name: "hidden_audit", columns: "k INT PRIMARY KEY, v INT", trigger: "INSERT INTO audit VALUES (NEW.k)", dsn: limited, want: "trigger"},
-			{name: "hidden_count", columns: "k INT PRIMARY KEY, v INT", trigger: "SET NEW.v = (SELECT COUNT(*) FROM hidden_count)", dsn: limited, want: "trigger"},
+			{name: "hidden_counter", columns: "k INT PRIMARY KEY, v INT", trigger: "SET NEW.v = @n := @n + 1", dsn: limited, want: "trigger"},
+			{name: "hidden_audit", comment: shards.TableComment, columns: "k INT PRIMARY KEY, v INT", trigger: "INSERT INTO audit VALUES (NEW.k)", dsn: limited, want: "trigger"},
+			{name: "hidden_count", comment: shards.TableComment, columns: "k INT PRIMARY KEY, v INT", trigger: "SET NEW.v = (SELECT COUNT(*) FROM hidden_count)", dsn: limited, want: "trigger"},
 		} {
-			f.DB.Exec(t, "CREATE TABLE "+c.name+" ("+c.columns+")")
+			f.DB.Exec(t, "CREATE TABLE "+c.name+" ("+c.columns+") COMMENT '"+c.comment+"'")
 			if c.trigger != "" {
 				f.DB.Exec(t, "CREATE TRIGGER "+c.name+" BEFORE INSERT ON "+c.name+" FOR EACH ROW "+c.trigger)
 			}

@@ -237,6 +237,7 @@ func TestARateThatNoReadCanWaitForIsPaidBetweenChunks(t *testing.T) {
 	}
 	f := loadtest.New(t, mysqltest.One(t), 1)
 	f.Options.Limits.MaxRate, f.Options.RetryFor = 1, 0
+	f.Options.Limits.TableConnections = 1
 	f.Dsns[0] += "?net_read_timeout=2"
 	load := loadInBackground(f, t)
 	load.awaitPause(t, "--max-rate")

@@ -17,38 +17,39 @@ type comparison struct {
 
 // targets are what stageload is held to with default flags. They run unless -only says otherwise.
 var targets = []comparison{
-	race{job: job{tables: 1}, logs: eitherClients, heats: []heat{
+	loadComparison{job: job{tables: 1}, logs: eitherClients, pairs: []pair{
 		{row: "default-index", ours: load, theirs: shell, target: atLeast(1)},
 	}}.comparison(),
-	race{job: oneTable, logs: everyLog, heats: []heat{
+	loadComparison{job: oneTable, logs: everyLog, pairs: []pair{
 		{row: "load-1", ours: load, theirs: shell, target: atLeast(1.2)},
 		{row: "myloader", ours: load, theirs: myloader, target: atLeast(1)},
 		{row: "mysqlimport", ours: load, theirs: mysqlimport, target: atLeast(1)},
-		{row: "table-size", ours: load, theirs: loadByOneWriter.slow(), judge: bySize, target: atMost(1.1)},
+		{row: "table-size", ours: load, theirs: loadByOneWriter.slow(), ratio: bySize, target: atMost(1.1)},
 		{row: "pipeline", ours: run, theirs: duckDBThenShell, target: atLeast(1.25)},
-		{row: "floor", ours: run, theirs: floor, judge: byTime, target: atMost(1.1)},
+		{row: "floor", ours: run, theirs: floor, ratio: byTime, target: atMost(1.1)},
+		{row: "floor-shell", ours: floor, theirs: shell},
 	}}.comparison(),
-	race{job: fourTables, logs: everyLog, heats: []heat{
+	loadComparison{job: fourTables, logs: everyLog, pairs: []pair{
 		{row: "load-4", ours: load, theirs: shell, target: atLeast(1.2)},
 	}}.comparison(),
-	race{job: oneTable, pool: smallPool, logs: evenClients, heats: []heat{
+	loadComparison{job: oneTable, pool: smallPool, logs: evenClients, pairs: []pair{
 		{row: "small-pool-1", ours: load, theirs: shell.slow(), target: atLeast(3.5)},
 	}}.comparison(),
-	race{job: fourTables, pool: smallPool, logs: evenClients, heats: []heat{
+	loadComparison{job: fourTables, pool: smallPool, logs: evenClients, pairs: []pair{
 		{row: "small-pool-4", ours: load, theirs: shell.slow(), target: atLeast(3.5)},
 	}}.comparison(),
-	race{job: oneTable, logs: eitherClients, heats: []heat{
+	loadComparison{job: oneTable, logs: eitherClients, pairs: []pair{
 		{row: "proxy", ours: loadByProxy, theirs: loadByProxyOnOneConnection.slow(), target: atLeast(8)},
 	}}.comparison(),
 	{[]string{"gzip"}, compareGzip, eitherClients},
 	{[]string{"bzip2"}, compareBzip2, eitherClients},
-	{[]string{"duckdb", "duckdb-plain"}, compareDuckDB, everyLog},
+	{[]string{"duckdb", "duckdb-none"}, compareDuckDB, everyLog},
 	{[]string{"memory"}, compareMemory, everyLog},
 	{[]string{"one-line"}, compareOneLine, firstLog},
 }
 
 var comparisons = slices.Concat(targets, []comparison{
-	race{job: oneTable, logs: eitherClients, heats: []heat{
+	loadComparison{job: oneTable, logs: eitherClients, pairs: []pair{
 		{row: "skip-binlog", ours: runWithoutBinlog, theirs: run},
 	}}.comparison(),
 	{[]string{"scale"}, compareScale, only(loggen.Wide)},
@@ -76,7 +77,7 @@ var chartSections = []report.Section{
 	}},
 	{Title: "Transform alone", Baselines: []report.Baseline{
 		{Row: "duckdb", Label: "transform, beside DuckDB"},
-		{Row: "duckdb-plain", Label: "and DuckDB without compression"},
+		{Row: "duckdb-none", Label: "the same, with no compression on either side"},
 	}},
 }
 

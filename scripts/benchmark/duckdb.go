@@ -17,7 +17,7 @@ import (
 const transformLogBytes = 250e6
 
 // compareDuckDB sets transform beside a general engine that is known for its speed at such work. DuckDB offers no level of
-// zstd for text but its default, so it is also measured without compression.
+// zstd for text but its default, so both are also measured without compression.
 func compareDuckDB(ctx context.Context, t *trial) error {
 	log, err := t.logOf(transformLogBytes)
 	if err != nil {
@@ -34,7 +34,8 @@ func compareDuckDB(ctx context.Context, t *trial) error {
 		})
 	}
 	compressed, plain := duckDB("DuckDB", "zstd"), duckDB("DuckDB without compression", "none")
-	runs, err := t.interleave(ctx, t.transformer("transform", log, fourTables.flags()...), compressed, plain)
+	runs, err := t.interleave(ctx, t.transformer("transform", log, fourTables.flags()...), compressed,
+		t.transformer("transform --compression none", log, append(fourTables.flags(), "--compression", "none")...), plain)
 	if err != nil {
 		return err
 	}
@@ -42,8 +43,8 @@ func compareDuckDB(ctx context.Context, t *trial) error {
 		Row:  "duckdb",
 		What: "transform", Beside: compressed.name, Unit: "s", Ours: runs[0].seconds(), Baseline: runs[1].seconds(), BySpeed: true, Target: atLeast(3),
 	}, report.Finding{
-		Row:  "duckdb-plain",
-		What: "transform", Beside: plain.name, Unit: "s", Ours: runs[0].seconds(), Baseline: runs[2].seconds(), BySpeed: true,
+		Row:  "duckdb-none",
+		What: "transform --compression none", Beside: plain.name, Unit: "s", Ours: runs[2].seconds(), Baseline: runs[3].seconds(), BySpeed: true,
 	})
 }
 

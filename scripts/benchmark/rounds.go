@@ -24,7 +24,7 @@ func timed(name string, run func(context.Context) (meter.Usage, error)) contende
 	}}
 }
 
-// A sample is one measurement. Only a race fills in more than the usage.
+// A sample is one measurement. Only a loadComparison fills in more than the usage.
 type sample struct {
 	meter.Usage
 	server     database.Work

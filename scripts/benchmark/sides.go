@@ -15,11 +15,11 @@ import (
 	"stageload/scripts/benchmark/slowlink"
 )
 
-// A side is one way to fill a race's tables.
+// A side is one way to fill a loadComparison's tables.
 type side struct {
 	name string
 	// prepare does once what is not to be timed.
-	prepare func(context.Context, *track) (attempt, error)
+	prepare func(context.Context, *loadSetup) (attempt, error)
 	isSlow  bool
 }
 
@@ -48,14 +48,14 @@ func (s side) slow() side {
 	return s
 }
 
-func loadWith(flags ...string) func(context.Context, *track) (attempt, error) {
-	return func(_ context.Context, k *track) (attempt, error) {
+func loadWith(flags ...string) func(context.Context, *loadSetup) (attempt, error) {
+	return func(_ context.Context, k *loadSetup) (attempt, error) {
 		return func(ctx context.Context) (meter.Usage, error) { return k.load(ctx, k.db, k.log.lines, flags...) }, nil
 	}
 }
 
-func loadByProxyWith(flags ...string) func(context.Context, *track) (attempt, error) {
-	return func(_ context.Context, k *track) (attempt, error) {
+func loadByProxyWith(flags ...string) func(context.Context, *loadSetup) (attempt, error) {
+	return func(_ context.Context, k *loadSetup) (attempt, error) {
 		return func(ctx context.Context) (meter.Usage, error) {
 			ctx, stopProxy := context.WithCancel(ctx)
 			defer stopProxy()
@@ -70,8 +70,8 @@ func loadByProxyWith(flags ...string) func(context.Context, *track) (attempt, er
 }
 
 // runWith starts from the raw log, with a new stage each time.
-func runWith(flags ...string) func(context.Context, *track) (attempt, error) {
-	return func(_ context.Context, k *track) (attempt, error) {
+func runWith(flags ...string) func(context.Context, *loadSetup) (attempt, error) {
+	return func(_ context.Context, k *loadSetup) (attempt, error) {
 		stage := filepath.Join(k.dir, "stage-of-run")
 		args := slices.Concat([]string{k.log.path, "--stage", stage, "--dsn", k.db.DSN()}, k.job.flags(), flags)
 		return func(ctx context.Context) (meter.Usage, error) {
@@ -81,17 +81,17 @@ func runWith(flags ...string) func(context.Context, *track) (attempt, error) {
 	}
 }
 
-func prepareShell(_ context.Context, k *track) (attempt, error) {
+func prepareShell(_ context.Context, k *loadSetup) (attempt, error) {
 	sources, err := k.sources()
 	return func(ctx context.Context) (meter.Usage, error) { return baseline.Shell(ctx, k.db, sources) }, err
 }
 
-func prepareFloor(_ context.Context, k *track) (attempt, error) {
+func prepareFloor(_ context.Context, k *loadSetup) (attempt, error) {
 	sources, err := k.sources()
 	return func(ctx context.Context) (meter.Usage, error) { return baseline.Floor(ctx, k.db, sources[0]) }, err
 }
 
-func prepareMyloader(ctx context.Context, k *track) (attempt, error) {
+func prepareMyloader(ctx context.Context, k *loadSetup) (attempt, error) {
 	if err := printVersion(ctx, k.myloader); err != nil {
 		return nil, err
 	}
@@ -99,7 +99,7 @@ func prepareMyloader(ctx context.Context, k *track) (attempt, error) {
 	return func(ctx context.Context) (meter.Usage, error) { return loader.Load(ctx, k.db) }, err
 }
 
-func prepareMysqlimport(ctx context.Context, k *track) (attempt, error) {
+func prepareMysqlimport(ctx context.Context, k *loadSetup) (attempt, error) {
 	if err := printVersion(ctx, k.mysqlimport); err != nil {
 		return nil, err
 	}
@@ -111,7 +111,7 @@ func prepareMysqlimport(ctx context.Context, k *track) (attempt, error) {
 	return func(ctx context.Context) (meter.Usage, error) { return importer.Load(ctx, k.db) }, err
 }
 
-func prepareDuckDBThenShell(ctx context.Context, k *track) (attempt, error) {
+func prepareDuckDBThenShell(ctx context.Context, k *loadSetup) (attempt, error) {
 	source := baseline.Source{Table: k.want[0], Path: filepath.Join(k.dir, "duckdb.tsv")}
 	return func(ctx context.Context) (meter.Usage, error) {
 		transforming, err := baseline.DuckDB(k.duckdb).WriteRows(ctx, k.log.path, source.Path)

@@ -9,7 +9,7 @@ import (
 
 // compareVerify sets verify beside the load that filled the tables.
 func compareVerify(ctx context.Context, t *trial) error {
-	k, err := race{job: fourTables}.newTrack(ctx, t)
+	k, err := loadComparison{job: fourTables}.newSetup(ctx, t)
 	if err != nil {
 		return err
 	}

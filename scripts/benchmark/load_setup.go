@@ -14,8 +14,8 @@ import (
 	"stageload/scripts/benchmark/database"
 )
 
-// A track is a race made ready on one log.
-type track struct {
+// A loadSetup is a loadComparison made ready on one log.
+type loadSetup struct {
 	*trial
 	job job
 	log logFile
@@ -24,24 +24,24 @@ type track struct {
 	want []database.Table
 }
 
-func (r race) newTrack(ctx context.Context, t *trial) (*track, error) {
+func (lc loadComparison) newSetup(ctx context.Context, t *trial) (*loadSetup, error) {
 	size := int(defaultLogBytes)
-	if r.pool == smallPool {
+	if lc.pool == smallPool {
 		size = smallPoolLogBytes[t.shape.Name]
 	}
 	log, err := t.logOf(size)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := t.transform(ctx, log, r.job.flags()...); err != nil {
+	if _, err := t.transform(ctx, log, lc.job.flags()...); err != nil {
 		return nil, err
 	}
-	db, err := t.database(ctx, cmp.Or(r.pool, largePool))
-	return &track{trial: t, job: r.job, log: log, db: db}, err
+	db, err := t.database(ctx, cmp.Or(lc.pool, largePool))
+	return &loadSetup{trial: t, job: lc.job, log: log, db: db}, err
 }
 
 // contender readies a side just before its first run, and so while the database holds what the side before it left.
-func (k *track) contender(s side) contender {
+func (k *loadSetup) contender(s side) contender {
 	var ready attempt
 	return contender{name: s.name, isSlow: s.isSlow, run: func(ctx context.Context) (_ sample, err error) {
 		if ready == nil {
@@ -54,7 +54,7 @@ func (k *track) contender(s side) contender {
 }
 
 // measure starts from an empty database, and checks what is left in it.
-func (k *track) measure(ctx context.Context, fill attempt) (s sample, err error) {
+func (k *loadSetup) measure(ctx context.Context, fill attempt) (s sample, err error) {
 	if err := k.db.Reset(ctx); err != nil {
 		return s, err
 	}
@@ -78,7 +78,7 @@ func (k *track) measure(ctx context.Context, fill attempt) (s sample, err error)
 	return s, err
 }
 
-func (k *track) check(ctx context.Context) error {
+func (k *loadSetup) check(ctx context.Context) error {
 	got, err := k.db.Tables(ctx)
 	if err != nil {
 		return err
@@ -93,7 +93,7 @@ func (k *track) check(ctx context.Context) error {
 }
 
 // sources returns the staged rows of each table as one plain file, which is written once.
-func (k *track) sources() ([]baseline.Source, error) {
+func (k *loadSetup) sources() ([]baseline.Source, error) {
 	sources := make([]baseline.Source, len(k.want))
 	for shard, table := range k.want {
 		sources[shard] = baseline.Source{Table: table, Path: filepath.Join(k.dir, table.Name+".tsv")}
