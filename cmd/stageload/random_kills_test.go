@@ -17,8 +17,8 @@ import (
 
 // A shape is a kind of job for the kill loop.
 type shape struct {
-	name string
-	tables int // 2 unless it is set
+	name                      string
+	tables                    int      // 2 unless it is set
 	staging, loading, onlyRun []string // flags
 	dropped                   func(file, line int) bool
 	// check is a constraint that the tables get once they have the first log.
@@ -144,6 +144,9 @@ func (l *killLoop) job(t *testing.T, s shape) {
 	}
 
 	w.wantVerified(t, db)
+	if early := db.Int(t, "SELECT COUNT(*) FROM stageload_chunks WHERE turn != chunk"); early > 0 {
+		t.Errorf("%d chunks were committed out of order", early)
+	}
 	rows := len(w.rows())
 	if s.check != "" {
 		if refused := db.Int(t, "SELECT COUNT(*) FROM stageload_rejects"); int(refused) != w.files*w.lines-rows {
