@@ -33,8 +33,8 @@ const (
 	bySize
 )
 
-// smallPoolLogBytes are the logs whose indexes outgrow the small pool: half a million wide lines, and a million narrow ones.
-var smallPoolLogBytes = map[string]int{loggen.Wide.Name: 500e6, loggen.Narrow.Name: 220e6}
+// smallPoolLogBytes are the logs whose indexes outgrow the small pool: a million wide lines, and two million narrow ones.
+var smallPoolLogBytes = map[string]int{loggen.Wide.Name: 1000e6, loggen.Narrow.Name: 440e6}
 
 func (lc loadComparison) comparison() comparison {
 	c := comparison{run: lc.run, logs: lc.logs}
