@@ -28,11 +28,11 @@ func HasInsertTrigger(ctx context.Context, s *conn.Session, table string) (bool,
 }
 
 // ComputedDefaults returns the columns whose default is no constant, such as CURRENT_TIMESTAMP. MariaDB does
-// not mark those, but quotes a default that is text.
+// not mark those, so they are all but NULL, numbers and quoted text.
 func ComputedDefaults(ctx context.Context, s *conn.Session, table string) (columns []string, err error) {
 	isComputed := "EXTRA LIKE '%DEFAULT_GENERATED%'"
 	if s.MariaDB {
-		isComputed = "COLUMN_DEFAULT LIKE '%(%' AND LEFT(COLUMN_DEFAULT, 1) != CHAR(39)"
+		isComputed = `COLUMN_DEFAULT NOT RLIKE "^(NULL|[-+0-9.e]+|[bx]?'([^']|'')*')$"`
 	}
 	err = SchemaRows(ctx, s, "SELECT COLUMN_NAME FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND "+isComputed,
 		[]any{s.Fold(s.DB.Name), s.Fold(table)}, func(rows *sql.Rows) error {

@@ -77,7 +77,7 @@ var chartSections = []report.Section{
 	}},
 	{Title: "Transform alone", Baselines: []report.Baseline{
 		{Row: "duckdb", Label: "transform, beside DuckDB"},
-		{Row: "duckdb-none", Label: "the same, with no compression on either side"},
+		{Row: "duckdb-none", Label: "the same, both without compression"},
 	}},
 }
 
