@@ -28,6 +28,8 @@ type Batch struct {
 	// Succeeded are the unsettled inputs that one of the batch's files replaces, as when they
 	// have been renamed, extended or fixed.
 	Succeeded []FileVersion `json:"succeeded,omitempty"`
+	// Removes are the staged rows that the tables must not hold from this batch on.
+	Removes Removals `json:"removes,omitzero"`
 }
 
 // PartID names a part. Both numbers count from 1.

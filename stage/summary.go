@@ -23,6 +23,7 @@ type Summary struct {
 	Unsettled []Outcome // the inputs with lines that are neither staged nor given up
 	Misread   []Misread // what the release of format 1 staged without some settings
 	Pending   []Part    // parts that have no manifest
+	Removals  Removals  // of all batches
 }
 
 // Totals counts chunks and what they hold.
@@ -118,6 +119,7 @@ func (s *Summary) add(batch *Batch, manifests []*Manifest) {
 	batch, misread := batch.restoreZeros(s.Spec, manifests)
 	s.Misread = append(s.Misread, misread...)
 	s.Batches, s.Parts, s.Spec = batch.Number, batch.PartsBefore+len(batch.Parts), batch.Spec
+	s.Removals = s.Removals.with(batch.Removes)
 	before := len(s.Inputs)
 	for _, outcome := range batch.Passed {
 		s.addOutcome(outcome)
