@@ -196,7 +196,7 @@ func (l *Loader) Load(ctx context.Context, spec stage.Spec) error {
 const mostPasses = 10
 
 func (l *Loader) inspectAndPrepare(ctx context.Context, spec stage.Spec) (schemas target.Schemas, err error) {
-	p := preparer{options: &l.Options, checker: l.checker, tally: l.tally, loaderID: l.id}
+	p := preparer{options: &l.Options, checker: l.checker, tally: l.tally, loaderID: l.id, told: &l.told}
 	err = l.newRetrier().Do(ctx, func() (err error) {
 		schemas, err = l.inspect(ctx, spec)
 		for i := 0; i < len(schemas) && err == nil; i++ {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"stageload/loadinfile/conn"
@@ -24,11 +25,13 @@ type preparer struct {
 	checker  *preflight.Checker
 	tally    *tally
 	loaderID string
+	told     *sync.Map // the warnings that the whole load has logged
 }
 
 // prepare creates what a checked database lacks, and gives its tables to the stage. The claims come
 // before the tables, or after a crash a new table would stand empty under old markers.
 func (p preparer) prepare(ctx context.Context, schema *target.Schema) error {
+	p.warnOfDenied(schema)
 	if p.options.AcceptDeleted {
 		if err := p.acceptDeleted(ctx, schema); err != nil {
 			return err
@@ -50,6 +53,14 @@ func (p preparer) prepare(ctx context.Context, schema *target.Schema) error {
 		return err
 	}
 	return p.createTables(ctx, schema)
+}
+
+// warnOfDenied says once which optional marker tables the load goes without.
+func (p preparer) warnOfDenied(schema *target.Schema) {
+	warning := schema.DescribeDenied()
+	if _, isTold := p.told.LoadOrStore(warning, true); warning != "" && !isTold {
+		p.options.Log.Warn(warning)
+	}
 }
 
 func (p preparer) claimAll(ctx context.Context, schema *target.Schema, tables []*target.Table) error {
@@ -138,7 +149,10 @@ func createDatabase(ctx context.Context, schema *target.Schema) error {
 			return err
 		}
 	}
-	return markers.CreateTables(ctx, schema.Session, schema.Has)
+	if err := markers.CreateTables(ctx, schema.Session, schema.Has); err != nil {
+		return err
+	}
+	return schema.CreateOptional(ctx)
 }
 
 // createTables makes the selected tables that are missing.

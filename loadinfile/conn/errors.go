@@ -21,9 +21,13 @@ func (d *Database) Locate(err error) error {
 type PrivilegeError struct{ User, Missing, On string }
 
 func (e PrivilegeError) Error() string {
-	at := strings.LastIndexByte(e.User, '@')
-	return fmt.Sprintf("%s lacks %s; run GRANT %[2]s ON %s.* TO %s@%s", e.User, e.Missing, e.On,
-		shards.Quote(e.User[:max(at, 0)]), shards.Quote(e.User[at+1:]))
+	return fmt.Sprintf("%s lacks %s; run GRANT %[2]s ON %s.* TO %s", e.User, e.Missing, e.On, QuoteUser(e.User))
+}
+
+// QuoteUser writes an account, as CURRENT_USER() gives it, for a GRANT.
+func QuoteUser(user string) string {
+	at := strings.LastIndexByte(user, '@')
+	return shards.Quote(user[:max(at, 0)]) + "@" + shards.Quote(user[at+1:])
 }
 
 // Lacks is the error for a missing global privilege.

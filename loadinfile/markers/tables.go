@@ -83,7 +83,7 @@ var definitions = []struct{ name, columns string }{
 		KEY by_line (line_id)`},
 }
 
-// TableNames returns the names of the marker tables.
+// TableNames returns the names of the marker tables that every load needs.
 func TableNames() (names []string) {
 	for _, d := range definitions {
 		names = append(names, d.name)
@@ -91,17 +91,33 @@ func TableNames() (names []string) {
 	return names
 }
 
-// CreateTables makes the marker tables that do not exist.
+// AllTableNames returns those, and the names of the optional ones.
+func AllTableNames() []string {
+	names := TableNames()
+	for _, table := range optionalTables {
+		names = append(names, table.Name)
+	}
+	return names
+}
+
+// CreateTables makes those of the TableNames that do not exist.
 func CreateTables(ctx context.Context, s *conn.Session, exists func(table string) bool) error {
 	for _, d := range definitions {
 		if exists(d.name) {
 			continue
 		}
-		err := s.Exec(ctx, "CREATE TABLE "+s.DB.Qualify(d.name)+" ("+d.columns+") ENGINE=InnoDB"+
-			" CHARACTER SET utf8mb4 COLLATE "+s.Collation()+" COMMENT '"+FormatComment+"'")
-		if err != nil {
-			return fmt.Errorf("create %s: %w", d.name, err)
+		if err := createTable(ctx, s, d.name, d.columns); err != nil {
+			return err
 		}
+	}
+	return nil
+}
+
+func createTable(ctx context.Context, s *conn.Session, name, columns string) error {
+	err := s.Exec(ctx, "CREATE TABLE "+s.DB.Qualify(name)+" ("+columns+") ENGINE=InnoDB"+
+		" CHARACTER SET utf8mb4 COLLATE "+s.Collation()+" COMMENT '"+FormatComment+"'")
+	if err != nil {
+		return fmt.Errorf("create %s: %w", name, err)
 	}
 	return nil
 }

@@ -131,6 +131,9 @@ func (c *Checker) inspectDatabase(ctx context.Context, schema *target.Schema, vi
 	if err := checkPrivileges(ctx, schema, c.Plan); err != nil {
 		return err
 	}
+	if err := schema.CheckOptional(ctx); err != nil {
+		return err
+	}
 	if err := checkTables(schema); err != nil {
 		return err
 	}

@@ -16,8 +16,8 @@ import (
 // privileges before anything else, so its answer is exact where reading grants, with their
 // roles and wildcards, would not be.
 var probes = []struct{ privilege, statement string }{
-	{"CREATE", "CREATE TABLE %s (twice INT PRIMARY KEY, twice INT)"},
-	{"INSERT", "INSERT INTO %s (stageload_probe) VALUES (1, 2)"},
+	{"CREATE", target.CreateProbe},
+	{"INSERT", target.InsertProbe},
 	{"SELECT", target.SelectProbe},
 	{"ALTER", "ALTER TABLE %s ADD INDEX (stageload_probe, stageload_probe)"},
 	{"DELETE", "DELETE FROM %s WHERE FALSE"},

@@ -16,7 +16,7 @@ import (
 
 // checkTables holds the tables that exist against what would be loaded into them.
 func checkTables(schema *target.Schema) error {
-	for _, name := range schema.TableNames() {
+	for _, name := range schema.AllTableNames() {
 		if info := schema.Catalog[schema.Session.Fold(name)]; info != nil && info.Engine == "" {
 			return schema.DB.Refuse(name + " is a view; name the table under it with --table, and use a new --stage")
 		} else if info != nil && info.Engine != "InnoDB" {
@@ -24,7 +24,7 @@ func checkTables(schema *target.Schema) error {
 				name, info.Engine, schema.DB.Qualify(name)))
 		}
 	}
-	for _, name := range markers.TableNames() {
+	for _, name := range markers.AllTableNames() {
 		if info := schema.Catalog[name]; info != nil && info.Comment != markers.FormatComment {
 			return schema.DB.Refuse(fmt.Sprintf("%s is marked %q, and this stageload writes %q; upgrade it, or use another database",
 				name, info.Comment, markers.FormatComment))

@@ -75,8 +75,12 @@ func (schema *Schema) RefuseMoved() error {
 		schema.ClaimedPosition.Number, schema.ClaimedPosition.Count, schema.Position.Number, schema.Position.Count))
 }
 
-// SelectProbe needs the SELECT privilege on a table, and reads nothing.
-const SelectProbe = "SELECT 1 FROM %s LIMIT 0"
+// Each probe needs one privilege on a table, and reads and changes nothing.
+const (
+	CreateProbe = "CREATE TABLE %s (twice INT PRIMARY KEY, twice INT)"
+	InsertProbe = "INSERT INTO %s (stageload_probe) VALUES (1, 2)"
+	SelectProbe = "SELECT 1 FROM %s LIMIT 0"
+)
 
 // IsDenied reports whether the server denies a probe on any of the tables.
 func (schema *Schema) IsDenied(ctx context.Context, statement string, tables ...string) (bool, error) {

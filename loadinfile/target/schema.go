@@ -26,6 +26,8 @@ type Schema struct {
 	Idle []*Table
 	// hasIdleChunks says that some of those have markers.
 	hasIdleChunks bool
+	// denied are the optional marker tables that CheckOptional has found this user may not write.
+	denied []markers.OptionalTable
 
 	// ClaimedPosition is the position at which the stage last claimed tables here; zero if it never has.
 	ClaimedPosition markers.DSNPosition
@@ -44,16 +46,20 @@ func NewSchema(s *conn.Session, spec stage.Spec, at markers.DSNPosition) *Schema
 	return schema
 }
 
-// TableNames returns the marker tables' names and then the stage's tables'.
-func (schema *Schema) TableNames() []string {
-	names := markers.TableNames()
+// TableNames returns the names of the marker tables that every load needs, and then the stage's tables'.
+func (schema *Schema) TableNames() []string { return schema.withTables(markers.TableNames()) }
+
+// AllTableNames returns those, with the optional marker tables.
+func (schema *Schema) AllTableNames() []string { return schema.withTables(markers.AllTableNames()) }
+
+func (schema *Schema) withTables(names []string) []string {
 	for _, t := range schema.Tables {
 		names = append(names, t.Name)
 	}
 	return names
 }
 
-// Has reports whether one of the TableNames exists.
+// Has reports whether one of AllTableNames exists, as far as this user can see.
 func (schema *Schema) Has(name string) bool { return schema.Catalog[schema.Session.Fold(name)] != nil }
 
 // ReadCatalog finds out what exists.
@@ -61,7 +67,7 @@ func (schema *Schema) ReadCatalog(ctx context.Context) (err error) {
 	if schema.Exists, err = catalog.HasDatabase(ctx, schema.Session); err != nil {
 		return err
 	}
-	if schema.Catalog, err = catalog.ReadTables(ctx, schema.Session, schema.TableNames()...); err != nil {
+	if schema.Catalog, err = catalog.ReadTables(ctx, schema.Session, schema.AllTableNames()...); err != nil {
 		return err
 	}
 	for _, t := range schema.Tables {

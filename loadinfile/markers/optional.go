@@ -1,0 +1,29 @@
+package markers
+
+import (
+	"context"
+	"slices"
+
+	"stageload/loadinfile/conn"
+)
+
+// OptionalTable is a marker table that a load can do without. A user who was granted the other
+// marker tables by name, or who no longer has CREATE, may not be able to make or use it.
+type OptionalTable struct {
+	Name string
+	// Purpose completes "stageload needs it to".
+	Purpose string
+	columns string
+}
+
+var optionalTables = []OptionalTable{
+	LedgerTable,
+}
+
+// OptionalTables returns all of them.
+func OptionalTables() []OptionalTable { return slices.Clone(optionalTables) }
+
+// Create makes the table.
+func (t OptionalTable) Create(ctx context.Context, s *conn.Session) error {
+	return createTable(ctx, s, t.Name, t.columns)
+}
