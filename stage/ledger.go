@@ -13,6 +13,9 @@ import (
 
 // Ledger is a stage's batches, and the manifests of their parts. It is safe for concurrent use.
 type Ledger struct {
+	// Now is the clock that dates new batches. It may be replaced before the ledger is used.
+	Now func() time.Time
+
 	root      stagefs.Folder
 	batches   memo[int, Batch]
 	manifests memo[PartID, Manifest]
@@ -33,7 +36,7 @@ func (l *Ledger) Append(ctx context.Context, batch *Batch) (bool, error) {
 			return false, err
 		}
 	}
-	batch.Created = time.Now().UTC().Truncate(time.Second)
+	batch.Created = l.Now().UTC().Truncate(time.Second)
 	return l.Folder().Create(ctx, batchFile(batch.Number), batch)
 }
 

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"stageload/stage/chunk"
 	"stageload/stage/internal/stagefs"
@@ -44,7 +45,7 @@ func Open(files store.Store, location string) (*Stage, error) {
 		return nil, fmt.Errorf("--stage: %w", err)
 	}
 	root := stagefs.Folder{Store: files, URL: url}
-	return &Stage{URL: url, Ledger: &Ledger{root: root}, Root: root}, nil
+	return &Stage{URL: url, Ledger: &Ledger{Now: time.Now, root: root}, Root: root}, nil
 }
 
 // ChunkFolder returns the folder of a part's chunks.

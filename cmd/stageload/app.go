@@ -23,9 +23,15 @@ var version string
 
 // execute runs a command line, and returns its exit code.
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	return executeAt(ctx, hostTime, args, stdout, stderr)
+}
+
+// executeAt is execute with a clock of the caller's.
+func executeAt(ctx context.Context, now func() time.Time, args []string, stdout, stderr io.Writer) int {
 	started := time.Now()
 	console := report.NewConsole(stdout, stderr)
 	inv := &invocation{config: config.New(args, console), console: console}
+	inv.config.Job.Now = now
 	err := inv.run(ctx, args)
 
 	r := &inv.report

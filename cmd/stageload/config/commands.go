@@ -3,7 +3,6 @@ package config
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -99,7 +98,10 @@ var repairSettings = []*setting{
 
 var verifySettings = slices.Concat([]*setting{
 	{name: "since", usage: "check only the batches from this `START` on: an age like 36h or 7d, a date or time, or a batch's number",
-		set: into(func(c *Config) *job.Since { return &c.Verify.Since }, func(value string) (job.Since, error) { return job.ParseSince(value, time.Now()) })},
+		set: func(c *Config, value string) (err error) {
+			c.Verify.Since, err = job.ParseSince(value, c.Job.Now())
+			return err
+		}},
 	{name: "shared", usage: "others write to the tables that stageload made, so rows with other keys are no strays", arity: none,
 		set: into(func(c *Config) *bool { return &c.Verify.Shared }, parseBool)},
 }, slices.DeleteFunc(slices.Concat(loadSettings, limitSettings, stagingSettings), func(s *setting) bool {

@@ -27,6 +27,8 @@ type Job struct {
 	Worker *transform.Worker
 	// DryRun keeps Clean and Withdraw from changing anything. The other functions do not look at it.
 	DryRun bool
+	// Now is this host's clock, which dates the batches and tells the age of things. Waits do not go by it.
+	Now func() time.Time
 
 	// OnLoader is given the loader of Run or Load before it starts, to watch it or to change its limits.
 	OnLoader func(*loadinfile.Loader)
@@ -38,6 +40,7 @@ type Job struct {
 func New() *Job {
 	return &Job{
 		StageURL:  DefaultStage,
+		Now:       time.Now,
 		Transform: transform.Job{MaxRejects: stage.DefaultRejectLimit, Store: store.New(), Stdin: os.Stdin},
 		Load:      loadinfile.Options{RetryFor: loadinfile.DefaultRetryFor},
 	}

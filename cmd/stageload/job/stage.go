@@ -24,6 +24,7 @@ func (j *Job) open(ctx context.Context) (s openedStage, err error) {
 	if err != nil {
 		return s, usageError{err}
 	}
+	s.stage.Ledger.Now = j.Now
 	j.Transform.Stage = s.stage
 	s.summary, err = s.stage.Read(ctx)
 	if err != nil || len(s.summary.Misread) == 0 {
