@@ -53,28 +53,38 @@ linters:
         loadinfile-preflight:
           list-mode: lax
           files: ["${base-path}/loadinfile/preflight/**", "!**/*test/**", "!$test"]
-          allow: [stageload/loadinfile/preflight, stageload/loadinfile/partition, stageload/loadinfile/index, stageload/loadinfile/upload, stageload/loadinfile/verify, stageload/loadinfile/loss, stageload/loadinfile/target, stageload/loadinfile/schedule, stageload/loadinfile/throttle, stageload/loadinfile/markers, stageload/loadinfile/catalog, stageload/loadinfile/timezone, stageload/loadinfile/conn, stageload/loadinfile/login]
+          allow: [stageload/loadinfile/preflight, stageload/loadinfile/withdrawal, stageload/loadinfile/partition, stageload/loadinfile/index, stageload/loadinfile/upload, stageload/loadinfile/verify, stageload/loadinfile/readback, stageload/loadinfile/loss, stageload/loadinfile/target, stageload/loadinfile/schedule, stageload/loadinfile/throttle, stageload/loadinfile/markers, stageload/loadinfile/catalog, stageload/loadinfile/timezone, stageload/loadinfile/conn, stageload/loadinfile/login]
           deny: [{ pkg: stageload/loadinfile, desc: preflight imports only the packages below it }]
+        loadinfile-withdrawal:
+          list-mode: lax
+          files: ["${base-path}/loadinfile/withdrawal/**", "!**/*test/**", "!$test"]
+          allow: [stageload/loadinfile/withdrawal, stageload/loadinfile/readback, stageload/loadinfile/loss, stageload/loadinfile/target, stageload/loadinfile/schedule, stageload/loadinfile/throttle, stageload/loadinfile/markers, stageload/loadinfile/catalog, stageload/loadinfile/timezone, stageload/loadinfile/conn, stageload/loadinfile/login]
+          deny: [{ pkg: stageload/loadinfile, desc: withdrawal imports only the packages below it }]
         loadinfile-partition:
           list-mode: lax
           files: ["${base-path}/loadinfile/partition/**", "!**/*test/**", "!$test"]
-          allow: [stageload/loadinfile/partition, stageload/loadinfile/index, stageload/loadinfile/upload, stageload/loadinfile/verify, stageload/loadinfile/loss, stageload/loadinfile/target, stageload/loadinfile/schedule, stageload/loadinfile/throttle, stageload/loadinfile/markers, stageload/loadinfile/catalog, stageload/loadinfile/timezone, stageload/loadinfile/conn, stageload/loadinfile/login]
+          allow: [stageload/loadinfile/partition, stageload/loadinfile/index, stageload/loadinfile/upload, stageload/loadinfile/verify, stageload/loadinfile/readback, stageload/loadinfile/loss, stageload/loadinfile/target, stageload/loadinfile/schedule, stageload/loadinfile/throttle, stageload/loadinfile/markers, stageload/loadinfile/catalog, stageload/loadinfile/timezone, stageload/loadinfile/conn, stageload/loadinfile/login]
           deny: [{ pkg: stageload/loadinfile, desc: partition imports only the packages below it }]
         loadinfile-index:
           list-mode: lax
           files: ["${base-path}/loadinfile/index/**", "!**/*test/**", "!$test"]
-          allow: [stageload/loadinfile/index, stageload/loadinfile/upload, stageload/loadinfile/verify, stageload/loadinfile/loss, stageload/loadinfile/target, stageload/loadinfile/schedule, stageload/loadinfile/throttle, stageload/loadinfile/markers, stageload/loadinfile/catalog, stageload/loadinfile/timezone, stageload/loadinfile/conn, stageload/loadinfile/login]
+          allow: [stageload/loadinfile/index, stageload/loadinfile/upload, stageload/loadinfile/verify, stageload/loadinfile/readback, stageload/loadinfile/loss, stageload/loadinfile/target, stageload/loadinfile/schedule, stageload/loadinfile/throttle, stageload/loadinfile/markers, stageload/loadinfile/catalog, stageload/loadinfile/timezone, stageload/loadinfile/conn, stageload/loadinfile/login]
           deny: [{ pkg: stageload/loadinfile, desc: index imports only the packages below it }]
         loadinfile-upload:
           list-mode: lax
           files: ["${base-path}/loadinfile/upload/**", "!**/*test/**", "!$test"]
-          allow: [stageload/loadinfile/upload, stageload/loadinfile/verify, stageload/loadinfile/loss, stageload/loadinfile/target, stageload/loadinfile/schedule, stageload/loadinfile/throttle, stageload/loadinfile/markers, stageload/loadinfile/catalog, stageload/loadinfile/timezone, stageload/loadinfile/conn, stageload/loadinfile/login]
+          allow: [stageload/loadinfile/upload, stageload/loadinfile/verify, stageload/loadinfile/readback, stageload/loadinfile/loss, stageload/loadinfile/target, stageload/loadinfile/schedule, stageload/loadinfile/throttle, stageload/loadinfile/markers, stageload/loadinfile/catalog, stageload/loadinfile/timezone, stageload/loadinfile/conn, stageload/loadinfile/login]
           deny: [{ pkg: stageload/loadinfile, desc: upload imports only the packages below it }]
         loadinfile-verify:
           list-mode: lax
           files: ["${base-path}/loadinfile/verify/**", "!**/*test/**", "!$test"]
-          allow: [stageload/loadinfile/verify, stageload/loadinfile/loss, stageload/loadinfile/target, stageload/loadinfile/schedule, stageload/loadinfile/throttle, stageload/loadinfile/markers, stageload/loadinfile/catalog, stageload/loadinfile/timezone, stageload/loadinfile/conn, stageload/loadinfile/login]
+          allow: [stageload/loadinfile/verify, stageload/loadinfile/readback, stageload/loadinfile/loss, stageload/loadinfile/target, stageload/loadinfile/schedule, stageload/loadinfile/throttle, stageload/loadinfile/markers, stageload/loadinfile/catalog, stageload/loadinfile/timezone, stageload/loadinfile/conn, stageload/loadinfile/login]
           deny: [{ pkg: stageload/loadinfile, desc: verify imports only the packages below it }]
+        loadinfile-readback:
+          list-mode: lax
+          files: ["${base-path}/loadinfile/readback/**", "!**/*test/**", "!$test"]
+          allow: [stageload/loadinfile/readback, stageload/loadinfile/loss, stageload/loadinfile/target, stageload/loadinfile/schedule, stageload/loadinfile/throttle, stageload/loadinfile/markers, stageload/loadinfile/catalog, stageload/loadinfile/timezone, stageload/loadinfile/conn, stageload/loadinfile/login]
+          deny: [{ pkg: stageload/loadinfile, desc: readback imports only the packages below it }]
         loadinfile-loss:
           list-mode: lax
           files: ["${base-path}/loadinfile/loss/**", "!**/*test/**", "!$test"]

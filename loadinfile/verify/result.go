@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"stageload/loadinfile/loss"
+	"stageload/loadinfile/readback"
 	"stageload/loadinfile/target"
 	"stageload/loadinfile/verify/match"
 	"stageload/shards"
@@ -185,11 +186,11 @@ func (a *audit) noteOtherIDs(ctx context.Context) error {
 func (a *audit) nameStrays(ctx context.Context, tally match.Tally) error {
 	f, layout := a.result.count(Stray, tally.Others), a.spec.Layout
 	f.Detail, f.More = "if others write to the table, pass --shared", tally.Others > int64(len(tally.OtherKeys))
-	return a.scan(ctx, a.session, "TRUE", func(r *tableRow) error {
-		if slices.Contains(tally.OtherKeys, r.hash(allColumns).Key) {
+	return a.scan(ctx, a.session, "TRUE", func(r *readback.Row) error {
+		if slices.Contains(tally.OtherKeys, r.Hash(readback.AllColumns).Key) {
 			var parts []string
 			for _, name := range layout.PrimaryKey {
-				parts = append(parts, name+" = "+shards.Excerpt(r.field(layout.ColumnIndex(name))))
+				parts = append(parts, name+" = "+shards.Excerpt(r.Field(layout.ColumnIndex(name))))
 			}
 			f.Places = append(f.Places, target.Location{Key: strings.Join(parts, " and ")})
 		}

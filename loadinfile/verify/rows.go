@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"stageload/loadinfile/markers"
+	"stageload/loadinfile/readback"
 	"stageload/loadinfile/target"
 	"stageload/loadinfile/verify/match"
 	"stageload/shards"
@@ -106,12 +107,12 @@ func (a *audit) ourIDs() (ids target.IDRange) {
 
 func (a *audit) findByKeyAndID(ctx context.Context, m *match.Matcher) error {
 	groups := a.groupByID()
-	return a.scan(ctx, a.session, a.ourIDs().Condition(a.spec.Layout), func(r *tableRow) error {
-		s := groups.find(r.id)
-		if s == nil && a.isWithdrawnID(r.id) {
+	return a.scan(ctx, a.session, a.ourIDs().Condition(a.spec.Layout), func(r *readback.Row) error {
+		s := groups.find(r.ID)
+		if s == nil && a.isWithdrawnID(r.ID) {
 			return nil
 		}
-		return m.Found(ctx, r.hash(s.columns()))
+		return m.Found(ctx, r.Hash(s.columns()))
 	})
 }
 
@@ -125,10 +126,10 @@ func (a *audit) findWithoutIDs(ctx context.Context, m *match.Matcher) error {
 		}
 	}
 	var hashes []chunk.RowHash
-	return a.scan(ctx, a.session, "TRUE", func(r *tableRow) error {
-		hashes = append(hashes[:0], r.hash(allColumns))
+	return a.scan(ctx, a.session, "TRUE", func(r *readback.Row) error {
+		hashes = append(hashes[:0], r.Hash(readback.AllColumns))
 		for _, width := range widths {
-			if p := r.hash(width); !slices.Contains(hashes, p) {
+			if p := r.Hash(width); !slices.Contains(hashes, p) {
 				hashes = append(hashes, p)
 				if err := m.Alias(ctx, p); err != nil {
 					return err

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"stageload/loadinfile/readback"
 	"stageload/loadinfile/target"
 )
 
@@ -47,7 +48,7 @@ func (all idGroups) split(ids target.IDRange, n int) []*stretch {
 
 // scanStretches is scan for all our ids, less the stretches that spare connections confirm. Their
 // groups get the staged sums for found ones.
-func (a *audit) scanStretches(ctx context.Context, all idGroups, use func(*tableRow) error) error {
+func (a *audit) scanStretches(ctx context.Context, all idGroups, use func(*readback.Row) error) error {
 	layout, readers := a.spec.Layout, 1
 	if a.table.Info.KeyStartsWith(layout.Columns[0].Name) { // or else each would read the whole table
 		readers = a.connections
@@ -98,16 +99,16 @@ func (a *audit) confirm(ctx context.Context, s *stretch) error {
 	for _, g := range s.groups {
 		staged[g], found[g] = g.staged, sum{}
 	}
-	err = a.scan(ctx, spare, s.Condition(a.spec.Layout), func(r *tableRow) error {
-		g := s.groups.find(r.id)
-		if g == nil && a.isWithdrawnID(r.id) {
+	err = a.scan(ctx, spare, s.Condition(a.spec.Layout), func(r *readback.Row) error {
+		g := s.groups.find(r.ID)
+		if g == nil && a.isWithdrawnID(r.ID) {
 			return nil
 		}
 		if g == nil {
 			return errUnconfirmed
 		}
 		soFar := found[g]
-		soFar.add(1, r.hash(g.width).Checksum())
+		soFar.add(1, r.Hash(g.width).Checksum())
 		found[g] = soFar
 		return nil
 	})

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"stageload/loadinfile/readback"
 	"stageload/loadinfile/target"
 	"stageload/loadinfile/verify/match"
 	"stageload/stage"
@@ -33,7 +34,7 @@ func (s *sum) add(rows int64, checksum uint64) { s.rows, s.checksum = s.rows+row
 // columns returns how many columns count for a row of the group, which may be nil.
 func (s *idGroup) columns() int {
 	if s == nil {
-		return allColumns
+		return readback.AllColumns
 	}
 	return s.width
 }
@@ -75,15 +76,15 @@ func (a *audit) groupByID() (all idGroups) {
 // returns the chunks that those are to be compared with.
 func (a *audit) findByID(ctx context.Context, m *match.Matcher) (open []int, err error) {
 	all, layout := a.groupByID(), a.spec.Layout
-	err = a.scanStretches(ctx, all, func(r *tableRow) error {
-		s := all.find(r.id)
-		if s == nil && a.isWithdrawnID(r.id) {
+	err = a.scanStretches(ctx, all, func(r *readback.Row) error {
+		s := all.find(r.ID)
+		if s == nil && a.isWithdrawnID(r.ID) {
 			return nil
 		}
 		if s == nil {
-			return m.Found(ctx, r.hash(allColumns))
+			return m.Found(ctx, r.Hash(readback.AllColumns))
 		}
-		s.found.add(1, r.hash(s.width).Checksum())
+		s.found.add(1, r.Hash(s.width).Checksum())
 		return nil
 	})
 	if err != nil {
@@ -101,9 +102,9 @@ func (a *audit) findByID(ctx context.Context, m *match.Matcher) (open []int, err
 	if len(open) == 0 {
 		return nil, nil
 	}
-	return open, a.scan(ctx, a.session, again.Condition(layout), func(r *tableRow) error {
-		if s := all.find(r.id); s != nil && s.open {
-			return m.Found(ctx, r.hash(s.width))
+	return open, a.scan(ctx, a.session, again.Condition(layout), func(r *readback.Row) error {
+		if s := all.find(r.ID); s != nil && s.open {
+			return m.Found(ctx, r.Hash(s.width))
 		}
 		return nil
 	})

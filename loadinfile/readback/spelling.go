@@ -1,0 +1,83 @@
+package readback
+
+import (
+	"bytes"
+	"database/sql/driver"
+	"encoding/hex"
+	"strconv"
+	"time"
+
+	"stageload/shards"
+	"stageload/stage/chunk"
+)
+
+// stagedTimestamp spells a Unix time as a TIMESTAMP with so many digits of fraction is staged for a zone.
+func stagedTimestamp(value driver.Value, digits int, zone *time.Location) driver.Value {
+	text, isText := value.([]byte)
+	if !isText {
+		return value
+	}
+	text = trimFraction(text, digits)
+	whole, _, _ := bytes.Cut(text, []byte{'.'})
+	seconds, _ := strconv.ParseInt(string(whole), 10, 64) // the server's digits always parse
+	t := time.Unix(seconds, 0).In(zone)
+	return chunk.AppendDSTOffset(append(t.AppendFormat(nil, time.DateTime), text[len(whole):]...), t)
+}
+
+// appendStaged appends a value as a column of the staged type has it in a chunk. A value that
+// such a column cannot hold comes out as none that it can.
+func appendStaged(dst []byte, staged *shards.Type, value driver.Value) []byte {
+	switch value := value.(type) {
+	case []byte:
+		switch staged.Kind {
+		case shards.Binary, shards.VarBinary, shards.Blob:
+			return hex.AppendEncode(dst, value)
+		case shards.Decimal:
+			value = trimFraction(value, staged.Scale)
+		case shards.Time, shards.DateTime:
+			value = trimFraction(value, staged.Size)
+		case shards.Timestamp:
+			printed, offset := chunk.CutDSTOffset(value)
+			return append(append(dst, trimFraction(printed, staged.Size)...), offset...)
+		}
+		return chunk.AppendField(dst, value)
+	case int64:
+		return strconv.AppendInt(dst, value, 10)
+	case uint64:
+		return strconv.AppendUint(dst, value, 10)
+	case float64:
+		return appendFloat(dst, value, staged.Size == 4)
+	case nil:
+		return append(dst, chunk.Null...)
+	default:
+		return append(dst, `\?`...)
+	}
+}
+
+// trimFraction drops the zeros that a wider column adds after so many digits.
+func trimFraction(value []byte, digits int) []byte {
+	point := bytes.IndexByte(value, '.')
+	if point < 0 {
+		return value
+	}
+	end := len(value)
+	for end > point+1+digits && value[end-1] == '0' {
+		end--
+	}
+	if end == point+1 {
+		end--
+	}
+	return value[:end]
+}
+
+// appendFloat spells a staged FLOAT in six digits, if x is what a FLOAT or a DOUBLE makes of those.
+func appendFloat(dst []byte, x float64, single bool) []byte {
+	if !single {
+		return strconv.AppendFloat(dst, x, 'g', -1, 64)
+	}
+	short := strconv.AppendFloat(dst, x, 'g', 6, 64)
+	if y, _ := strconv.ParseFloat(string(short[len(dst):]), 64); y == x || float64(float32(y)) == x {
+		return short
+	}
+	return strconv.AppendFloat(dst, x, 'x', -1, 64)
+}
