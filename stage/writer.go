@@ -66,7 +66,7 @@ func (w *PartWriter) Add(frame *chunk.Frame) error {
 // seal names an output's open chunk and starts its upload.
 func (w *PartWriter) seal(output *output) {
 	spool := output.open
-	spool.Hash = spool.Sum()
+	spool.Seal()
 	spool.LastKey = w.key(spool.Shard, spool.LastRow())
 	spool.File = w.fileName(spool.Chunk, len(output.sealed)+1)
 	output.sealed, output.open = append(output.sealed, spool.Chunk), nil

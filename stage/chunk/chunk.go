@@ -32,6 +32,8 @@ type Chunk struct {
 	LastID  uint64 `json:"last_id,string"`
 	// Periods counts the rows of each, if the tables are partitioned.
 	Periods Periods `json:"periods,omitempty"`
+	// Subtotals divide the rows and the checksum, if the chunk has several inputs or periods.
+	Subtotals []Subtotal `json:"subtotals,omitempty"`
 }
 
 // RowHashesFile names the file beside the chunk that holds its rows' hashes, in order. A chunk whose
@@ -45,12 +47,12 @@ func (c Chunk) RowHashesFile() string {
 type Frame struct {
 	Shard           int
 	Rows            int64
-	FirstID, LastID uint64  // the lowest and highest
-	Text            []byte  // the rows
-	Packed          []byte  // Text, through a Packer
-	Checksum        uint64  // from a RowHasher
-	RowHashes       []byte  // likewise, if the rows have no ids
-	Periods         Periods // from a PeriodCounter
+	FirstID, LastID uint64     // the lowest and highest
+	Text            []byte     // the rows
+	Packed          []byte     // Text, through a Packer
+	Checksum        uint64     // from a RowHasher
+	RowHashes       []byte     // likewise, if the rows have no ids
+	Subtotals       []Subtotal // by input and period
 }
 
 // AppendReject appends a reject as the stage keeps it: a row of the id that the line would

@@ -30,21 +30,13 @@ func NewPeriodCounter(layout shards.Layout) PeriodCounter {
 	return PeriodCounter{unit: layout.PartitionBy, column: layout.ColumnIndex(shards.PartitionColumn)}
 }
 
-// Period returns a row's period.
+// Period returns a row's period, or 0 if the tables are not partitioned.
 func (c PeriodCounter) Period(row []byte) shards.Day {
+	if c.unit == "" {
+		return 0
+	}
 	for range c.column {
 		row = row[bytes.IndexByte(row, '\t')+1:]
 	}
 	return c.unit.Period(shards.DayOf(row))
-}
-
-// Count counts the periods of a frame's rows, if the tables are partitioned.
-func (c PeriodCounter) Count(frame *Frame) {
-	if c.unit == "" || frame.Shard == RejectShard {
-		return
-	}
-	frame.Periods = Periods{}
-	for row := range bytes.Lines(frame.Text) {
-		frame.Periods[c.Period(row)]++
-	}
 }

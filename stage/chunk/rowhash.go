@@ -82,20 +82,27 @@ func NewRowHasher(layout shards.Layout, isHashed func(column int) bool) *RowHash
 	return h
 }
 
-// Add adds the hash of a frame's next row to the frame.
-func (h *RowHasher) Add(frame *Frame, id uint64, row []byte) {
+// Add adds the hash of a frame's next row to the frame, and returns what that adds to its checksum.
+func (h *RowHasher) Add(frame *Frame, id uint64, row []byte) uint64 {
 	if frame.Shard == RejectShard {
-		return
+		return 0
 	}
+	hash := h.HashRow(id, row)
+	checksum := hash.Checksum()
+	frame.Checksum += checksum
+	if !h.hasID {
+		frame.RowHashes = hash.append(frame.RowHashes)
+	}
+	return checksum
+}
+
+// HashRow returns the hash of a whole staged row, with its newline.
+func (h *RowHasher) HashRow(id uint64, row []byte) RowHash {
 	fields := row[:len(row)-1]
 	if h.hasID {
 		_, fields, _ = bytes.Cut(fields, []byte{'\t'})
 	}
-	hash := h.Hash(id, fields)
-	frame.Checksum += hash.Checksum()
-	if !h.hasID {
-		frame.RowHashes = hash.append(frame.RowHashes)
-	}
+	return h.Hash(id, fields)
 }
 
 // Hash returns the hash of a row, given as staged but without its id and its newline. NULLs at

@@ -12,13 +12,14 @@ import (
 	"strings"
 )
 
-// Spool is a chunk that is still growing, in temporary files. Its Hash and File are left to the caller.
+// Spool is a chunk that is still growing, in temporary files. Its File and keys are left to the caller.
 type Spool struct {
 	Chunk
 	file      *os.File
 	stored    int64
 	hasher    Hasher
 	lastRow   []byte
+	subtotals Subtotaler
 	rowHashes *os.File // nil if the rows have ids
 }
 
@@ -82,7 +83,9 @@ func (s *Spool) Add(frame *Frame) error {
 		}
 	}
 	s.Checksum += frame.Checksum
-	s.Periods.Add(frame.Periods)
+	for _, subtotal := range frame.Subtotals {
+		s.subtotals.Add(subtotal)
+	}
 	s.stored += int64(len(frame.Packed))
 	s.hasher.Add(frame.Text)
 	s.Rows += frame.Rows
@@ -94,6 +97,12 @@ func (s *Spool) Add(frame *Frame) error {
 
 // Sum returns the hash of the rows so far.
 func (s *Spool) Sum() string { return s.hasher.Sum() }
+
+// Seal sets the chunk's Hash, Periods and Subtotals. No frame may follow.
+func (s *Spool) Seal() {
+	s.Hash = s.Sum()
+	s.setSubtotals(s.subtotals.Drain(nil))
+}
 
 // LastRow returns the last row so far.
 func (s *Spool) LastRow() []byte { return s.lastRow }

@@ -3,6 +3,7 @@ package encode
 import (
 	"slices"
 
+	"stageload/shards"
 	"stageload/stage/chunk"
 )
 
@@ -17,7 +18,7 @@ func (e *encoder) pack(b *block) {
 			if r.shard != frame.Shard || frame.Rows > 0 && r.end-start > chunkSize {
 				break
 			}
-			e.printer.Add(&frame, r.id, b.data[r.start:r.end])
+			e.sumRow(&frame, r.id, b.data[r.start:r.end])
 			frame.Rows, frame.LastID = frame.Rows+1, r.id
 		}
 		// When packed moves, the frames before this one keep its old array.
@@ -25,9 +26,25 @@ func (e *encoder) pack(b *block) {
 		frame.Text = b.data[start:rows[frame.Rows-1].end]
 		b.packed = e.packer.Append(b.packed, frame.Text)
 		frame.Packed = b.packed[packedStart:]
-		e.dater.Count(&frame)
+		e.endSums(b, &frame)
 		b.frames, rows = append(b.frames, frame), rows[frame.Rows:]
 	}
+}
+
+// sumRow adds a frame's next row to its checksum and subtotals.
+func (e *encoder) sumRow(frame *chunk.Frame, id uint64, row []byte) {
+	if frame.Shard == chunk.RejectShard {
+		return
+	}
+	file, _ := shards.SplitID(id)
+	e.sums.Add(chunk.Subtotal{File: file, Period: e.dater.Period(row), Sum: chunk.Sum{Rows: 1, Checksum: e.printer.Add(frame, id, row)}})
+}
+
+// endSums gives a frame its subtotals, which go into the block.
+func (e *encoder) endSums(b *block, frame *chunk.Frame) {
+	start := len(b.subtotals)
+	b.subtotals = e.sums.Drain(b.subtotals)
+	frame.Subtotals = b.subtotals[start:]
 }
 
 // groupByShard moves the text into the block: the rejects and then each shard's rows, all still in

@@ -26,6 +26,7 @@ type encoder struct {
 	packer  *chunk.Packer
 	printer *chunk.RowHasher
 	dater   chunk.PeriodCounter
+	sums    chunk.Subtotaler // of the frame that is being packed
 
 	marksFaults bool // U+FFFD in a record stands for bytes that could not be decoded
 

@@ -91,10 +91,10 @@ func (e *encoder) packSorted(b *block) {
 	b.packed = e.packer.Append(b.packed, b.data)
 	frame.Text, frame.Packed, frame.RowHashes = b.data, b.packed, b.prints
 	for row := range bytes.Lines(b.data) {
-		e.printer.Add(frame, ids[0], row)
+		e.sumRow(frame, ids[0], row)
 		ids = ids[1:]
 	}
-	e.dater.Count(frame)
+	e.endSums(b, frame)
 	b.prints = frame.RowHashes
 }
 

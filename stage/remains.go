@@ -1,0 +1,72 @@
+package stage
+
+import (
+	"slices"
+
+	"stageload/shards"
+	"stageload/stage/chunk"
+)
+
+// Remains is what removals leave of a chunk, as far as its manifest tells.
+type Remains struct {
+	// Kept has the rows that its table must hold. If IsMixed, it has withdrawn rows as well.
+	Kept []chunk.Subtotal
+	// IsMixed says that the manifest does not tell the withdrawn inputs' rows from the others.
+	IsMixed bool
+	// Withdrawn has the other rows of periods that are kept.
+	Withdrawn []chunk.Subtotal
+	// Expired counts the rows of the other periods, of whichever input.
+	Expired int64
+}
+
+// Remains divides a chunk's rows.
+func (r Removals) Remains(c TableChunk) (left Remains) {
+	some, all := r.withdrawsFrom(c)
+	for _, s := range c.AllSubtotals() {
+		switch {
+		case r.IsExpired(s.Period):
+			left.Expired += s.Rows
+		case all || r.hasFile(s.File):
+			left.Withdrawn = append(left.Withdrawn, s)
+		default:
+			left.Kept = append(left.Kept, s)
+			left.IsMixed = left.IsMixed || some && s.File == chunk.AnyFile
+		}
+	}
+	return left
+}
+
+// RemovesAll reports whether the manifest shows that none of a chunk's rows is kept. Nothing then needs its files.
+func (r Removals) RemovesAll(c TableChunk) bool { return len(r.Remains(c).Kept) == 0 }
+
+// IsWhole reports whether all of the chunk's rows are kept.
+func (left Remains) IsWhole() bool {
+	return !left.IsMixed && len(left.Withdrawn) == 0 && left.Expired == 0
+}
+
+// KeptPeriods counts the rows of Kept by period.
+func (left Remains) KeptPeriods() chunk.Periods {
+	periods := chunk.Periods{}
+	for _, s := range left.Kept {
+		periods[s.Period] += s.Rows
+	}
+	return periods
+}
+
+// withdrawsFrom reports whether some, and whether all, of the inputs that a chunk may have rows of are withdrawn.
+func (r Removals) withdrawsFrom(c TableChunk) (some, all bool) {
+	if len(r.FilesIn(c.Chunk)) == 0 {
+		return false, false
+	}
+	first, _ := shards.SplitID(c.FirstID)
+	last, _ := shards.SplitID(c.LastID)
+	isKept := func(in Outcome) bool {
+		return first <= in.File && in.File <= last && in.Rows > 0 && !r.hasFile(in.File)
+	}
+	return true, !slices.ContainsFunc(c.Manifest.Inputs, isKept)
+}
+
+func (r Removals) hasFile(file int) bool {
+	_, found := slices.BinarySearch(r.Files, file)
+	return found
+}
