@@ -32,6 +32,7 @@ func executeAt(ctx context.Context, now func() time.Time, args []string, stdout,
 	console := report.NewConsole(stdout, stderr)
 	inv := &invocation{config: config.New(args, console), console: console}
 	inv.config.Job.Now = now
+	inv.monitor = newMonitor(inv.config.Job, args)
 	err := inv.run(ctx, args)
 
 	r := &inv.report
@@ -39,6 +40,7 @@ func executeAt(ctx context.Context, now func() time.Time, args []string, stdout,
 	if err != nil {
 		r.Error = report.ErrorText(err)
 	}
+	inv.writeMetrics(ctx, args)
 	if err := console.Print(r, inv.config.JSON); err != nil {
 		fmt.Fprintf(stderr, "stageload: the result could not be printed: %v; send standard output elsewhere, and run it again\n", err)
 		return max(r.Exit, 1)

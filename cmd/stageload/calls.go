@@ -16,6 +16,7 @@ type invocation struct {
 	config  *config.Config
 	console report.Console
 	report  report.Report
+	monitor *job.Monitor
 }
 
 func runJob(ctx context.Context, inv *invocation) (job.Result, error) {
@@ -38,10 +39,13 @@ func transformInputs(ctx context.Context, inv *invocation) (job.Result, error) {
 	if c.Repair {
 		return job.Repair(ctx, c.Job, c.RestoreCleaned)
 	}
-	return job.Transform(ctx, c.Job)
+	return inv.monitor.Call(ctx, job.Transform)
 }
 
 func showStatus(ctx context.Context, inv *invocation) (job.Result, error) {
+	if inv.config.Check {
+		return job.Check(ctx, inv.config.Job, inv.config.MaxAge)
+	}
 	return job.Status(ctx, inv.config.Job)
 }
 
@@ -109,5 +113,5 @@ func (inv *invocation) withLiveLimits(ctx context.Context, call func(context.Con
 		showPauses(loader)
 		watcher.Go(func() { inv.config.WatchLimits(watching, j.Load.Log, loader.SetLimits) })
 	}
-	return call(ctx, j)
+	return inv.monitor.Call(ctx, call)
 }

@@ -62,10 +62,13 @@ Running it again is the retry, and several may run at once.`,
 		settings: config.Status,
 		call:     showStatus,
 		summary:  "show what is loaded, running, failed and set aside, and what to run next",
-		about:    "Shows each table's state, chunks and rows. Without --dsn it shows what the stage alone knows.",
+		about: `Shows each table's state, chunks and rows. Without --dsn it shows what the stage alone knows.
+With --check it prints a line for each problem, and exits 4 if a person is needed, or 1 if loading
+has stalled or a database does not answer.`,
 		examples: []string{
 			"stageload status",
 			"stageload status --dsn mysql://loader@db1/logs --json",
+			"stageload status --config job.yaml --check --max-age 15m",
 		},
 	},
 	{

@@ -28,6 +28,7 @@ var exitCodes = []struct {
 	{conn.ErrBadRows, 4},
 	{verify.ErrMismatch, 4},
 	{loadinfile.ErrSpared, 4},
+	{job.ErrNeedsPerson, 4},
 }
 
 const exitCodesHelp = `0 done; 1 failed or unfinished, try again; 2 wrong usage or job file; 3 refused before changing anything;

@@ -32,13 +32,13 @@ const (
 // The commands.
 var (
 	Run = &Command{Name: "run", inputs: requiredInputs,
-		settings: slices.Concat(commonSettings, loadSettings, limitSettings, specSettings, transformSettings, []*setting{maxStageSizeSetting})}
+		settings: slices.Concat(commonSettings, loadSettings, limitSettings, specSettings, transformSettings, []*setting{metricsFileSetting, maxStageSizeSetting})}
 	Transform = &Command{Name: "transform", inputs: requiredInputs,
-		settings: slices.Concat(commonSettings, specSettings, transformSettings, repairSettings, []*setting{workerSetting})}
+		settings: slices.Concat(commonSettings, specSettings, transformSettings, repairSettings, []*setting{metricsFileSetting, workerSetting})}
 	Load = &Command{Name: "load",
-		settings: slices.Concat(commonSettings, loadSettings, limitSettings, []*setting{maxRejectsSetting, workerSetting}, specSettings)}
+		settings: slices.Concat(commonSettings, loadSettings, limitSettings, []*setting{metricsFileSetting, maxRejectsSetting, workerSetting}, specSettings)}
 	Status = &Command{Name: "status",
-		settings: slices.Concat(commonSettings, connectionSettings, specSettings)}
+		settings: slices.Concat(commonSettings, checkSettings, connectionSettings, specSettings)}
 	Verify = &Command{Name: "verify",
 		settings: slices.Concat(commonSettings, connectionSettings, verifySettings, specSettings)}
 	Rejects = &Command{Name: "rejects",

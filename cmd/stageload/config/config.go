@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -29,10 +30,13 @@ type Config struct {
 	Raw, PassedOver        bool // of rejects
 	Lost                   bool // of withdraw
 	Verify                 job.VerifyOptions
+	Check                  bool // of status
+	MaxAge                 time.Duration
 
-	output     string // of init
-	connection connection
-	binlog     binlogChoice
+	output      string // of init
+	metricsFile string
+	connection  connection
+	binlog      binlogChoice
 
 	console report.Console // for warnings
 	flags   *cli.Context
@@ -42,7 +46,7 @@ type Config struct {
 // New returns the defaults. It takes only --json from args, so that even a command line which
 // cannot be parsed gets its error as JSON.
 func New(args []string, console report.Console) *Config {
-	return &Config{Job: job.New(), JSON: asksForJSON(args), console: console}
+	return &Config{Job: job.New(), JSON: asksForJSON(args), MaxAge: job.DefaultMaxAge, console: console}
 }
 
 // Read fills the config from a command's parsed flags, the variables and the job file. It then

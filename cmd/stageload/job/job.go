@@ -34,6 +34,8 @@ type Job struct {
 	OnLoader func(*loadinfile.Loader)
 	// OnPause is told why transform waits for space in the stage, and then "" when it goes on.
 	OnPause func(reason string)
+
+	onOpen func(*stage.Stage) // of a Monitor
 }
 
 // New returns a job with the command's defaults, and no inputs or databases.
@@ -60,6 +62,7 @@ type Result struct {
 	Withdraw  *WithdrawResult  `json:"withdraw,omitempty"`
 	Clean     *CleanResult     `json:"clean,omitempty"`
 	Status    *StatusResult    `json:"status,omitempty"`
+	Check     *CheckResult     `json:"check,omitempty"`
 	Verify    *VerifyResult    `json:"verify,omitempty"`
 	Preview   *PreviewResult   `json:"plan,omitempty"`
 	Register  *RegisterResult  `json:"planned,omitempty"`

@@ -26,6 +26,9 @@ func (j *Job) open(ctx context.Context) (s openedStage, err error) {
 	}
 	s.stage.Ledger.Now = j.Now
 	j.Transform.Stage = s.stage
+	if j.onOpen != nil {
+		j.onOpen(s.stage)
+	}
 	s.summary, err = s.stage.Read(ctx)
 	if err != nil || len(s.summary.Misread) == 0 {
 		return s, err

@@ -28,6 +28,8 @@ type TableStatus struct {
 	Table  string       `json:"table"`
 	Staged stage.Totals `json:"staged"`
 	*ServerStatus
+
+	shard int
 }
 
 // ServerStatus is the part of a table's status that its database knows.
@@ -48,7 +50,8 @@ type ServerStatus struct {
 	// Expired says that retention has taken all the rows that were loaded.
 	Expired bool `json:"expired"`
 
-	cleaned bool // it needs a chunk that clean has deleted
+	cleaned  bool  // it needs a chunk that clean has deleted
+	unloaded int64 // chunks
 }
 
 // Count returns how many tables are in any of some states.
@@ -69,8 +72,13 @@ func Status(ctx context.Context, j *Job) (Result, error) {
 	if err != nil {
 		return r, err
 	}
+	r.Status, err = j.status(ctx, s)
+	return r, err
+}
+
+func (j *Job) status(ctx context.Context, s openedStage) (*StatusResult, error) {
 	if err := j.checkTargets(s.spec); err != nil {
-		return r, err
+		return nil, err
 	}
 	databases := j.Load.Databases
 	if s.spec.IsUndecided() {
@@ -78,12 +86,12 @@ func Status(ctx context.Context, j *Job) (Result, error) {
 	}
 	loaded, err := loadinfile.Status(ctx, s.stage, s.spec, databases)
 	if err != nil {
-		return r, err
+		return nil, err
 	}
 	// The stage is read again, since a run beside this one may have staged and loaded more.
 	sum, err := s.stage.Read(ctx)
 	if err != nil {
-		return r, err
+		return nil, err
 	}
 	if sum.Spec.ID != s.summary.Spec.ID {
 		sum = s.summary
@@ -93,14 +101,13 @@ func Status(ctx context.Context, j *Job) (Result, error) {
 		Unfinished: len(sum.Pending), SetAside: inputNotes(sum.SetAside()),
 	}
 	for shard, staged := range sum.Tables {
-		status.Tables = append(status.Tables, TableStatus{Table: s.spec.Layout.Label(shard), Staged: staged})
+		status.Tables = append(status.Tables, TableStatus{Table: s.spec.Layout.Label(shard), Staged: staged, shard: shard})
 	}
 	for _, t := range loaded {
 		status.Tables[t.Shard].ServerStatus = newServerStatus(t)
 	}
 	status.Next = status.nextSteps()
-	r.Status = status
-	return r, nil
+	return status, nil
 }
 
 // TableState is a table's status in one word.
@@ -150,7 +157,7 @@ func newServerStatus(t loadinfile.TableStatus) *ServerStatus {
 	r := &ServerStatus{
 		Database: t.Database.String(), State: stateOf(t), Loaded: t.Loaded, Error: t.Refusal,
 		Skipped: t.Duplicates.Skipped, Replaced: t.Duplicates.Replaced, Refused: t.Refused,
-		MissingIndexes: []string{}, Sides: t.Sides, Failures: append([]markers.Failure{}, t.Failures...), cleaned: t.Cleaned,
+		MissingIndexes: []string{}, Sides: t.Sides, Failures: append([]markers.Failure{}, t.Failures...), cleaned: t.Cleaned, unloaded: t.Unloaded,
 		Withdrawn: append([]loss.WithdrawnChunk{}, t.Withdrawn...), Expired: t.Empty && !t.Lost && len(t.Withdrawn) == 0,
 	}
 	for _, index := range t.MissingIndexes {

@@ -26,6 +26,9 @@ type Report struct {
 // Print writes a report as a summary or as one line of JSON, and its error to standard error. It
 // fails if any write to Results has failed.
 func (c Console) Print(r *Report, asJSON bool) error {
+	if r.Check != nil {
+		hideCheckPasswords(r.Check)
+	}
 	if asJSON {
 		c.printSetAside(r)
 		c.printError(r)
@@ -64,6 +67,7 @@ func printSummary(w io.Writer, r *Report) {
 	printPart(w, r.Withdraw, printWithdraw)
 	printPart(w, r.Clean, printClean)
 	printPart(w, r.Status, printStatus)
+	printPart(w, r.Check, printCheck)
 	printPart(w, r.Verify, printVerify)
 	printPart(w, r.Preview, printPreview)
 	printPart(w, r.Register, printRegister)

@@ -1,0 +1,69 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/goccy/go-yaml"
+
+	"stageload/cmd/stageload/job"
+)
+
+var metricsFileSetting = &setting{name: "metrics-file", usage: "write Prometheus metrics to `FILE`, also after a failure",
+	set: into(func(c *Config) *string { return &c.metricsFile }, parseText)}
+
+var checkSettings = []*setting{
+	{name: "check", usage: "print only what is wrong, and fail if a person is needed or loading has stalled", arity: none,
+		set: into(func(c *Config) *bool { return &c.Check }, parseBool)},
+	{name: "max-age", usage: "with --check, how old the last success and the backlog may be: a `TIME` like 26h, or none", fallback: "15m",
+		set: into(func(c *Config) *time.Duration { return &c.MaxAge }, parseMaxAge)},
+}
+
+func parseMaxAge(value string) (time.Duration, error) {
+	if value == "none" {
+		return job.NoMaxAge, nil
+	}
+	age, err := time.ParseDuration(value)
+	if err != nil || age <= 0 {
+		return 0, errors.New("give a time like 15m or 26h, or none")
+	}
+	return age, nil
+}
+
+// MetricsFile returns the value of --metrics-file, or "". It looks for that setting alone, so that
+// a mistake in any other still reaches the monitor.
+func (c *Config) MetricsFile(args []string) string {
+	path := c.metricsFile
+	if path == "" {
+		var keys struct {
+			MetricsFile string `yaml:"metrics-file"`
+		}
+		if text, err := os.ReadFile(configSetting.scan(args)); err == nil {
+			_ = yaml.UnmarshalWithOptions(text, &keys, yaml.AllowDuplicateMapKey()) // Read reports a broken file.
+		}
+		path = cmp.Or(metricsFileSetting.scan(args), keys.MetricsFile)
+	}
+	if looksLikeDSN(path) {
+		return ""
+	}
+	return path
+}
+
+// scan finds a setting's flag or variable without parsing the other flags.
+func (s *setting) scan(args []string) string {
+	for i, arg := range slices.Backward(args) {
+		name, value, hasValue := strings.Cut(arg, "=")
+		switch {
+		case name != "--"+s.name && name != "-"+s.name:
+		case hasValue:
+			return value
+		case i+1 < len(args):
+			return args[i+1]
+		}
+	}
+	return os.Getenv(s.variable())
+}

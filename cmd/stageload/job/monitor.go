@@ -1,0 +1,152 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"stageload/loadinfile"
+	"stageload/stage"
+)
+
+// Phase is one of the two halves of a job's work. Run does both.
+type Phase string
+
+// The phases.
+const (
+	PhaseTransform Phase = "transform"
+	PhaseLoad      Phase = "load"
+)
+
+// successFile returns where the stage records that some phases have succeeded together.
+func successFile(phases ...Phase) stage.ActivityFile {
+	switch {
+	case len(phases) > 1:
+		return stage.LastRun
+	case phases[0] == PhaseLoad:
+		return stage.LastLoad
+	default:
+		return stage.LastTransform
+	}
+}
+
+// lastSuccess returns when a phase last succeeded, alone or in a run. It is zero if the stage cannot tell.
+func lastSuccess(ctx context.Context, st *stage.Stage, phase Phase) (time.Time, error) {
+	alone, aloneErr := st.ReadActivity(ctx, successFile(phase))
+	inRun, runErr := st.ReadActivity(ctx, stage.LastRun)
+	// After a clock was set back, the record that lies ahead is the older one.
+	if now := st.Ledger.Now(); isAhead(alone.Seen, now) != isAhead(inRun.Seen, now) {
+		return slices.MinFunc([]time.Time{alone.Seen, inRun.Seen}, compareKnownFirst), errors.Join(aloneErr, runErr)
+	}
+	return later(alone.Seen, inRun.Seen), errors.Join(aloneErr, runErr)
+}
+
+// compareKnownFirst orders times, with the zero time last.
+func compareKnownFirst(a, b time.Time) int {
+	if a.IsZero() || b.IsZero() {
+		return b.Compare(a)
+	}
+	return a.Compare(b)
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+// isAhead reports whether a time lies further in the future than two hosts' clocks should differ.
+func isAhead(t, now time.Time) bool { return t.Sub(now) > 5*time.Minute }
+
+// reportEvery is how often a long call tells the stage that it is still at work.
+const reportEvery = 15 * time.Second
+
+// Monitor records in the stage that a call is at work and that it has succeeded, for [Check], and
+// afterwards gathers its [Figures].
+type Monitor struct {
+	Job    *Job
+	Phases []Phase
+
+	stage    atomic.Pointer[stage.Stage] // once the call has opened it
+	advanced atomic.Bool                 // since the last report
+	result   Result
+	err      error
+}
+
+// Call makes a call such as [Run].
+func (m *Monitor) Call(ctx context.Context, call func(context.Context, *Job) (Result, error)) (Result, error) {
+	j := new(*m.Job) // the hooks must not outlive the call
+	j.onOpen = m.stage.Store
+	j.Transform.Meter = watchedMeter{j.Transform.Meter, &m.advanced}
+	j.Load.Loading = watchedMeter{j.Load.Loading, &m.advanced}
+
+	var reporter sync.WaitGroup
+	ended := make(chan struct{})
+	reporter.Go(func() { m.reportUntil(ctx, ended) })
+	m.result, m.err = call(ctx, j)
+	if st := m.stage.Load(); m.err == nil && st != nil {
+		if err := m.record(ctx, st, successFile(m.Phases...), stage.Activity{Seen: st.Ledger.Now().UTC()}); err != nil && j.Load.Log != nil {
+			j.Load.Log.Warn("status --check cannot tell that this run succeeded; let this user write to the stage", "error", err)
+		}
+	}
+	close(ended)
+	reporter.Wait()
+	return m.result, m.err
+}
+
+// record writes a file, unless there is no stage yet for it to be in.
+func (m *Monitor) record(ctx context.Context, st *stage.Stage, file stage.ActivityFile, a stage.Activity) error {
+	if sum, err := st.Read(ctx); err != nil || sum.Batches == 0 {
+		return err
+	}
+	return st.WriteActivity(ctx, file, a)
+}
+
+// reportUntil keeps stage.Running fresh. It ignores errors, which can only cause a false alarm.
+func (m *Monitor) reportUntil(ctx context.Context, ended <-chan struct{}) {
+	ticker := time.NewTicker(reportEvery)
+	defer ticker.Stop()
+	for hasReported := false; ; {
+		select {
+		case <-ended:
+			if hasReported {
+				_ = m.stage.Load().RemoveActivity(ctx, stage.Running)
+			}
+			return
+		case <-ticker.C:
+		}
+		if st := m.stage.Load(); st != nil {
+			a, _ := st.ReadActivity(ctx, stage.Running) // another run may be the one that advances
+			a.Seen, hasReported = st.Ledger.Now().UTC(), true
+			if m.advanced.Swap(false) {
+				a.Advanced = a.Seen
+			}
+			_ = m.record(ctx, st, stage.Running, a)
+		}
+	}
+}
+
+// watchedMeter notes that there was progress, and passes it on to a meter that may be nil.
+type watchedMeter struct {
+	meter    loadinfile.Meter
+	advanced *atomic.Bool
+}
+
+func (w watchedMeter) Remaining(n int64) {
+	if w.meter != nil {
+		w.meter.Remaining(n)
+	}
+}
+
+func (w watchedMeter) Advance(n int64) {
+	if n > 0 {
+		w.advanced.Store(true)
+	}
+	if w.meter != nil {
+		w.meter.Advance(n)
+	}
+}

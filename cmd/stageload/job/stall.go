@@ -1,0 +1,115 @@
+package job
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"stageload/stage"
+)
+
+// stallCheck finds out whether loading has stopped.
+type stallCheck struct {
+	openedStage
+	status *StatusResult
+	maxAge time.Duration
+	now    time.Time
+	result *CheckResult
+}
+
+const runByHand = "see that the scheduler starts it, and run it by hand to see why it fails"
+
+func (c stallCheck) run(ctx context.Context) error {
+	if atWork, err := c.isAtWork(ctx); atWork || err != nil {
+		return err
+	}
+	if err := c.checkSuccess(ctx); err != nil {
+		return err
+	}
+	return c.checkBacklog(ctx)
+}
+
+// isAtWork reports whether a run is under way, and is not itself stuck.
+func (c stallCheck) isAtWork(ctx context.Context) (bool, error) {
+	const silence = 4 * reportEvery // after which a run counts as killed
+	running, err := c.stage.ReadActivity(ctx, stage.Running)
+	if c.now.Sub(running.Seen).Abs() > silence { // or it has only just begun
+		return c.status.Count(StateLoading, StateIndexing) > 0, err
+	}
+	return c.status.Count(StateIndexing) > 0 || c.now.Sub(running.Advanced) <= max(c.maxAge, silence), err
+}
+
+// checkSuccess looks at each phase, since transform and load may be scheduled apart.
+func (c stallCheck) checkSuccess(ctx context.Context) error {
+	staged, err := lastSuccess(ctx, c.stage, PhaseTransform)
+	if err != nil {
+		return err
+	}
+	loaded, err := lastSuccess(ctx, c.stage, PhaseLoad)
+	if err != nil {
+		return err
+	}
+	if staged.IsZero() { // The stage is of an earlier release, or has been recovered, or no run has ever succeeded.
+		return c.checkLastBatch(ctx)
+	}
+	if staged.Equal(loaded) {
+		c.checkAge("run", staged)
+		return nil
+	}
+	c.checkAge("run or transform", staged)
+	if !loaded.IsZero() { // or else the backlog tells
+		c.checkAge("run or load", loaded)
+	}
+	return nil
+}
+
+func (c stallCheck) checkAge(command string, succeeded time.Time) {
+	at := succeeded.UTC().Format(time.RFC3339)
+	if isAhead(succeeded, c.now) {
+		c.result.add(ProblemStalled, fmt.Sprintf("the last successful %s is dated %s, in the future", command, at), "set the clocks right, and run it again")
+	} else if age := c.now.Sub(succeeded); age > c.maxAge {
+		c.result.add(ProblemStalled, fmt.Sprintf("no %s has succeeded since %s, %s ago", command, at, age.Round(time.Second)), runByHand)
+	}
+}
+
+func (c stallCheck) checkLastBatch(ctx context.Context) error {
+	last, err := c.stage.Ledger.Batch(ctx, c.summary.Batches)
+	if err == nil && c.now.Sub(last.Created).Abs() > c.maxAge {
+		c.result.add(ProblemStalled, "no successful run is on record, and the last batch is from "+last.Created.Format(time.RFC3339), runByHand)
+	}
+	return err
+}
+
+// checkBacklog reads only the batches within maxAge: a table that lacks more chunks than those have lacks older ones.
+func (c stallCheck) checkBacklog(ctx context.Context) error {
+	sum, err := c.stage.Read(ctx) // with all that the status counts
+	if err != nil {
+		return err
+	}
+	if len(sum.Pending) > 0 && c.now.Sub(sum.Pending[0].Batch.Created) > c.maxAge {
+		c.result.add(ProblemStalled, fmt.Sprintf("%s was planned over %s ago, and is not staged yet", sum.Pending[0].Inputs[0].URL, c.maxAge),
+			"stageload run, or transform, finishes it")
+	}
+	waiting := c.status.where(func(t TableStatus) bool { return t.State == StateWaiting || t.State == StateLoading })
+	if len(waiting.Tables) == 0 {
+		return nil
+	}
+	first, err := c.stage.Ledger.FirstSince(ctx, sum, c.now.Add(-c.maxAge))
+	if err != nil {
+		return err
+	}
+	recent := map[int]int64{} // chunks by shard
+	for m, err := range c.stage.Ledger.FinishedManifests(ctx, first, sum) {
+		if err != nil {
+			return err
+		}
+		for _, chunk := range m.Chunks {
+			recent[chunk.Shard]++
+		}
+	}
+	if behind := waiting.where(func(t TableStatus) bool { return t.unloaded > recent[t.shard] }); len(behind.Tables) > 0 {
+		next := behind.nextSteps()[0]
+		c.result.add(ProblemStalled, fmt.Sprintf("%s: rows that were staged over %s ago are not loaded", behind.names(), c.maxAge), next.Command+"  # "+next.Why)
+	}
+	return nil
+}
