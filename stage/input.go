@@ -24,6 +24,8 @@ type Input struct {
 	FirstURL string `json:"first_url,omitempty"`
 	// Replaces is the origin of the log that was at its path. It must repeat no line of that.
 	Replaces int `json:"replaces,omitempty"`
+	// OnChange, if set, lets it repeat those lines, as another version of that log.
+	OnChange OnChange `json:"on_change,omitempty"`
 	// Piece is set if the file is staged in several parts, which follow each other in one batch.
 	Piece Piece `json:"piece,omitzero"`
 }
@@ -56,6 +58,28 @@ func ParseIdentity(text string) (Identity, error) {
 		return id, nil
 	default:
 		return "", fmt.Errorf("use auto, %s or %s", ByPath, ByContent)
+	}
+}
+
+// OnChange says what becomes of a known file that has changed.
+type OnChange string
+
+// The choices of --on-change.
+const (
+	FailOnChange    OnChange = ""        // it is set aside
+	AddOnChange     OnChange = "add"     // it is loaded whole
+	ReplaceOnChange OnChange = "replace" // it is loaded whole, and its earlier version is withdrawn
+)
+
+// ParseOnChange reads the value of --on-change.
+func ParseOnChange(text string) (OnChange, error) {
+	switch choice := OnChange(text); choice {
+	case "error":
+		return FailOnChange, nil
+	case AddOnChange, ReplaceOnChange:
+		return choice, nil
+	default:
+		return "", fmt.Errorf("use error, %s or %s", AddOnChange, ReplaceOnChange)
 	}
 }
 

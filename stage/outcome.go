@@ -30,6 +30,10 @@ type Outcome struct {
 	Causes []string `json:"causes,omitempty"`
 	// Repeats says that it was set aside for lines that are staged, which no retry changes.
 	Repeats bool `json:"repeats,omitempty"`
+	// RepeatsLog is the origin of the log with those lines, if it is known. Withdrawing that ends the doubt.
+	RepeatsLog int `json:"repeats_log,omitempty"`
+	// Supersedes are the file numbers of its earlier version, which are withdrawn by staging it.
+	Supersedes []int `json:"supersedes,omitempty"`
 	// Lost says that it was set aside or waiting, and was then found to be gone.
 	Lost bool `json:"lost,omitempty"`
 	// Denied says that the user may not read it, so nothing is known of its lines.

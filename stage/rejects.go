@@ -41,7 +41,7 @@ func (s *Stage) keptLines(ctx context.Context, sum *Summary, wanted func(Reject)
 				yield(Reject{}, err)
 				return
 			}
-			for reject, err := range m.keptLines(ctx, s.ChunkFolder(m.PartID)) {
+			for reject, err := range m.keptLines(ctx, s.ChunkFolder(m.PartID), sum.Removals) {
 				if err == nil && !wanted(reject) {
 					continue
 				}
@@ -53,8 +53,8 @@ func (s *Stage) keptLines(ctx context.Context, sum *Summary, wanted func(Reject)
 	}
 }
 
-// keptLines yields a part's rejects and skipped lines. An error ends it.
-func (m *Manifest) keptLines(ctx context.Context, folder chunk.Folder) iter.Seq2[Reject, error] {
+// keptLines yields a part's rejects and skipped lines, less those of withdrawn inputs. An error ends it.
+func (m *Manifest) keptLines(ctx context.Context, folder chunk.Folder, removals Removals) iter.Seq2[Reject, error] {
 	return func(yield func(Reject, error) bool) {
 		for _, c := range m.Rejects {
 			for fields, err := range folder.Rows(ctx, c) {
@@ -66,6 +66,9 @@ func (m *Manifest) keptLines(ctx context.Context, folder chunk.Folder) iter.Seq2
 				if err != nil || len(fields) != 3 {
 					yield(Reject{}, folder.Files.Damaged(c.File, "it holds a line that is no reject"))
 					return
+				}
+				if removals.IsWithdrawn(id) {
+					continue
 				}
 				url, line := m.Line(id)
 				if !yield(Reject{URL: url, Line: line, Reason: string(fields[1]), Raw: fields[2]}, nil) {

@@ -30,8 +30,7 @@ func (r Removals) IsExpired(period shards.Day) bool { return period < r.Horizon 
 // IsWithdrawn reports whether the row of a line id is removed with its input.
 func (r Removals) IsWithdrawn(id uint64) bool {
 	file, _ := shards.SplitID(id)
-	_, found := slices.BinarySearch(r.Files, file)
-	return found
+	return r.HasFile(file)
 }
 
 // FilesIn returns the withdrawn files that a chunk may have rows of.

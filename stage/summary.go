@@ -23,7 +23,9 @@ type Summary struct {
 	Unsettled []Outcome // the inputs with lines that are neither staged nor given up
 	Misread   []Misread // what the release of format 1 staged without some settings
 	Pending   []Part    // parts that have no manifest
-	Removals  Removals  // of all batches
+	Removals  Removals  // of all batches, and of the inputs that supersede others
+	// RejectsByFile has the files with rejects. Rejects leaves out those that are withdrawn.
+	RejectsByFile []FileRejects
 }
 
 // Totals counts chunks and what they hold.
@@ -103,7 +105,7 @@ func (s *Summary) clone() *Summary {
 	c := *s
 	c.Tables, c.Inputs = slices.Clone(s.Tables), slices.Clip(s.Inputs)
 	c.Digests = slices.Clone(s.Digests)
-	c.Misread = slices.Clip(s.Misread)
+	c.Misread, c.RejectsByFile = slices.Clip(s.Misread), slices.Clip(s.RejectsByFile)
 	return &c
 }
 
@@ -119,7 +121,7 @@ func (s *Summary) add(batch *Batch, manifests []*Manifest) {
 	batch, misread := batch.restoreZeros(s.Spec, manifests)
 	s.Misread = append(s.Misread, misread...)
 	s.Batches, s.Parts, s.Spec = batch.Number, batch.PartsBefore+len(batch.Parts), batch.Spec
-	s.Removals = s.Removals.with(batch.Removes)
+	s.remove(batch.Removes)
 	before := len(s.Inputs)
 	for _, outcome := range batch.Passed {
 		s.addOutcome(outcome)
@@ -149,7 +151,11 @@ func (s *Summary) addManifest(m *Manifest) {
 }
 
 func (s *Summary) addOutcome(outcome Outcome) {
-	s.Rejects += outcome.Rejects
+	if outcome.Rejects > 0 && !s.Removals.HasFile(outcome.File) {
+		s.Rejects += outcome.Rejects
+		s.RejectsByFile = append(s.RejectsByFile, FileRejects{File: outcome.File, Rejects: outcome.Rejects})
+	}
+	s.remove(Removals{Files: outcome.Supersedes})
 	if outcome.Lines > 0 || outcome.To.Origin == outcome.File {
 		s.LastFile = max(s.LastFile, outcome.File)
 	}

@@ -137,6 +137,9 @@ func (a *attempt) judgeTaken(i int, t encode.Tally) {
 		o.Sample = sample
 		o.Add(t.Counts)
 		o.To.Rows, o.To.Rejects = o.From.Rows+t.Rows, o.From.Rejects+t.Rejects
+		if (isWhole || o.Piece.Of == 1) && a.repeats.Supersedes(i) {
+			a.judgeReplacement(i)
+		}
 	}
 }
 

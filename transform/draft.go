@@ -51,7 +51,7 @@ func (r *run) plan(ctx context.Context, spec stage.Spec, list *listing) (d draft
 		d.ToRecord = slices.DeleteFunc(r.noted(stage.SetAside), func(o stage.Outcome) bool { return !r.history.NeedsRecording(o) })
 		return draft{Plan: d.Plan}, nil
 	}
-	found := plan.Findings{Listed: list.has}
+	found := plan.Findings{Listed: list.has, OnChange: r.job.OnChange}
 	if found.Probes, err = r.probe(ctx, spec, unknown); err != nil {
 		return d, err
 	}
@@ -72,6 +72,8 @@ func (r *run) probe(ctx context.Context, spec stage.Spec, files []store.File) ([
 	if err != nil {
 		return nil, err
 	}
-	prober := &source.Prober{Store: r.job.Store, History: r.history, InputFormat: spec.InputFormat, Format: format, Threads: r.job.Threads}
+	prober := &source.Prober{
+		Store: r.job.Store, History: r.history, InputFormat: spec.InputFormat, Format: format, Threads: r.job.Threads, OnChange: r.job.OnChange,
+	}
 	return prober.ProbeAll(ctx, files, r.job.Identity)
 }

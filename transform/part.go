@@ -28,6 +28,8 @@ func (r *run) newPartWork(part stage.Part, spec stage.Spec, s share) *partWork {
 		w.outcomes[i].Input = input
 		if w.isAbandoned {
 			w.outcomes[i] = input.Judged(stage.LeftOut, "a run with other settings left it out")
+		} else if r.history.IsWithdrawn(input.File) {
+			w.outcomes[i] = input.Judged(stage.LeftOut, "it was withdrawn before it was staged")
 		} else if r.job.Inputs.Exclude.Match(input.URL) {
 			w.outcomes[i] = r.history.Excluded(input)
 		}
@@ -121,6 +123,12 @@ func (w *partWork) write(ctx context.Context, a *attempt) (m *stage.Manifest, sp
 	if err != nil || spoiled {
 		return nil, spoiled, err
 	}
+	if err := w.run.listSuperseded(ctx, a.outcomes()); err != nil {
+		return nil, false, err
+	}
+	if spoiled, err = w.run.checkReplacements(ctx, a.outcomes()); err != nil || spoiled {
+		return nil, spoiled, err
+	}
 	out.Assumptions = a.pipeline.Assumptions()
 	m, err = out.Finish(ctx, a.outcomes())
 	return m, false, err
@@ -129,9 +137,14 @@ func (w *partWork) write(ctx context.Context, a *attempt) (m *stage.Manifest, sp
 // record adds a manifest to the run's result.
 func (r *run) record(m *stage.Manifest, ours bool) {
 	for i, outcome := range m.Inputs {
-		r.finishWith(outcome)
+		if !r.plansAgain(outcome) {
+			r.finishWith(outcome)
+		}
 		if outcome.Advances() {
 			r.samples.Add(&m.Inputs[i])
+		}
+		if ours && len(outcome.Supersedes) > 0 {
+			r.result.Replaced = append(r.result.Replaced, Replacement{Input: outcome.URL, File: outcome.Replaces})
 		}
 		if ours && outcome.Taken() {
 			r.result.Add(outcome.Counts)

@@ -106,6 +106,11 @@ func (r *run) prescan(ctx context.Context, spec stage.Spec, in stage.Input) (pie
 		whole.Causes, whole.Gist = explainRejects(total), looseHashes
 		return nil, whole, nil
 	}
+	if len(pieces) > 1 && repeats.Supersedes(0) {
+		whole = tooLargeToReplace(in)
+		whole.Gist = looseHashes
+		return nil, whole, nil
+	}
 	for i := range pieces {
 		pieces[i].Piece.Of = len(pieces)
 	}

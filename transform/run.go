@@ -18,12 +18,13 @@ const maxRounds = 10
 
 // run is a job under way.
 type run struct {
-	job      Job // a copy, with its defaults filled in
-	result   Result
-	judged   map[string]stage.Outcome   // the verdicts to report, by URL
-	tried    map[stage.FileVersion]bool // the files that this run has finished with
-	missing  map[stage.FileVersion]bool // the unsettled inputs that a round has not found
-	previous *listing                   // of the last round
+	job       Job // a copy, with its defaults filled in
+	result    Result
+	judged    map[string]stage.Outcome   // the verdicts to report, by URL
+	tried     map[stage.FileVersion]bool // the files that this run has finished with
+	missing   map[stage.FileVersion]bool // the unsettled inputs that a round has not found
+	replanned map[stage.FileVersion]bool // the files that staging has found to be changed
+	previous  *listing                   // of the last round
 
 	history *plan.History // the staged logs, as of the last plan
 	samples *plan.Samples // their samples, with those of the parts staged since
@@ -44,7 +45,7 @@ func (j *Job) newRun() *run {
 	return &run{
 		job: j.withDefaults(), sortSpace: j.sortSpace(),
 		judged: map[string]stage.Outcome{}, deferred: map[string]store.Version{},
-		tried: map[stage.FileVersion]bool{}, missing: map[stage.FileVersion]bool{},
+		tried: map[stage.FileVersion]bool{}, missing: map[stage.FileVersion]bool{}, replanned: map[stage.FileVersion]bool{},
 	}
 }
 

@@ -50,6 +50,7 @@ type Job struct {
 	Stdin       io.Reader
 	Inputs      source.Query
 	Identity    stage.Identity
+	OnChange    stage.OnChange
 	Settings    setup.Settings
 	MaxRejects  stage.RejectLimit
 	ChunkSize   int64
@@ -63,6 +64,9 @@ type Job struct {
 	// WaitForSpace, if set, is called before each part with the most bytes that it and the
 	// parts under way are expected to need.
 	WaitForSpace func(ctx context.Context, need int64) error
+	// CheckWithdrawal, if set, is asked before staged files are withdrawn or replaced. It returns
+	// stage.ErrRefused if their rows could not be taken back.
+	CheckWithdrawal func(ctx context.Context, files []int) error
 
 	// Meter, if set, follows the progress.
 	Meter Meter
@@ -110,6 +114,8 @@ type Result struct {
 	Detected string `json:"detected_format,omitempty"`
 	// Header are the columns, if this run took their names from a header.
 	Header []string `json:"header_columns,omitempty"`
+	// Replaced are the inputs that have taken the place of their earlier versions.
+	Replaced []Replacement `json:"replaced,omitempty"`
 	// Noted are the files that are copies, or not staged whole.
 	Noted []stage.Outcome `json:"-"`
 	// Planned are the parts that Register added, and Pending counts all that then wait for a worker.

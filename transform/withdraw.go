@@ -2,96 +2,149 @@ package transform
 
 import (
 	"context"
-	"fmt"
+	"maps"
 	"slices"
 
 	"stageload/stage"
-	"stageload/transform/source"
 )
 
-// Withdrawal says which of a stage's unsettled inputs to give up.
+// Withdrawal says which of a stage's inputs to give up or take back.
 type Withdrawal struct {
 	// Names are paths, URLs or globs. The files need not exist any more.
 	Names []string
-	// Lost adds all those that are gone.
+	// Files are file numbers, each of which stands for its whole log.
+	Files []int
+	// Lost adds all the unsettled inputs that are gone.
 	Lost   bool
 	DryRun bool
 }
 
-// Withdraw records that some lines which are not staged never will be. It returns their inputs'
-// outcomes, whose extents say which lines those are. A withdrawn file is recognized like a staged
-// one, and lines that are added to it later are new.
-func (j *Job) Withdraw(ctx context.Context, w Withdrawal) ([]stage.Outcome, error) {
+// Withdrawn is what a withdrawal has recorded.
+type Withdrawn struct {
+	// GivenUp are the inputs with lines that are not staged and never will be. Their extents say which lines.
+	GivenUp []stage.Outcome
+	// TakenBack are the staged logs whose rows the tables must not hold.
+	TakenBack []StagedLog
+	// Kept are the staged logs that a name fits, and that stay because it also fits one of GivenUp.
+	Kept []StagedLog
+}
+
+// StagedLog is the lines that one file has given, under all its names.
+type StagedLog struct {
+	Input string `json:"input"`
+	// File is the number under which it was first staged.
+	File      int   `json:"file"`
+	FirstLine int64 `json:"first_line,omitempty"`
+	LastLine  int64 `json:"last_line,omitempty"`
+	Rows      int64 `json:"rows"`
+	Rejects   int64 `json:"rejects"`
+	// Before says that an earlier withdrawal has taken back all of it.
+	Before bool `json:"withdrawn_before,omitempty"`
+}
+
+// Withdraw records that some inputs are not to be in the tables. A withdrawn file is recognized like a
+// staged one, and lines that are added to it later are new.
+func (j *Job) Withdraw(ctx context.Context, w Withdrawal) (Withdrawn, error) {
 	r := j.newRun()
 	defer r.kept.close()
 	for {
 		sum, err := r.job.Stage.Read(ctx)
 		if err != nil {
-			return nil, err
+			return Withdrawn{}, err
 		}
-		chosen, err := r.choose(ctx, sum, w)
-		if err != nil || len(chosen) == 0 {
-			return nil, err
-		}
-		batch, err := r.withdrawals(ctx, sum, chosen)
-		if err != nil {
-			return nil, err
-		}
-		if w.DryRun {
-			return batch.Passed, nil
+		batch, done, err := r.draftWithdrawal(ctx, sum, w)
+		if err != nil || w.DryRun || len(batch.Passed)+len(batch.Removes.Files) == 0 {
+			return done, err
 		}
 		if won, err := r.job.Stage.Ledger.Append(ctx, batch); won || err != nil {
-			return batch.Passed, err
+			return done, err
 		}
 	}
 }
 
-// choose returns the unsettled inputs that a withdrawal means.
-func (r *run) choose(ctx context.Context, sum *stage.Summary, w Withdrawal) ([]stage.Outcome, error) {
-	isChosen := make([]bool, len(sum.Unsettled))
-	for _, name := range w.Names {
-		matches, err := r.matcher(ctx, name)
-		if err != nil {
-			return nil, err
-		}
-		if !slices.ContainsFunc(sum.Unsettled, matches) {
-			return nil, fmt.Errorf("%w: %s is neither set aside nor waiting, and withdraw gives up only such an input; "+
-				"stageload status lists them", stage.ErrRefused, name)
-		}
-		for i, o := range sum.Unsettled {
-			isChosen[i] = isChosen[i] || matches(o)
+// draftWithdrawal returns the batch that records a withdrawal, once the job has agreed that it can be carried out.
+func (r *run) draftWithdrawal(ctx context.Context, sum *stage.Summary, w Withdrawal) (_ *stage.Batch, done Withdrawn, err error) {
+	r.loadHistory(sum, sum.Spec)
+	chosen, err := r.choose(ctx, sum, w)
+	if err != nil {
+		return nil, done, err
+	}
+	origins := slices.Sorted(maps.Keys(chosen.origins))
+	logs, err := r.job.Stage.Ledger.InputsOf(ctx, sum, origins)
+	if err != nil {
+		return nil, done, err
+	}
+	var inputs []stage.Outcome
+	for _, origin := range origins {
+		fresh := slices.DeleteFunc(logs[origin], func(o stage.Outcome) bool { return sum.Removals.HasFile(o.File) })
+		inputs = append(inputs, fresh...)
+		if log := r.describeLog(origin, fresh); log.Input != "" {
+			done.TakenBack = append(done.TakenBack, log)
 		}
 	}
-	var chosen []stage.Outcome
-	for i, o := range sum.Unsettled {
+	for _, origin := range slices.Sorted(maps.Keys(chosen.kept)) {
+		log := r.history.Log(origin)
+		done.Kept = append(done.Kept, StagedLog{Input: log.At.URL, File: origin, Rows: log.To.Rows, Rejects: log.To.Rejects})
+	}
+	unstaged, err := r.unstagedOf(ctx, chosen, inputs, w.Lost)
+	if err != nil {
+		return nil, done, err
+	}
+	batch, err := r.withdrawals(ctx, sum, unstaged)
+	if err != nil {
+		return nil, done, err
+	}
+	done.GivenUp, batch.Removes.Files = batch.Passed, slices.Sorted(slices.Values(fileNumbers(inputs)))
+	if r.job.CheckWithdrawal != nil && slices.ContainsFunc(inputs, stage.Outcome.Taken) {
+		err = r.job.CheckWithdrawal(ctx, batch.Removes.Files)
+	}
+	return batch, done, err
+}
+
+// describeLog adds up those inputs of a log that are to be withdrawn. It has no name if none of the log is staged.
+func (r *run) describeLog(origin int, inputs []stage.Outcome) StagedLog {
+	described := StagedLog{File: origin, Before: len(inputs) == 0}
+	if log := r.history.Log(origin); log != nil {
+		described.Input = log.At.URL
+	}
+	for _, o := range inputs {
+		if !o.Taken() {
+			continue
+		}
+		if described.FirstLine == 0 {
+			described.FirstLine = o.From.Lines + 1
+		}
+		described.LastLine = o.To.Lines + min(o.To.Last.Bytes, 1)
+		described.Rows, described.Rejects = described.Rows+o.Rows, described.Rejects+o.Rejects
+	}
+	return described
+}
+
+// unstagedOf returns the inputs to give up: the chosen ones that are unsettled, and whatever is planned or
+// left over of the logs that are taken back.
+func (r *run) unstagedOf(ctx context.Context, chosen *choice, takenBack []stage.Outcome, allLost bool) (unstaged []stage.Outcome, err error) {
+	planned := slices.DeleteFunc(slices.Clone(takenBack), stage.Outcome.Taken)
+	seen := map[stage.FileVersion]bool{}
+	for i, o := range slices.Concat(planned, chosen.sum.Unsettled) {
 		gone, err := isGone(ctx, r.job.Store, o.URL)
 		if err != nil {
 			return nil, err
 		}
 		o.Lost = o.Lost || gone
-		if isChosen[i] || w.Lost && o.Lost {
-			chosen = append(chosen, o)
+		isLeftOver := !o.Repeats && chosen.origins[max(o.From.Origin, o.To.Origin)]
+		if !seen[o.FileVersion()] && (i < len(planned) || isLeftOver || chosen.unsettled[o.FileVersion()] || allLost && o.Lost) {
+			seen[o.FileVersion()], unstaged = true, append(unstaged, o)
 		}
 	}
-	return chosen, nil
-}
-
-// matcher returns a test of whether a name means an input.
-func (r *run) matcher(ctx context.Context, name string) (func(stage.Outcome) bool, error) {
-	if name == source.Stdin {
-		return func(o stage.Outcome) bool { return o.URL == source.Stdin }, nil
-	}
-	glob, err := source.RealPattern(ctx, r.job.Store, name)
-	return func(o stage.Outcome) bool { return source.Exclusions{glob}.Match(o.URL) }, err
+	return unstaged, nil
 }
 
 func (r *run) withdrawals(ctx context.Context, sum *stage.Summary, chosen []stage.Outcome) (*stage.Batch, error) {
 	batch := &stage.Batch{Number: sum.Batches + 1, Spec: sum.Spec, PartsBefore: sum.Parts}
-	r.loadHistory(sum, sum.Spec)
 	lastFile := sum.LastFile
 	for _, o := range chosen {
 		in := o.Input
-		in.File, in.Piece, in.From = 0, stage.Piece{}, r.stagedOf(o)
+		in.File, in.Piece, in.From, in.OnChange = 0, stage.Piece{}, r.stagedOf(o), stage.FailOnChange
 		withdrawn := in.Judged(stage.Withdrawn, "")
 		withdrawn.Lost = o.Lost
 		if !o.Lost && !sum.Spec.IsUndecided() {

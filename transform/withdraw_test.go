@@ -58,15 +58,16 @@ func TestAnUnsettledInputIsNeverForgotten(t *testing.T) {
 	}
 }
 
-func TestOnlyAnUnsettledInputCanBeWithdrawn(t *testing.T) {
+func TestAnUnknownInputCannotBeWithdrawn(t *testing.T) {
 	site := tt.NewSite(t)
 	path := site.Write(t, "a", tt.Lines("a", 1, 1))
 	zip := site.Write(t, "b", "PK\x03\x04")
 	tt.WantRun(t, site, 1, 0, stage.SetAside)
+	path += "2"
 	job := site.Job
 	job.Stage, _ = site.Open(t)
 	_, err := job.Withdraw(t.Context(), transform.Withdrawal{Names: []string{zip, path}})
-	tt.WantError(t, err, stage.ErrRefused, path+" is neither set aside nor waiting")
+	tt.WantError(t, err, stage.ErrRefused, path+" is not staged, set aside or waiting")
 
 	tt.Withdraw(t, site, transform.Withdrawal{Names: []string{zip}})
 	tt.Check(t, os.Rename(zip, zip+".1"))

@@ -15,6 +15,7 @@
 //	new delivery    a data file with a new name shares some rows with an earlier one: it loads whole
 //	copy            a log is a copy of a staged one, or proven to be its start: it is skipped
 //	edited          a known path is changed, and keeps some of its lines: it stops
+//	changed         under --on-change, a file of row "edited" or "older version" loads whole, and may supersede the earlier one
 //	joined or split logs are joined or split, or standard input repeats some lines: it stops
 //	equal delivery  a data file with an unrelated name equals an earlier one, or starts with it: it stops
 //	older version   a data file goes back to an earlier version: it stops

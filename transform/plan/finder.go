@@ -11,15 +11,19 @@ type RepeatFinder struct {
 	// staged are the samples of finished parts, and earlier those of this part's inputs so far.
 	staged, earlier *Samples
 
-	samples  map[int]stage.Sample  // by input
-	repeated map[int]stage.Outcome // by input, of those that have ended
-	at       int                   // the input at hand
-	overlap  *overlap              // of the input at hand; nil before the first
+	samples     map[int]stage.Sample  // by input
+	repeated    map[int]stage.Outcome // by input, of those that have ended
+	superseding map[int]bool          // likewise
+	at          int                   // the input at hand
+	overlap     *overlap              // of the input at hand; nil before the first
 }
 
 // NewRepeatFinder returns a finder for a part's inputs.
 func NewRepeatFinder(staged *Samples, inputs []stage.Input) *RepeatFinder {
-	return &RepeatFinder{inputs: inputs, staged: staged, earlier: staged.scratch(), samples: map[int]stage.Sample{}, repeated: map[int]stage.Outcome{}}
+	return &RepeatFinder{
+		inputs: inputs, staged: staged, earlier: staged.scratch(), samples: map[int]stage.Sample{}, repeated: map[int]stage.Outcome{},
+		superseding: map[int]bool{},
+	}
 }
 
 // Add takes in an input's next records.
@@ -41,6 +45,7 @@ func (f *RepeatFinder) endInput() {
 	if outcome, repeats := f.overlap.outcome(); repeats {
 		f.repeated[f.at] = outcome
 	} else {
+		f.superseding[f.at] = f.overlap.succession() == supersedes
 		f.earlier.addTentative(f.inputs[f.at], f.samples[f.at])
 	}
 }
@@ -61,3 +66,18 @@ func (f *RepeatFinder) Repeats(input int) (stage.Outcome, bool) {
 	outcome, repeats := f.repeated[input]
 	return outcome, repeats
 }
+
+// Supersedes reports whether an input that repeats nothing else is to take the place of its earlier version.
+func (f *RepeatFinder) Supersedes(input int) bool {
+	if f.overlap != nil && input == f.at {
+		return f.overlap.succession() == supersedes
+	}
+	if superseding, hasEnded := f.superseding[input]; hasEnded {
+		return superseding
+	}
+	in := f.inputs[input] // it has no records
+	return in.OnChange == stage.ReplaceOnChange && newOverlap(in, f.staged, f.earlier).succession() == supersedes
+}
+
+// IsData reports whether an input is a delivery of rows, and no log.
+func (f *RepeatFinder) IsData(input int) bool { return f.staged.history.isData(f.inputs[input].URL) }

@@ -30,8 +30,8 @@ func (l *Log) mayStartLike(in stage.Input) bool {
 	return l.startsLike(in) || l.LogHead() == "" || len(l.LogHead()) == stage.MarkLength && l.To.Last.Bytes > 0
 }
 
-// hasRows is false for a log that is empty, or was withdrawn whole.
-func (l *Log) hasRows() bool { return l.To.Rows+l.To.Rejects > 0 }
+// HasRows is false for a log that is empty, or was withdrawn whole.
+func (l *Log) HasRows() bool { return l.To.Rows+l.To.Rejects > 0 }
 
 // History is what a stage knows of its inputs. It is safe for concurrent use.
 type History struct {
@@ -45,7 +45,10 @@ type History struct {
 	unsettled []stage.Outcome
 	recorded  map[stage.FileVersion]*stage.Outcome // the unsettled, by file
 	pending   pending
-	index     func() *logIndex // built when the first file needs it
+	removals  stage.Removals
+	// superseded are the origins of the logs that a new version has replaced.
+	superseded map[int]bool
+	index      func() *logIndex // built when the first file needs it
 }
 
 // NewHistory indexes a stage. Its format is tabular if it is one of data files.
@@ -53,11 +56,17 @@ func NewHistory(sum *stage.Summary, isTabular bool) *History {
 	h := &History{
 		isTabular: isTabular, lastFile: sum.LastFile, unsettled: sum.Unsettled, pending: newPending(sum.Pending),
 		last: make(map[string]*stage.Outcome, len(sum.Inputs)), taken: map[string]*stage.Outcome{}, byOrigin: map[int]*Log{},
+		removals: sum.Removals, superseded: map[int]bool{},
 	}
+	outcomes := make([]*stage.Outcome, len(sum.Inputs))
 	for i := range sum.Inputs {
-		o := &sum.Inputs[i]
+		o := h.lessWithdrawn(&sum.Inputs[i])
+		outcomes[i] = o
 		if o.Lost {
 			continue
+		}
+		if len(o.Supersedes) > 0 {
+			h.superseded[o.Replaces] = true
 		}
 		h.last[o.URL] = o
 		if o.HasRows() {
@@ -69,8 +78,7 @@ func NewHistory(sum *stage.Summary, isTabular bool) *History {
 			log.At = o.FileVersion()
 		}
 	}
-	for i := range sum.Inputs {
-		o := &sum.Inputs[i]
+	for _, o := range outcomes {
 		switch log := h.byOrigin[o.To.Origin]; {
 		case log != nil && log.Outcome == o:
 			h.logs = append(h.logs, log)
@@ -85,6 +93,24 @@ func NewHistory(sum *stage.Summary, isTabular bool) *History {
 	h.index = indexOnce(h)
 	return h
 }
+
+// lessWithdrawn returns an outcome as it counts now. A log that was taken back keeps its length and hash, so that it is
+// recognised, and loses its rows and sample, so that another file may bring its lines.
+func (h *History) lessWithdrawn(o *stage.Outcome) *stage.Outcome {
+	if !o.Advances() || !h.removals.HasFile(o.File) && (o.Verdict != stage.Withdrawn || !h.removals.HasFile(o.To.Origin)) {
+		return o
+	}
+	withdrawn := *o
+	withdrawn.Verdict, withdrawn.Sample = stage.Withdrawn, stage.Sample{Head: o.Sample.Head, Shifted: true}
+	withdrawn.To.Rows, withdrawn.To.Rejects = 0, 0
+	return &withdrawn
+}
+
+// wasTakenBack reports whether a log was withdrawn after it was staged. It may have grown since.
+func (h *History) wasTakenBack(log *Log) bool { return h.removals.HasFile(log.To.Origin) }
+
+// IsWithdrawn reports whether the input with a file number is withdrawn.
+func (h *History) IsWithdrawn(file int) bool { return h.removals.HasFile(file) }
 
 // isData reports whether a file is a delivery of rows, which another may rightly repeat. The lines
 // of a log are events, so they come only once; and a log may be written in a tabular format.

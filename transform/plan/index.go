@@ -16,6 +16,7 @@ const maxCompared = 4
 // logIndex finds the logs that a file may be, in time that does not grow with their number.
 type logIndex struct {
 	byURL       map[string]*Log
+	allByURL    map[string][]*Log              // oldest first
 	byHead      map[stage.Mark]*HeadGroup      // by the last mark
 	byMark      map[namedMark][]*Log           // the latest, by every mark; with and without their names
 	headless    map[string]*HeadGroup          // by live name; format 1 has no heads of inputs known by path
@@ -78,7 +79,7 @@ func withLatest[T *Log | *stage.Outcome](list []T, item T) []T {
 func indexOnce(h *History) func() *logIndex {
 	return sync.OnceValue(func() *logIndex {
 		ix := &logIndex{
-			byURL: map[string]*Log{}, byHead: map[stage.Mark]*HeadGroup{}, byMark: map[namedMark][]*Log{},
+			byURL: map[string]*Log{}, allByURL: map[string][]*Log{}, byHead: map[stage.Mark]*HeadGroup{}, byMark: map[namedMark][]*Log{},
 			headless: map[string]*HeadGroup{}, byRenameKey: map[renameKey]*stage.Outcome{}, unsettled: map[namedMark][]*stage.Outcome{},
 			firstURLs: map[string]bool{}, seenLive: map[string]bool{}, names: newNameSet(),
 		}
@@ -104,7 +105,7 @@ func indexOnce(h *History) func() *logIndex {
 				ix.unsettled[key] = withLatest(ix.unsettled[key], o)
 			}
 			ix.names.add(name)
-			if o.Repeats {
+			if repeated := h.byOrigin[o.RepeatsLog]; o.Repeats && (repeated == nil || !h.wasTakenBack(repeated)) {
 				ix.byRenameKey[renameKey{o.Head, o.Version}] = o
 			}
 		}
@@ -113,11 +114,12 @@ func indexOnce(h *History) func() *logIndex {
 }
 
 func (ix *logIndex) addLog(log *Log, isData bool) {
-	if !log.hasRows() && log.Verdict != stage.Withdrawn {
+	if !log.HasRows() && log.Verdict != stage.Withdrawn {
 		return
 	}
 	name, head := log.name(), log.LogHead()
 	ix.byURL[log.At.URL], ix.firstURLs[log.firstURL()] = log, true
+	ix.allByURL[log.At.URL] = append(ix.allByURL[log.At.URL], log)
 	ix.names.add(name)
 	if head == "" {
 		join(ix.headless, name.Live, log)

@@ -10,14 +10,15 @@ import (
 
 // judge gives each probe of one plan its verdict.
 type judge struct {
-	history *History
-	listed  func(url string) bool
+	history  *History
+	listed   func(url string) bool
+	onChange stage.OnChange
 	// rotated are the logs that some file holds whole, not counting an editor's backup.
 	rotated map[*Log]bool
 }
 
 func newJudge(h *History, found Findings) *judge {
-	j := &judge{history: h, listed: found.Listed, rotated: map[*Log]bool{}}
+	j := &judge{history: h, listed: found.Listed, onChange: found.OnChange, rotated: map[*Log]bool{}}
 	for _, s := range found.Probes {
 		if s.Verdict == stage.Known && !isBackup(s.URL) {
 			j.rotated[h.byOrigin[s.From.Origin]] = true
@@ -60,8 +61,12 @@ func (j *judge) matters(p pair) bool {
 		return false
 	case p.match == Longer:
 		// Row "rotated", unless it is "two hosts". Every file starts with an empty log, so that needs a fitting name.
-		return (p.log.hasRows() || p.samePath || p.names.isRotation()) && !j.isFinishedElsewhere(p)
-	case !p.log.hasRows() || p.match != Prefix && !p.log.startsLike(p.file):
+		hasMoved := j.history.wasTakenBack(p.log) && p.names.related && !p.stays && !j.history.isData(p.file.URL)
+		return (p.log.HasRows() || p.samePath || p.names.isRotation() || hasMoved) && !j.isFinishedElsewhere(p)
+	case j.history.wasTakenBack(p.log):
+		// Its start may rightly come again, corrected. Any later lines that the file repeats show as it is read.
+		return false
+	case !p.log.HasRows() || p.match != Prefix && !p.log.startsLike(p.file):
 		// Row "replaced": not even the first row is shared.
 		return false
 	case p.samePath || p.file.URL == Stdin:
@@ -90,9 +95,18 @@ func (j *judge) decide(s Probe, best *pair) stage.Outcome {
 	case s.Verdict != "":
 		return s.Outcome
 	case best == nil:
-		return j.decideNew(s.Input)
+		return j.settleChange(s, nil, j.decideNew(s.Input))
 	}
-	switch p := *best; {
+	o := j.decidePair(*best)
+	if o.Repeats {
+		o.RepeatsLog = best.log.To.Origin
+	}
+	return j.settleChange(s, best, o)
+}
+
+// decidePair is for a file that has something of a staged log.
+func (j *judge) decidePair(p pair) stage.Outcome {
+	switch {
 	case p.samePath:
 		return j.decideAtItsPath(p)
 	case p.match == Differs:
@@ -101,7 +115,7 @@ func (j *judge) decide(s Probe, best *pair) stage.Outcome {
 	case p.file.Identity == stage.ByContent || p.file.URL == Stdin || p.log.At.URL == Stdin:
 		// Names do not count under --identity content, and standard input has none.
 		return p.byProof()
-	case j.history.isData(s.URL):
+	case j.history.isData(p.file.URL):
 		return j.decideData(p)
 	default:
 		return j.decideLog(p)
@@ -116,11 +130,11 @@ func (j *judge) decideNew(in stage.Input) stage.Outcome {
 		// It takes the place of no staged log, or has no rows yet.
 	case in.Identity == stage.ByPath && in.URL != Stdin:
 		return in.Judged(stage.SetAside, fmt.Sprintf("it has changed since it was staged as file %d, and --identity path knows it by its path; "+
-			"give it a new name if all its lines are new", was.File))
+			"give it a new name if all its lines are new", was.File)+onChangeHint)
 	case was.Sample.Records == 0 && in.Identity == stage.Auto && in.URL != Stdin:
 		// Without a sample, row "replaced" cannot be told from "edited".
 		return in.Judged(stage.SetAside, fmt.Sprintf("it has changed since it was staged as file %d, in a format that keeps too little "+
-			"to tell which lines it had. If all its lines are new, run once with --identity content; if none is, withdraw it", was.File))
+			"to tell which lines it had. If all its lines are new, run once with --identity content; if none is, withdraw it", was.File)+onChangeHint)
 	default:
 		// Row "replaced". It becomes "edited" if staging finds a row of the old log in it.
 		in.Replaces = was.To.Origin
@@ -143,7 +157,7 @@ func (j *judge) replaced(in stage.Input) *Log {
 		}
 	}
 	log := j.history.LogAt(in.URL)
-	if log == nil || !log.hasRows() || j.rotated[log] {
+	if log == nil || !log.HasRows() || j.rotated[log] {
 		return nil
 	}
 	return log
@@ -160,7 +174,7 @@ func (j *judge) decideAtItsPath(p pair) stage.Outcome {
 		return p.known()
 	case p.match == Longer && j.history.isData(p.file.URL) && j.isOlderDelivery(p):
 		// Row "older version", with more rows at its end.
-		return setAsideAsRepeat(p.file, fmt.Sprintf("it starts with all of an earlier version, which was staged as file %d", p.log.File))
+		return setAsideAsChanged(p.file, p.log.To.Origin, fmt.Sprintf("it starts with all of an earlier version, which was staged as file %d", p.log.File))
 	case p.match == Longer:
 		// Row "rotated": it has grown.
 		return p.continued()

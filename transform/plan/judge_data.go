@@ -23,6 +23,9 @@ func (j *judge) decideData(p pair) stage.Outcome {
 	case p.isDerived():
 		// Row "archived", by its name.
 		return p.byProof()
+	case p.match == Same && j.history.wasTakenBack(p.log):
+		// Row "copy": the user wants none of these rows.
+		return p.copied()
 	case p.match == Same:
 		// Row "equal delivery".
 		return setAsideForUser(p.file, fmt.Sprintf("it is the same as %s, which is staged. "+
@@ -52,6 +55,10 @@ func (j *judge) isOlderDelivery(p pair) bool {
 }
 
 func olderDelivery(p pair) stage.Outcome {
-	return p.file.Judged(stage.SetAside, fmt.Sprintf("it has the rows that were staged as file %d, and its path has had others since. "+
-		"If it is that old file again, withdraw it; if it is a new delivery, %s", p.log.File, loadWhole(p.file.URL)))
+	note := fmt.Sprintf("it has the rows that were staged as file %d, and its path has had others since. "+
+		"If it is that old file again, withdraw it; if it is a new delivery, %s", p.log.File, loadWhole(p.file.URL))
+	if p.log.HasRows() {
+		note += onChangeHint
+	}
+	return p.file.Judged(stage.SetAside, note)
 }

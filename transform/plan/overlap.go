@@ -14,6 +14,7 @@ type overlap struct {
 	in      stage.Input
 	history *History
 	among   []*Samples
+	earlier *sampled // the log that was at its path, or nil
 	records int64
 	// shared has, for each log, where in the input each of its sampled rows first came.
 	shared map[*sampled]map[stage.RecordHash]int64
@@ -22,17 +23,17 @@ type overlap struct {
 
 // newOverlap starts to compare an input with the samples of the logs that it must not repeat.
 func newOverlap(in stage.Input, staged, scratch *Samples) *overlap {
-	o := &overlap{in: in, history: staged.history}
+	o := &overlap{in: in, history: staged.history, earlier: staged.latest[in.Replaces]}
 	switch {
-	case in.Identity == stage.ByPath:
+	case in.Identity == stage.ByPath && in.OnChange != stage.ReplaceOnChange:
 		// The user has said that all its lines are new.
-	case in.URL == Stdin || !o.history.isData(in.URL) && in.ByContent:
+	case in.URL == Stdin || !o.history.isData(in.URL) && in.ByContent && in.Identity != stage.ByPath:
 		// A log must repeat no other: row "joined or split".
 		o.among = []*Samples{staged, scratch}
-	case staged.latest[in.Replaces] != nil:
+	case o.earlier != nil:
 		// A data file may repeat others (row "new delivery"), but not the one at its own path ("edited").
 		replaced := staged.scratch()
-		replaced.add(staged.latest[in.Replaces].Log)
+		replaced.add(o.earlier.Log)
 		o.among = []*Samples{replaced}
 	}
 	for _, samples := range o.among {
@@ -69,13 +70,19 @@ func (o *overlap) share(log *sampled, hash stage.RecordHash, at int64) {
 // outcome returns the outcome of an input that repeats staged lines, and reports whether it does.
 func (o *overlap) outcome() (stage.Outcome, bool) {
 	for _, log := range o.order {
-		if log.To.Origin != o.in.From.Origin && o.history.MayBe(o.in, &log.Log) && o.repeats(log) {
-			finding := fmt.Sprintf("it has lines of %s, which are staged as file %d", log.At.URL, log.To.Origin)
-			if log.At.URL == o.in.URL {
-				finding = fmt.Sprintf("it has changed, and keeps lines that are staged as file %d", log.To.Origin)
-			}
-			return setAsideAsRepeat(o.in, finding), true
+		origin := log.To.Origin
+		if origin == o.in.From.Origin || o.isVersion(log) || !o.history.MayBe(o.in, &log.Log) || !o.repeats(log) {
+			continue
 		}
+		if log.At.URL == o.in.URL && o.in.OnChange == stage.FailOnChange {
+			return setAsideAsChanged(o.in, origin, fmt.Sprintf("it has changed, and keeps lines that are staged as file %d", origin)), true
+		}
+		repeat := setAsideAsRepeat(o.in, fmt.Sprintf("it has lines of %s, which are staged as file %d", log.At.URL, origin))
+		repeat.RepeatsLog = origin
+		return repeat, true
+	}
+	if o.succession() == mayDoEither {
+		return unsureChange(o.in), true
 	}
 	return stage.Outcome{}, false
 }

@@ -18,6 +18,8 @@ type Findings struct {
 	Listed func(url string) bool
 	// Departed are the unsettled inputs that are no longer there as they were.
 	Departed []stage.Outcome
+	// OnChange settles the known files that have changed.
+	OnChange stage.OnChange
 }
 
 // Plan is what to do about some files.

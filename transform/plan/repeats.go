@@ -15,6 +15,16 @@ func setAsideAsRepeat(in stage.Input, finding string) stage.Outcome {
 	return setAsideForUser(in, fmt.Sprintf("%s. If it repeats staged lines, %s; if all its lines are new, %s", finding, remedy, loadWhole(in.URL)))
 }
 
+// setAsideAsChanged is setAsideAsRepeat for a file at the path of the log that it repeats.
+func setAsideAsChanged(in stage.Input, origin int, finding string) stage.Outcome {
+	o := setAsideAsRepeat(in, finding)
+	o.RepeatsLog = origin
+	if in.URL != Stdin {
+		o.Note += onChangeHint
+	}
+	return o
+}
+
 // setAsideForUser sets an input aside until the user settles it, even if the file that it resembles changes or goes.
 func setAsideForUser(in stage.Input, note string) stage.Outcome {
 	o := in.Judged(stage.SetAside, note)
@@ -31,7 +41,7 @@ func loadWhole(url string) string {
 
 // Changed returns the outcome of an input that should go on from where a log was left, and does not: row "edited".
 func Changed(in stage.Input, origin int) stage.Outcome {
-	return setAsideAsRepeat(in, fmt.Sprintf("it starts as file %d did when that was staged, and then differs or ends early", origin))
+	return setAsideAsChanged(in, origin, fmt.Sprintf("it starts as file %d did when that was staged, and then differs or ends early", origin))
 }
 
 // Unlike returns the outcome of a planned input that turns out not to go on from where its log was left.

@@ -75,7 +75,7 @@ func (s *Samples) index() {
 		s.heads = map[stage.RecordHash]int32{}
 	}
 	for ; s.indexed < len(s.logs); s.indexed++ {
-		if log := s.logs[s.indexed]; !log.isStale && log.hasRows() {
+		if log := s.logs[s.indexed]; !log.isStale && log.HasRows() {
 			s.indexLog(log)
 		}
 	}

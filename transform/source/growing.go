@@ -40,16 +40,25 @@ func HasStopped(ctx context.Context, files store.Store, in stage.Input, last Las
 	return time.Since(modified) >= still && !HasChanged(ctx, files, in.FileVersion())
 }
 
+// IsOpenForWriting reports whether an input is known to have a writer that may not be done with it.
+func IsOpenForWriting(in stage.Input) bool {
+	if !store.OnDisk(in.URL) {
+		return false
+	}
+	modified, _ := in.Modified()
+	open, _ := hasWriter(in.URL)
+	return open && time.Since(modified) < stillIfOpen
+}
+
 // isBeingWritten reports whether a file that cannot be read is an archive in the making.
 func isBeingWritten(ctx context.Context, files store.Store, in stage.Input) bool {
 	if !store.OnDisk(in.URL) {
 		return false
 	}
 	modified, _ := in.Modified()
-	open, _ := hasWriter(in.URL)
 	// A compressor removes the original when it is done.
 	original := strings.TrimSuffix(in.URL, path.Ext(in.URL))
 	_, err := files.Stat(ctx, original)
 	compressing := err == nil && plan.HasCompressedName(in.URL)
-	return open && time.Since(modified) < stillIfOpen || compressing && time.Since(modified) < stillIfUnknown || HasChanged(ctx, files, in.FileVersion())
+	return IsOpenForWriting(in) || compressing && time.Since(modified) < stillIfUnknown || HasChanged(ctx, files, in.FileVersion())
 }

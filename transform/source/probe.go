@@ -23,6 +23,7 @@ type Prober struct {
 	InputFormat stage.InputFormat
 	Format      logformat.Format
 	Threads     int
+	OnChange    stage.OnChange
 
 	mu    sync.Mutex
 	stays map[*plan.Log]func() bool // each looks once
@@ -98,8 +99,10 @@ func (p *Prober) keepVerdictIfRenamed(ctx context.Context, s *plan.Probe) bool {
 	switch {
 	case earlier == nil || earlier.URL != s.URL && !HasChanged(ctx, p.Store, earlier.FileVersion()):
 		return false
+	case earlier.Repeats && earlier.URL == s.URL && p.OnChange != earlier.OnChange && p.History.HasDelivered(s.URL):
+		return false // --on-change may settle it now.
 	case earlier.Repeats:
-		s.Verdict, s.Note, s.Repeats = stage.SetAside, earlier.Note, true
+		s.Verdict, s.Note, s.Repeats, s.RepeatsLog = stage.SetAside, earlier.Note, true, earlier.RepeatsLog
 	case earlier.Advances() || earlier.Verdict == stage.Known && earlier.From.Origin != 0:
 		if s.Size < trustedSize {
 			return false

@@ -208,7 +208,7 @@ func Withdraw(t *testing.T, site *Site, w transform.Withdrawal) []stage.Outcome 
 	job.Stage, _ = site.Open(t)
 	withdrawn, err := job.Withdraw(t.Context(), w)
 	Check(t, err)
-	return withdrawn
+	return withdrawn.GivenUp
 }
 
 // StageFiles returns the content of each file below a folder of the stage, by path.

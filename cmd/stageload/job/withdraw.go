@@ -47,11 +47,12 @@ func Withdraw(ctx context.Context, j *Job, lost bool) (r Result, err error) {
 		return r, err
 	}
 	withdrawer := transform.Job{Stage: s.stage, Store: j.Transform.Store, Meter: j.Transform.Meter}
+	withdrawer.CheckWithdrawal = func(context.Context, []int) error { return ErrNoDatabase }
 	withdrawn, err := withdrawer.Withdraw(ctx, withdrawal)
 	if err != nil {
 		return r, err
 	}
-	r.Withdraw = &WithdrawResult{Inputs: describeWithdrawn(withdrawn), DryRun: j.DryRun}
+	r.Withdraw = &WithdrawResult{Inputs: describeWithdrawn(withdrawn.GivenUp), DryRun: j.DryRun}
 	if len(j.Load.Databases) > 0 && !s.spec.IsUndecided() {
 		r.Withdraw.Chunks, err = j.withdrawLostChunks(ctx, s)
 	}
