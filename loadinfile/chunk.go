@@ -15,6 +15,7 @@ import (
 	"stageload/loadinfile/schedule"
 	"stageload/loadinfile/upload"
 	"stageload/stage"
+	"stageload/stage/ledgercopy"
 )
 
 // stallTimeout is how long a chunk may stand still before its connection counts as lost.
@@ -101,12 +102,18 @@ func (c chunkLoad) writeIfMissing(ctx context.Context) (written bool, err error)
 		t.advance(m)
 		return false, nil
 	}
+	if err := t.ensureRecorded(ctx, c.session, ledgercopy.ManifestKey(c.chunk.PartID)); err != nil {
+		return false, err
+	}
 	skipped, err := t.view.IsSkipped(ctx, c.chunk)
 	if err != nil {
 		return false, err
 	}
 	if !skipped {
 		return true, c.write(ctx)
+	}
+	if err := t.ensureLostRecorded(ctx, c.session); err != nil {
+		return false, err
 	}
 	if err := c.awaitTurn(ctx); err != nil {
 		return false, err

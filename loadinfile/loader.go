@@ -202,6 +202,9 @@ func (l *Loader) inspectAndPrepare(ctx context.Context, spec stage.Spec) (schema
 		for i := 0; i < len(schemas) && err == nil; i++ {
 			err = schemas[i].DB.Locate(p.prepare(ctx, schemas[i]))
 		}
+		for i := 0; i < len(schemas) && err == nil; i++ {
+			err = schemas[i].DB.Locate(p.recordLedger(ctx, schemas[i]))
+		}
 		schemas.Close()
 		return err
 	})

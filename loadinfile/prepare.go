@@ -49,6 +49,9 @@ func (p preparer) prepare(ctx context.Context, schema *target.Schema) error {
 	if err := createDatabase(ctx, schema); err != nil {
 		return err
 	}
+	if err := p.forgetForeignLedger(ctx, schema); err != nil {
+		return err
+	}
 	if err := p.claimAll(ctx, schema, wanted); err != nil {
 		return err
 	}

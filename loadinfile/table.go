@@ -14,10 +14,12 @@ import (
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/partition"
 	"stageload/loadinfile/preflight"
+	"stageload/loadinfile/recovery"
 	"stageload/loadinfile/schedule"
 	"stageload/loadinfile/target"
 	"stageload/loadinfile/throttle"
 	"stageload/stage"
+	"stageload/stage/ledgercopy"
 )
 
 // tableLoad is the work on one table.
@@ -37,6 +39,7 @@ type tableLoad struct {
 	db    *conn.Database
 	spec  stage.Spec
 
+	recorder   *recovery.Recorder // nil if this user may not keep the ledger's copy
 	checker    *preflight.ChunkChecker
 	emptied    *loss.EmptyWatch
 	indexes    *index.Builder
@@ -71,6 +74,7 @@ func (l *Loader) newTableLoad(schema *target.Schema, tbl *target.Table) *tableLo
 		view: view, table: tbl, db: schema.DB, spec: schema.Spec,
 		skipped: l.troubles[tbl.Shard].skipped, digests: map[int64]stage.Digest{},
 	}
+	t.recorder = l.checker.LedgerCopy(schema.DB).Recorder
 	t.checker = &preflight.ChunkChecker{DB: schema.DB, Table: tbl, Spec: schema.Spec, View: view, IgnoreFields: o.IgnoreFields, Before: l.before}
 	t.emptied = &loss.EmptyWatch{View: view, Spec: schema.Spec, Snapshot: t.snapshot, HasLoaded: func() bool { return l.tally.hasLoaded(tbl.Shard) }}
 	t.indexes = &index.Builder{
@@ -214,6 +218,9 @@ func (t *tableLoad) resume(ctx context.Context, s *conn.Session) error {
 		return err
 	}
 	if err := loss.CheckMarkers(ctx, s, t.view, t.table); err != nil {
+		return err
+	}
+	if err := t.ensureRecorded(ctx, s, ledgercopy.EntryKey(t.view.Summary.Batches)); err != nil {
 		return err
 	}
 	if err := t.readDigest(ctx); err != nil {

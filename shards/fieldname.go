@@ -1,6 +1,8 @@
 package shards
 
 import (
+	"cmp"
+	"hash/crc32"
 	"strings"
 	"unicode"
 )
@@ -11,6 +13,9 @@ func MatchesField(column, field string) bool {
 	letters := lettersOf(column)
 	return column == field || letters != "" && letters == lettersOf(field)
 }
+
+// FieldHash returns a hash of a name. It is the same for a column and a field that match.
+func FieldHash(name string) uint32 { return crc32.ChecksumIEEE([]byte(cmp.Or(lettersOf(name), name))) }
 
 // lettersOf returns a name's letters and digits, in lower case.
 func lettersOf(name string) string {

@@ -2,6 +2,8 @@ package stage
 
 import (
 	"slices"
+
+	"stageload/shards"
 )
 
 // MaxUnreadFields bounds Assumptions.UnreadFields, as JSON keys may never repeat.
@@ -15,6 +17,29 @@ type Assumptions struct {
 	// UnreadFields are the inputs' fields that fill no column, in order. The tables should have
 	// no columns for them.
 	UnreadFields []string `json:"unread_fields,omitempty"`
+	// UnreadHashes stand for those in a manifest that was recovered. Names may be data, as the keys of JSON can be.
+	UnreadHashes []uint32 `json:"unread_hashes,omitempty"`
+}
+
+// WithoutNames returns the assumptions with a hash in place of each unread field.
+func (a Assumptions) WithoutNames() Assumptions {
+	a.UnreadHashes = slices.Clip(a.UnreadHashes)
+	for _, field := range a.UnreadFields {
+		a.UnreadHashes = append(a.UnreadHashes, shards.FieldHash(field))
+	}
+	a.UnreadFields = nil
+	return a
+}
+
+// UnreadAmong returns the unread fields, and those of some column names that match one whose name is lost.
+func (a Assumptions) UnreadAmong(columns []string) []string {
+	unread := slices.Clip(a.UnreadFields)
+	for _, name := range columns {
+		if slices.Contains(a.UnreadHashes, shards.FieldHash(name)) {
+			unread = append(unread, name)
+		}
+	}
+	return unread
 }
 
 // Add joins more assumptions to these.

@@ -78,6 +78,6 @@ func DescribeForeign(t *target.Table, view *View, chunk int64) string {
 		emptied += " and drop " + target.ListSome(t.Sides.Names())
 	}
 	return fmt.Sprintf("chunk %d of %s was loaded from another copy of the stage %s, or this one has lost its newest files; "+
-		"use that copy, or restore the files. To keep only what this stage has, empty %s, and run load --reset",
-		chunk, t.Name, view.Stage.URL, emptied)
+		"use that copy, or %s. To keep only what this stage has, empty %s, and run load --reset",
+		chunk, t.Name, view.Stage.URL, stage.RecoverAdvice, emptied)
 }

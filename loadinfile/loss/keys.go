@@ -30,7 +30,7 @@ func (x *Search) hasKeys(ctx context.Context, c target.MarkedChunk) (bool, error
 	if duplicates := m.Skipped + m.Replaced; !x.table.StoresID(x.spec.Layout) && len(x.table.NaturalKeys(x.spec.Layout)) == 1 && duplicates < m.Rows-m.Refused {
 		older = duplicates
 	}
-	ends, err := x.countKeys(ctx, c, [][]string{c.FirstKey, c.LastKey})
+	ends, err := x.countEnds(ctx, c)
 	if err != nil || ends > 0 && older == 0 || ends == 2 && older > quickKeys && !x.thorough {
 		return true, err
 	}
@@ -42,10 +42,20 @@ func (x *Search) hasKeys(ctx context.Context, c target.MarkedChunk) (bool, error
 		return true, nil
 	case x.table.StoresID(x.spec.Layout):
 		return x.hasRowWhere(ctx, x.table.Sides.Names(), x.idCondition(c.TableChunk))
+	case len(c.FirstKey) == 0:
+		return x.isCounted(ctx, c)
 	default:
 		first := x.table.KeyColumns(x.spec.Layout)[0]
 		return x.hasRowWhere(ctx, x.table.Sides.Names(), shards.Quote(first.Name)+" BETWEEN "+target.Placeholder(first)+" AND "+target.Placeholder(first), c.FirstKey[0], c.LastKey[0])
 	}
+}
+
+// countEnds returns how many of a chunk's first and last key are in the table. A recovered manifest has neither.
+func (x *Search) countEnds(ctx context.Context, c target.MarkedChunk) (int64, error) {
+	if len(c.FirstKey) == 0 {
+		return 0, nil
+	}
+	return x.countKeys(ctx, c, [][]string{c.FirstKey, c.LastKey})
 }
 
 // countChunkKeys counts the rows of a chunk whose keys are in the table, until they are more than enough.

@@ -33,6 +33,7 @@ type Search struct {
 	filled       bool                 // the table itself has rows of the task
 	partitioning *shards.Partitioning // nil until it is needed
 	short        *int64               // likewise
+	lastCounted  *int64               // likewise
 }
 
 // NewSearch returns a search of a table, through a session in its database.

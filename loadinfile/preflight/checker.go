@@ -44,6 +44,7 @@ type Checker struct {
 	reached bool         // every server has answered once
 	routed  map[int]bool // the shards whose tables agree with the rule
 	view    *loss.View
+	copies  map[*conn.Database]LedgerCopy
 
 	overview   *overview // nil unless idle tables may be left out
 	hasRefused bool      // from then on, none is
@@ -102,6 +103,9 @@ func (c *Checker) inspect(ctx context.Context, spec stage.Spec) (schemas target.
 		if err := c.checkClaims(ctx, schema); err != nil {
 			return schemas, schema.DB.Locate(err)
 		}
+	}
+	if err := c.checkLedgerCopies(ctx, schemas); err != nil {
+		return schemas, err
 	}
 	return schemas, c.checkRouting(ctx, schemas)
 }

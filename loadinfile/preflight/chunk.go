@@ -30,7 +30,11 @@ type ChunkChecker struct {
 // Admit holds what a chunk's part assumes against the table, and puts the session into the table's zone.
 func (cc *ChunkChecker) Admit(ctx context.Context, s *conn.Session, chunk stage.TableChunk) error {
 	m := chunk.Manifest
-	if field, column := leftOut(cc.Table.Info, m.Columns, m.Assumptions.UnreadFields, cc.IgnoreFields); column != nil {
+	var columns []string
+	for _, c := range cc.Table.Info.Columns {
+		columns = append(columns, c.Name)
+	}
+	if field, column := leftOut(cc.Table.Info, m.Columns, m.Assumptions.UnreadAmong(columns), cc.IgnoreFields); column != nil {
 		return cc.DB.Refuse(fmt.Sprintf("%s; or else %s", describeLeftOut(cc.Table.Name, field, *column), cc.restageAdvice(chunk, loadFieldAdvice(*column))))
 	}
 	return cc.enterChunkZone(ctx, s, chunk)

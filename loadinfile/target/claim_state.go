@@ -5,6 +5,7 @@ import (
 
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
+	"stageload/stage"
 )
 
 // ClaimState says whose a table is, as one stage sees it.
@@ -34,15 +35,15 @@ func (t *Table) ClaimState(stageID string) ClaimState {
 
 // RefuseTaken returns the refusal to load a table that is Taken.
 func RefuseTaken(d *conn.Database, t *Table, task int) error {
-	source, remedy := "another stage, which was at "+t.Claim.StageURL, "use that stage"
+	source, remedy := "another stage, which was at "+t.Claim.StageURL, "use that stage or, if it is lost, "+stage.RecoverAdvice
 	if t.Claim.ID == 0 {
-		source, remedy = "a stage that "+markers.ClaimsTable+" does not name", "restore the stageload_ tables that go with it"
+		source, remedy = "a stage that "+markers.ClaimsTable+" does not name", "restore the stageload_ tables that go with it and, if that stage is lost, "+stage.RecoverAdvice
 	}
 	if len(t.Sides) > 0 {
 		source += " (some wait in " + ListSome(t.Sides.Names()) + ")"
 	}
-	return d.Refuse(fmt.Sprintf("%s holds rows of task %d from %s; %s, choose another --table with a new --stage, or give those rows up: empty the tables. "+
-		"Another --task is for other logs: it would load the same ones twice", t.Name, task, source, remedy))
+	return d.Refuse(fmt.Sprintf("%s holds rows of task %d from %s; %s. To give those rows up, empty the tables. "+
+		"Only a second host, whose logs are all different ones, needs a --task of its own", t.Name, task, source, remedy))
 }
 
 // Continues reports whether a table has been the stage's before, at the same position of the --dsn list.

@@ -46,19 +46,28 @@ func (all LostChunks) Of(shard int, at stage.Position, hash string) (found []Los
 
 // ReadLost reads the record of withdrawn chunks.
 func ReadLost(ctx context.Context, st *stage.Stage) (LostChunks, error) {
+	records, err := ReadLostRecords(ctx, st)
+	all := LostChunks{}
+	for _, chunks := range records {
+		all.Add(chunks)
+	}
+	return all, err
+}
+
+// ReadLostRecords returns the chunks of each withdrawal.
+func ReadLostRecords(ctx context.Context, st *stage.Stage) (records [][]LostChunk, err error) {
 	files, err := st.Root.Sub(lostFolder).List(ctx)
 	if err != nil {
 		return nil, err
 	}
-	all := LostChunks{}
 	for _, file := range slices.DeleteFunc(files, isTemporary) {
 		var record lostRecord
 		if _, err := st.Root.Sub(lostFolder).Read(ctx, file.Name, &record); err != nil {
 			return nil, err
 		}
-		all.Add(record.Chunks)
+		records = append(records, record.Chunks)
 	}
-	return all, nil
+	return records, nil
 }
 
 // Add takes in more withdrawals.

@@ -23,7 +23,11 @@ func (c *Cursor) Resume(staged stage.Extent) (match plan.Match, late bool, err e
 	if staged.Origin == 0 {
 		return plan.Longer, false, nil
 	}
-	if err := c.discard(staged.Bytes); err == io.EOF {
+	skip := c.discard
+	if staged.State == stage.UnknownState {
+		skip = c.rereadHeaders
+	}
+	if err := skip(staged.Bytes); err == io.EOF {
 		return plan.Shorter, false, nil
 	} else if err != nil {
 		return 0, false, err
@@ -35,7 +39,9 @@ func (c *Cursor) Resume(staged stage.Extent) (match plan.Match, late bool, err e
 	if staged.State == "" && staged.Bytes >= c.head.offset {
 		staged.State = c.head.state
 	}
-	c.Records.SetState(staged.State)
+	if staged.State != stage.UnknownState {
+		c.Records.SetState(staged.State)
+	}
 	return c.resumeLast(staged.Last)
 }
 

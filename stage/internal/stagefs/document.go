@@ -78,8 +78,10 @@ func (f Folder) CheckCreate(ctx context.Context) error {
 	return nil
 }
 
+// RecoverAdvice is the remedy for a stage that is lost, old or damaged.
+const RecoverAdvice = "run stageload recover --dsn DSN to rebuild the stage from MySQL"
+
 // Damaged returns ErrDamaged for a file that cannot be made again from the inputs.
 func (f Folder) Damaged(name, cause string) error {
-	return fmt.Errorf("%w: %s: %s; restore that file from a backup, or start over with a new --stage and empty tables",
-		ErrDamaged, f.FileURL(name), cause)
+	return fmt.Errorf("%w: %s: %s; restore that file from a backup, or %s", ErrDamaged, f.FileURL(name), cause, RecoverAdvice)
 }

@@ -1,0 +1,176 @@
+// Package ledgercopy is the stage's side of the copy that MySQL keeps of its ledger. A [Document] is
+// a ledger entry, a manifest or a record of lost chunks, without any line's text. [Survey] holds a
+// stage against such documents, and [Plan.Apply] makes it agree with them.
+package ledgercopy
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/zeebo/xxh3"
+
+	"stageload/stage"
+	"stageload/stage/chunk"
+	"stageload/stage/upkeep"
+)
+
+// Key names a document. Part 0 is a batch's ledger entry. Batch 0 has the records of lost chunks,
+// whose Part is a hash of their content.
+type Key struct {
+	Batch int
+	Part  int64
+}
+
+// EntryKey returns that of a batch's ledger entry.
+func EntryKey(batch int) Key { return Key{Batch: batch} }
+
+// ManifestKey returns that of a part's manifest.
+func ManifestKey(id stage.PartID) Key { return Key{Batch: id.Batch, Part: int64(id.Part)} }
+
+// Compare puts keys in the ledger's order, after those of lost chunks.
+func (k Key) Compare(other Key) int {
+	return cmp.Or(k.Batch-other.Batch, cmp.Compare(k.Part, other.Part))
+}
+
+func (k Key) partID() stage.PartID { return stage.PartID{Batch: k.Batch, Part: int(k.Part)} }
+
+func (k Key) String() string {
+	switch {
+	case k.Batch == 0:
+		return "a record of withdrawn chunks"
+	case k.Part == 0:
+		return fmt.Sprintf("batch %d", k.Batch)
+	default:
+		return fmt.Sprintf("part %d of batch %d", k.Part, k.Batch)
+	}
+}
+
+// Document is one file of a stage, as the copy has it. The zero value is none.
+type Document struct {
+	Key Key
+	// Hash is the same for two documents if and only if they say the same.
+	Hash    string
+	content content
+	text    []byte // the content as JSON
+}
+
+// content has one of its fields set.
+type content struct {
+	Entry    *stage.Batch       `json:"entry,omitempty"`
+	Manifest *stage.Manifest    `json:"manifest,omitempty"`
+	Lost     []upkeep.LostChunk `json:"lost,omitempty"`
+}
+
+func newDocument(c content) (Document, error) {
+	d := Document{content: scrubbed(c)}
+	text, err := json.Marshal(d.content)
+	if err != nil {
+		return Document{}, err
+	}
+	hasher := chunk.NewHasher()
+	hasher.Add(text)
+	d.text, d.Hash = text, hasher.Sum()
+	switch {
+	case c.Entry != nil:
+		d.Key = EntryKey(c.Entry.Number)
+	case c.Manifest != nil:
+		d.Key = ManifestKey(c.Manifest.PartID)
+	default:
+		d.Key.Part = int64(xxh3.Hash(text) >> 1)
+	}
+	return d, nil
+}
+
+// Exists reports whether d is a document.
+func (d Document) Exists() bool { return d.Hash != "" }
+
+// Entry returns the document's batch, or nil if it is of another kind.
+func (d Document) Entry() *stage.Batch { return d.content.Entry }
+
+// Find returns a stage's ledger entry or manifest, or none if it has no such file.
+func Find(ctx context.Context, st *stage.Stage, key Key) (Document, error) {
+	batch, err := st.Ledger.FindBatch(ctx, key.Batch)
+	switch {
+	case batch == nil || key.Part > int64(len(batch.Parts)):
+		return Document{}, err
+	case key.Part == 0:
+		return newDocument(content{Entry: batch})
+	}
+	m, err := st.Ledger.Manifest(ctx, batch.Part(int(key.Part)))
+	if m == nil {
+		return Document{}, err
+	}
+	return newDocument(content{Manifest: m})
+}
+
+// ReadLost returns a stage's records of lost chunks.
+func ReadLost(ctx context.Context, st *stage.Stage) (map[Key]Document, error) {
+	records, err := upkeep.ReadLostRecords(ctx, st)
+	if err != nil {
+		return nil, err
+	}
+	documents := map[Key]Document{}
+	for _, chunks := range records {
+		d, err := newDocument(content{Lost: chunks})
+		if err != nil {
+			return nil, err
+		}
+		documents[d.Key] = d
+	}
+	return documents, nil
+}
+
+var (
+	encoder = sync.OnceValues(func() (*zstd.Encoder, error) {
+		return zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBetterCompression), zstd.WithEncoderConcurrency(1), zstd.WithLowerEncoderMem(true))
+	})
+	decoder = sync.OnceValues(func() (*zstd.Decoder, error) {
+		return zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(1<<32))
+	})
+)
+
+// Encode returns the document as compressed JSON.
+func (d Document) Encode() ([]byte, error) {
+	e, err := encoder()
+	if err != nil {
+		return nil, err
+	}
+	return e.EncodeAll(d.text, nil), nil
+}
+
+// Decode reads what Encode has returned for a key.
+func Decode(key Key, encoded []byte) (Document, error) {
+	d, err := decode(encoded)
+	if err == nil && d.Key != key {
+		err = errors.New("it holds " + d.Key.String())
+	}
+	if err != nil {
+		return Document{}, fmt.Errorf("%w: the copy of %s cannot be read (%w); if a later stageload wrote it, upgrade this one, "+
+			"and otherwise restore the marker tables from a backup", stage.ErrRefused, key, err)
+	}
+	return d, nil
+}
+
+func decode(encoded []byte) (Document, error) {
+	d, err := decoder()
+	if err != nil {
+		return Document{}, err
+	}
+	text, err := d.DecodeAll(encoded, nil)
+	if err != nil {
+		return Document{}, err
+	}
+	var c content
+	strict := json.NewDecoder(bytes.NewReader(text))
+	strict.DisallowUnknownFields()
+	if err := strict.Decode(&c); err != nil {
+		return Document{}, err
+	}
+	return newDocument(c)
+}

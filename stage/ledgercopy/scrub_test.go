@@ -1,0 +1,83 @@
+package ledgercopy
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// droppedText are the fields that can hold a line's text.
+var droppedText = []string{
+	"stage.Outcome.Note", "stage.Outcome.Causes", "stage.Extent.State", "stage.Assumptions.UnreadFields",
+	"chunk.Chunk.FirstKey", "chunk.Chunk.LastKey",
+}
+
+const canary = "canary"
+
+// plant fills a value, with the canary in each text that is not allowed. It returns the fields that got one.
+func plant(v reflect.Value, field string) (planted []string) {
+	switch kind := v.Kind(); {
+	case kind == reflect.Struct:
+		for f, value := range v.Fields() {
+			if f.IsExported() && !slices.Contains(allowedText[v.Type()], f.Name) {
+				planted = append(planted, plant(value, v.Type().String()+"."+f.Name)...)
+			}
+		}
+		return planted
+	case kind == reflect.String:
+		v.SetString(canary)
+	case kind == reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		planted = plant(v.Elem(), field)
+	case kind == reflect.Slice:
+		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
+		planted = plant(v.Index(0), field)
+	}
+	if isText(v.Type()) {
+		return []string{field}
+	}
+	return planted
+}
+
+func TestEveryTextIsAllowedOrDropped(t *testing.T) {
+	var c content
+	for _, field := range slices.Compact(slices.Sorted(slices.Values(plant(reflect.ValueOf(&c).Elem(), "")))) {
+		if !slices.Contains(droppedText, field) {
+			t.Errorf("%s can hold text, and recover would lose it: add it to allowedText if it never holds a secret or a line's text, "+
+				"and else to droppedText", field)
+		}
+	}
+	d, err := newDocument(c)
+	if err != nil || strings.Contains(string(d.text), canary) {
+		t.Errorf("the copy is %s, %v", d.text, err)
+	}
+	if c.Manifest.Chunks[0].FirstKey[0] != canary || c.Entry.Parts[0][0].From.State != canary {
+		t.Error("the stage's own documents were changed")
+	}
+	if again, err := newDocument(d.content); err != nil || again.Hash != d.Hash {
+		t.Errorf("a recovered document has another copy: %s, %v", again.text, err)
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	f.Add([]byte(`{"entry":{"version":2,"number":1}}`))
+	f.Add([]byte(`{"manifest":{"version":2,"batch":1,"part":1,"chunks":[{"shard":0}]}}`))
+	f.Add([]byte(`{"lost":[{"shard":1}]}`))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		encoded, err := Document{text: text}.Encode()
+		if err != nil {
+			t.Fatal(err)
+		}
+		d, err := decode(encoded)
+		if err != nil {
+			return
+		}
+		if encoded, err = d.Encode(); err != nil {
+			t.Fatal(err)
+		}
+		if again, err := Decode(d.Key, encoded); err != nil || again.Hash != d.Hash {
+			t.Errorf("%s became %s, %v", d.text, again.text, err)
+		}
+	})
+}
