@@ -69,6 +69,8 @@ type Options struct {
 	// Growing says that another Load will follow, so that dropped indexes stay dropped while a
 	// table waits for a part. It may change between calls.
 	Growing bool
+	// Rebuild, if set, is given the chunks that are to be loaded and that the stage lacks.
+	Rebuild Rebuilder
 	// Limits are those to start with; see SetLimits.
 	Limits throttle.Limits
 	// RetryFor is how long a step may go on failing for a transient reason.
@@ -179,6 +181,9 @@ func (l *Loader) Load(ctx context.Context, spec stage.Spec) error {
 		}
 		if sum.Spec.ID != spec.ID {
 			return errStageReplaced
+		}
+		if err := l.rebuildMissing(ctx, schemas); err != nil {
+			return errors.Join(err, l.failures())
 		}
 		worked := l.drainAll(ctx, l.queues(schemas, sum))
 		if l.resumeTables(target.ErrChanged) && ctx.Err() == nil {

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
 
 	"stageload/stage"
 	"stageload/stage/store"
 	"stageload/transform/logformat"
+	"stageload/transform/plan"
 	"stageload/transform/source"
 )
 
@@ -20,6 +22,8 @@ type locator struct {
 	stageURL string
 
 	candidates []candidate // nil until they are needed
+	// rotated has the files that lie beside a log under its rotated names. If it is nil, they are not looked at.
+	rotated map[plan.Name][]candidate
 }
 
 // locate returns a file that starts with the lines that were taken of an input.
@@ -35,7 +39,11 @@ func (l *locator) locate(ctx context.Context, o stage.Outcome, records *logforma
 	if err != nil {
 		return "", err
 	}
-	for _, c := range candidates {
+	rotated, err := l.findRotated(ctx, o.URL, records)
+	if err != nil {
+		return "", err
+	}
+	for _, c := range slices.Concat(candidates, rotated) {
 		if c.URL != o.URL && c.mayHold(o) {
 			if err := l.compare(ctx, c.URL, o, records); !isLost(err) {
 				return c.URL, err
@@ -80,6 +88,27 @@ func (l *locator) findCandidates(ctx context.Context, records *logformat.Reader)
 	if err != nil {
 		return nil, err
 	}
+	l.candidates, err = l.readHeads(ctx, files, records)
+	return l.candidates, err
+}
+
+// findRotated reads the heads of the files that rotation or compression may have made of one, once.
+func (l *locator) findRotated(ctx context.Context, url string, records *logformat.Reader) ([]candidate, error) {
+	name := plan.ParseName(url)
+	name = plan.Name{Folder: name.Folder, Live: name.Live}
+	if known, ok := l.rotated[name]; ok || l.rotated == nil || url == source.Stdin {
+		return known, nil
+	}
+	files, err := l.files.List(ctx, name.Folder)
+	if err != nil && !isLost(err) {
+		return nil, err
+	}
+	files = slices.DeleteFunc(files, func(file store.File) bool { return file.Folder || plan.ParseName(file.Name).Live != name.Live })
+	l.rotated[name], err = l.readHeads(ctx, files, records)
+	return l.rotated[name], err
+}
+
+func (l *locator) readHeads(ctx context.Context, files []store.File, records *logformat.Reader) ([]candidate, error) {
 	found := []candidate{}
 	for _, file := range files {
 		if file.URL == source.Stdin {
@@ -92,6 +121,5 @@ func (l *locator) findCandidates(ctx context.Context, records *logformat.Reader)
 			return nil, err
 		}
 	}
-	l.candidates = found
 	return found, nil
 }

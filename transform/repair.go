@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 
 	"stageload/stage"
 	"stageload/stage/chunk"
 	"stageload/stage/upkeep"
 	"stageload/transform/encode"
+	"stageload/transform/plan"
 )
 
 // Repairs is what a repair found and did. It counts chunks and files of rejects alike.
@@ -37,8 +39,7 @@ var (
 // damaged. The job's inputs are where to look for a log that has moved.
 func (j *Job) Repair(ctx context.Context, sum *stage.Summary, restoreCleaned bool) (Repairs, error) {
 	chunk.SweepSpools(j.TmpDir)
-	job := j.withDefaults()
-	r := &repair{job: job, sortSpace: job.sortSpace(), locator: locator{files: job.Store, inputs: job.Inputs, stageURL: job.Stage.URL}}
+	r := j.newRepair()
 	defer r.kept.close()
 	r.job.Meter.Remaining(sum.Staged().Bytes)
 	options := upkeep.InspectOptions{WantCleaned: restoreCleaned, Threads: r.job.Threads, Checked: r.job.Meter.Advance}
@@ -56,6 +57,28 @@ func (j *Job) Repair(ctx context.Context, sum *stage.Summary, restoreCleaned boo
 			"or name where they are now: stageload transform --repair INPUT", stage.ErrDamaged, n)
 	}
 	return r.result, nil
+}
+
+// Rebuild makes the files again that some inspections have found missing. It looks for a log that has
+// moved among the job's inputs, and under its rotated names. The result lists what it could not make.
+func (j *Job) Rebuild(ctx context.Context, missing iter.Seq2[upkeep.Inspection, error]) (Repairs, error) {
+	r := j.newRepair()
+	defer r.kept.close()
+	r.locator.rotated = map[plan.Name][]candidate{}
+	for found, err := range missing {
+		if err == nil {
+			err = r.rebuild(ctx, found)
+		}
+		if err != nil {
+			return r.result, err
+		}
+	}
+	return r.result, nil
+}
+
+func (j *Job) newRepair() *repair {
+	job := j.withDefaults()
+	return &repair{job: job, sortSpace: job.sortSpace(), locator: locator{files: job.Store, inputs: job.Inputs, stageURL: job.Stage.URL}}
 }
 
 // repair is a repair under way.

@@ -66,6 +66,8 @@ type Result struct {
 	Verify    *VerifyResult    `json:"verify,omitempty"`
 	Preview   *PreviewResult   `json:"plan,omitempty"`
 	Register  *RegisterResult  `json:"planned,omitempty"`
+	// Rebuilt counts the files of the stage that Run or Verify needed, and made again from the inputs.
+	Rebuilt *stage.Totals `json:"rebuilt,omitempty"`
 	// Misread are the inputs that an earlier release staged without some of the stage's settings.
 	Misread []stage.Misread `json:"misread,omitempty"`
 }

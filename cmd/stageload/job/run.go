@@ -27,6 +27,8 @@ func Run(ctx context.Context, j *Job) (Result, error) {
 		return r, err
 	}
 	j.Load.Log = cmp.Or(j.Load.Log, slog.New(slog.DiscardHandler))
+	rebuilder := j.newRebuilder()
+	j.Load.Rebuild = rebuilder.rebuild
 	loader := j.newLoader(s.stage)
 	if err := j.checkServers(ctx, s.summary, loader); err != nil {
 		return r, err
@@ -59,6 +61,7 @@ func Run(ctx context.Context, j *Job) (Result, error) {
 	loader.RetryStopped()
 	loadErr := j.loadStaged(ctx, loader)
 	r.addLoad(loader.Result(), started, loadErr)
+	r.Rebuilt = rebuilder.result()
 	if isLimited && ctx.Err() == nil {
 		loadErr = errors.Join(loadErr, limiter.finish(ctx))
 		r.Clean = limiter.cleaned

@@ -62,6 +62,7 @@ func (c Console) printError(r *Report) {
 
 func printSummary(w io.Writer, r *Report) {
 	printPart(w, r.Transform, printTransform)
+	printPart(w, r.Rebuilt, printRebuilt)
 	printPart(w, r.Load, printLoad)
 	printPart(w, r.Repair, printRepair)
 	printPart(w, r.Withdraw, printWithdraw)

@@ -1,0 +1,59 @@
+package job
+
+import (
+	"context"
+	"iter"
+	"log/slog"
+	"slices"
+
+	"stageload/stage"
+	"stageload/stage/upkeep"
+	"stageload/transform"
+	"stageload/transform/source"
+)
+
+// rebuilder makes files of the stage again from the inputs, for a call that finds it needs them.
+type rebuilder struct {
+	transform transform.Job
+	log       *slog.Logger
+
+	rebuilt stage.Totals
+	failed  map[stage.PartID]bool // those are not tried again
+}
+
+func (j *Job) newRebuilder() *rebuilder {
+	t := j.Transform
+	t.Inputs.Patterns = slices.DeleteFunc(slices.Clone(t.Inputs.Patterns), func(pattern string) bool { return pattern == source.Stdin })
+	return &rebuilder{
+		transform: transform.Job{Stage: t.Stage, Store: t.Store, Inputs: t.Inputs, Threads: t.Threads, TmpDir: t.TmpDir, Memory: t.Memory},
+		log:       j.Load.Log,
+		failed:    map[stage.PartID]bool{},
+	}
+}
+
+// rebuild warns once of the files that it cannot make.
+func (b *rebuilder) rebuild(ctx context.Context, missing iter.Seq2[upkeep.Inspection, error]) error {
+	repairs, err := b.transform.Rebuild(ctx, func(yield func(upkeep.Inspection, error) bool) {
+		for found, err := range missing {
+			if (err != nil || !b.failed[found.Part.ID]) && !yield(found, err) {
+				return
+			}
+		}
+	})
+	b.rebuilt.Add(repairs.Rebuilt)
+	for _, lost := range repairs.Failed {
+		b.failed[lost.PartID] = true
+	}
+	if len(repairs.Failed) > 0 && b.log != nil {
+		b.log.Warn("the stage lacks files that cannot be made again", "files", len(repairs.Failed), "first_cause", repairs.Failed[0].Cause)
+	}
+	return err
+}
+
+// result is nil if nothing was made again.
+func (b *rebuilder) result() *stage.Totals {
+	if b.rebuilt.Chunks == 0 {
+		return nil
+	}
+	return &b.rebuilt
+}
