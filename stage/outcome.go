@@ -71,13 +71,15 @@ func (o Outcome) IsUnsettled() bool {
 // LogHead returns the head of the input's log, whenever that was read.
 func (o Outcome) LogHead() Head { return cmp.Or(o.Head, o.Sample.Head) }
 
-// Counts accounts for lines: each is a row, a reject or skipped.
+// Counts accounts for lines: each is a row, a reject, expired or skipped.
 type Counts struct {
 	Bytes      int64 `json:"bytes"`
 	Lines      int64 `json:"lines"`
 	Rows       int64 `json:"rows"`
 	Rejects    int64 `json:"rejects"`
 	PassedOver int64 `json:"passed_over"`
+	// Expired counts the lines that would have been rows, were they not before the horizon.
+	Expired int64 `json:"expired,omitempty"`
 	// Altered counts the values that were rounded or cut, as their columns ask.
 	Altered int64 `json:"altered,omitempty"`
 }
@@ -89,6 +91,7 @@ func (c *Counts) Add(other Counts) {
 	c.Rows += other.Rows
 	c.Rejects += other.Rejects
 	c.PassedOver += other.PassedOver
+	c.Expired += other.Expired
 	c.Altered += other.Altered
 }
 

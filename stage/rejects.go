@@ -17,7 +17,7 @@ type Reject struct {
 	Raw    []byte
 }
 
-// Rejects yields the rejects of all finished parts, in input order.
+// Rejects yields the rejects of all finished parts that have not expired, in input order.
 func (s *Stage) Rejects(ctx context.Context, sum *Summary) iter.Seq2[Reject, error] {
 	return s.keptLines(ctx, sum, func(r Reject) bool { return r.Reason != "" })
 }
@@ -29,7 +29,7 @@ func (s *Stage) Skipped(ctx context.Context, sum *Summary) iter.Seq2[Reject, err
 
 func (s *Stage) keptLines(ctx context.Context, sum *Summary, wanted func(Reject) bool) iter.Seq2[Reject, error] {
 	return func(yield func(Reject, error) bool) {
-		for part, err := range s.Ledger.parts(ctx, PartID{Batch: sum.FirstBatch, Part: 1}) {
+		for part, err := range s.Ledger.parts(ctx, PartID{Batch: max(sum.FirstBatch, sum.lastExpiredStaging().Last+1), Part: 1}) {
 			var m *Manifest
 			if err == nil {
 				m, err = s.Ledger.needManifest(ctx, part)

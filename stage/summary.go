@@ -26,6 +26,8 @@ type Summary struct {
 	Removals  Removals  // of all batches, and of the inputs that supersede others
 	// RejectsByFile has the files with rejects. Rejects leaves out those that are withdrawn.
 	RejectsByFile []FileRejects
+	Clock         Clock
+	Calendar      Calendar
 }
 
 // Totals counts chunks and what they hold.
@@ -104,12 +106,13 @@ func (s *Stage) Read(ctx context.Context) (*Summary, error) {
 func (s *Summary) clone() *Summary {
 	c := *s
 	c.Tables, c.Inputs = slices.Clone(s.Tables), slices.Clip(s.Inputs)
-	c.Digests = slices.Clone(s.Digests)
+	c.Digests, c.Calendar = slices.Clone(s.Digests), s.Calendar.clone()
 	c.Misread, c.RejectsByFile = slices.Clip(s.Misread), slices.Clip(s.RejectsByFile)
 	return &c
 }
 
 func (s *Summary) add(batch *Batch, manifests []*Manifest) {
+	clock := s.Clock.At(batch.Created)
 	if batch.Spec.ID != s.Spec.ID || s.Batches == 0 {
 		shards := batch.Spec.Layout.Routing.Shards
 		var kept Summary
@@ -138,6 +141,8 @@ func (s *Summary) add(batch *Batch, manifests []*Manifest) {
 		}
 	}
 	s.Unsettled = stillUnsettled(s.Unsettled, batch, s.Inputs[before:])
+	s.Clock = clock
+	s.Calendar.add(batch, manifests, clock, s.LastFile)
 }
 
 func (s *Summary) addManifest(m *Manifest) {

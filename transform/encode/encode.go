@@ -45,7 +45,7 @@ func (e *encoder) encode(b *block) {
 			e.encodeRecord(s, record, forcedReject)
 			s.Lines += e.records.Lines(record)
 		}
-		s.PassedOver = s.Lines - s.Rows - s.Rejects
+		s.PassedOver = s.Lines - s.Rows - s.Expired - s.Rejects
 		b.hashes, s.hashes = s.hashes, s.hashes[len(b.hashes):]
 	}
 }
@@ -89,6 +89,11 @@ func (e *encoder) encodeRecord(s *segment, record []byte, forcedReject error) {
 		err = e.appendRow(&r, s, line, values)
 	}
 	s.hashes = append(s.hashes, e.hasher.Hash(record, values, err == nil))
+	if err == nil && e.horizon > 0 && e.dater.Period(e.text[r.start:]) < e.horizon {
+		e.text, e.keys = e.text[:r.start], e.keys[:r.keyStart]
+		s.Expired++
+		return
+	}
 	if err == nil {
 		s.Rows++
 	} else {

@@ -27,6 +27,7 @@ type encoder struct {
 	printer *chunk.RowHasher
 	dater   chunk.PeriodCounter
 	sums    chunk.Subtotaler // of the frame that is being packed
+	horizon shards.Day       // before which rows are left out, or 0
 
 	marksFaults bool // U+FFFD in a record stands for bytes that could not be decoded
 
@@ -60,6 +61,7 @@ func newEncoder(part stage.Part) (*encoder, error) {
 		part: part, format: format, records: format.NewReader(), columns: columns, router: router, packer: packer,
 		printer: stage.NewRowHasher(spec), dater: chunk.NewPeriodCounter(spec.Layout), marksFaults: source.MarksFaults(format.Encoding),
 	}
+	e.horizon = part.Batch.Removes.Horizon
 	e.hasher = source.NewRecordHasher(spec.InputFormat, e.records)
 	for _, name := range spec.Layout.PrimaryKey {
 		if !spec.Layout.InInputOrder() {

@@ -17,8 +17,12 @@ func printTransform(w io.Writer, r *job.TransformResult) {
 	}
 	printHeader(w, r.Header)
 	if r.Lines > 0 {
-		fmt.Fprintf(w, "read      %s = %s + %s + %s skipped, from %s\n", count(r.Lines, "line"),
-			count(r.Rows, "row"), count(r.Rejects, "reject"), count(r.PassedOver, "line"), count(r.Inputs, "input"))
+		expired := ""
+		if r.Expired > 0 {
+			expired = " + " + humanize.Comma(r.Expired) + " expired"
+		}
+		fmt.Fprintf(w, "read      %s = %s%s + %s + %s skipped, from %s\n", count(r.Lines, "line"),
+			count(r.Rows, "row"), expired, count(r.Rejects, "reject"), count(r.PassedOver, "line"), count(r.Inputs, "input"))
 		fmt.Fprintf(w, "staged    %s (%s)\n", count(r.Chunks, "chunk"), pace(r.Bytes, r.Seconds))
 	} else if len(r.SetAside) == 0 {
 		fmt.Fprintln(w, "read      nothing new")
