@@ -27,16 +27,22 @@ conda_program() {
   echo "$program"
 }
 
-# apt_install PACKAGE... installs Debian's packages, as root or through a sudo that needs no password.
-apt_install() {
+# apt_get ARG... runs apt-get as root, or through a sudo that needs no password.
+apt_get() {
   local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
   type -P apt-get >/dev/null || return 1
   if ((EUID != 0)); then
     sudo -n true 2>/dev/null || return 1
     apt=(sudo -n "${apt[@]}")
   fi
+  "${apt[@]}" "$@"
+}
+
+# apt_install PACKAGE... installs Debian's packages.
+apt_install() {
+  apt_get update >&2 || return 1
   say "installing $* with apt-get"
-  "${apt[@]}" update >&2 && "${apt[@]}" install --yes --no-install-recommends "$@" >/dev/null
+  apt_get install --yes --no-install-recommends "$@" >/dev/null
 }
 
 # installed_server NAME looks on PATH and in the sbin folders, which a plain user's PATH lacks on Debian.
@@ -56,6 +62,23 @@ mysql_9_6() { conda_program mysql-9.6 mysqld mysql-server=9.6.0; }
 mysql_5_7() { conda_program mysql-5.7 mysqld mysql=5.7.20; }
 
 find_logrotate() { installed_server logrotate; }
+
+find_systemd_analyze() { type -P systemd-analyze || { apt_install systemd && type -P systemd-analyze; }; }
+
+# find_promtool takes the one program out of Debian's package, since installing that would start a
+# Prometheus server. From Debian 13 on it has a package of its own. conda-forge has none.
+find_promtool() {
+  local folder=$cache/promtool package=prometheus
+  type -P promtool && return
+  if [[ ! -x $folder/usr/bin/promtool ]]; then
+    apt-cache show prometheus >/dev/null 2>&1 || apt_get update >&2 || return 1
+    apt-cache show promtool 2>/dev/null | grep -q '^Package:' && package=promtool
+    say "unpacking promtool from Debian's $package into $folder"
+    mkdir -p "$folder"
+    (cd "$folder" && apt-get -qq download "$package" && dpkg-deb --fsys-tarfile ./*.deb | tar -x ./usr/bin/promtool && rm ./*.deb) >&2 || return 1
+  fi
+  echo "$folder/usr/bin/promtool"
+}
 
 # The -core packages hold the programs alone, and set up no service.
 mariadb() {
