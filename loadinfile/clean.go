@@ -23,20 +23,41 @@ type SparedTable struct {
 	Reason string `json:"reason"`
 }
 
+// CleanScope says which tables Clean checks for lost rows.
+type CleanScope int
+
+// The scopes.
+const (
+	AllTables        CleanScope = iota
+	TablesWithChunks            // those that have loaded chunks in the stage, which is enough after a load
+)
+
 // Clean deletes the chunks whose markers it sees, of the named tables or with none named of all.
 // It takes no locks, and needs only SELECT.
-func Clean(ctx context.Context, cleaning *upkeep.Cleaning, spec stage.Spec, databases []*conn.Database, only []string) (spared []SparedTable, err error) {
+func Clean(ctx context.Context, cleaning *upkeep.Cleaning, spec stage.Spec, databases []*conn.Database, only []string, scope CleanScope) (spared []SparedTable, err error) {
 	view, err := loss.NewView(ctx, cleaning.Stage(), databases)
 	if err != nil {
 		return nil, err
 	}
+	isCleaned := func(shard int) bool {
+		return scope == TablesWithChunks && cleaning.Next(shard) > view.Summary.Tables[shard].Chunks
+	}
+	hasWork := false
+	for shard := range view.Summary.Tables {
+		hasWork = hasWork || !isCleaned(shard)
+	}
+	if !hasWork {
+		return nil, nil
+	}
 	loaded := map[int]upkeep.LoadedTable{}
 	err = target.EachTable(ctx, spec, databases, func(schema *target.Schema, t *target.Table) (err error) {
+		if !t.IsAmong(only) || isCleaned(t.Shard) {
+			return nil
+		}
 		if err := schema.CheckClaimed(); err != nil {
 			return err
 		}
 		switch state := t.ClaimState(spec.ID); {
-		case !t.IsAmong(only):
 		case state == target.Taken:
 			spared = append(spared, SparedTable{t.Label, "its rows are not from this stage; check --dsn"})
 		case state == target.Ours && t.Progress.IsStarted():

@@ -8,7 +8,7 @@ import (
 
 // A lost entry must not be taken for the ledger's end, or its inputs would be staged again.
 
-// checkNoGaps fails if any entry is missing before the last.
+// checkNoGaps fails if any entry is missing before the last, or after a pack.
 func (l *Ledger) checkNoGaps(ctx context.Context) error {
 	files, err := l.Folder().List(ctx)
 	if err != nil {
@@ -21,11 +21,21 @@ func (l *Ledger) checkNoGaps(ctx context.Context) error {
 			listed[number], last = true, max(last, number)
 		}
 	}
-	for number := 1; number < last; number++ {
+	packs, err := l.Packs(ctx)
+	if err != nil {
+		return err
+	}
+	for _, p := range packs {
+		last = max(last, p.Last+1) // The last entry is never folded.
+	}
+	for number := 1; number <= last; number++ {
+		for len(packs) > 0 && packs[0].First <= number {
+			number, packs = max(number, packs[0].Last+1), packs[1:]
+		}
 		if listed[number] {
 			continue
 		}
-		// A listing may miss an entry that was added meanwhile.
+		// A listing may miss an entry that was added or folded meanwhile.
 		if _, err := l.Batch(ctx, number); err != nil {
 			return err
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -19,6 +18,7 @@ type Ledger struct {
 	root      stagefs.Folder
 	batches   memo[int, Batch]
 	manifests memo[PartID, Manifest]
+	packs     packCache
 	// finished is the batch up to which every part is known to have had a manifest.
 	finished atomic.Int64
 }
@@ -27,6 +27,8 @@ type Ledger struct {
 func (l *Ledger) Folder() stagefs.Folder { return l.root.Sub("ledger") }
 
 func batchFile(number int) string { return fmt.Sprintf("%08d.json", number) }
+
+func batchPath(number int) string { return "ledger/" + batchFile(number) }
 
 // Append adds a batch to the ledger. It reports false if another run took its number first;
 // the caller must then read the stage and plan again.
@@ -37,7 +39,7 @@ func (l *Ledger) Append(ctx context.Context, batch *Batch) (bool, error) {
 		}
 	}
 	batch.Created = l.Now().UTC().Truncate(time.Second)
-	return l.Folder().Create(ctx, batchFile(batch.Number), batch)
+	return l.create(ctx, batch.Number, batchPath(batch.Number), batch)
 }
 
 // Batch returns an entry that the ledger is known to have had.
@@ -50,7 +52,7 @@ func (l *Ledger) Batch(ctx context.Context, number int) (*Batch, error) {
 }
 
 func (l *Ledger) missing(number int) error {
-	return l.Folder().Damaged(batchFile(number), "it is missing")
+	return l.Folder().Damaged(batchFile(number), "it is missing, and no pack has it")
 }
 
 // findBatch returns an entry, or nil if there is none yet.
@@ -58,8 +60,20 @@ func (l *Ledger) findBatch(ctx context.Context, number int) (*Batch, error) {
 	if batch := l.batches.get(number); batch != nil {
 		return batch, nil
 	}
-	batch, folder, name := new(Batch), l.Folder(), batchFile(number)
-	if found, err := folder.Read(ctx, name, batch); !found {
+	entry, err := l.readOne(ctx, number, batchPath(number))
+	if entry.data == nil || string(entry.data) == foldedFence {
+		return nil, err
+	}
+	batch, err := parseBatch(entry, number)
+	if err == nil {
+		l.batches.put(number, batch, len(entry.data))
+	}
+	return batch, err
+}
+
+func parseBatch(entry stored, number int) (*Batch, error) {
+	batch, folder, name := new(Batch), entry.folder, entry.path
+	if err := entry.decode(batch); err != nil {
 		return nil, err
 	}
 	if batch.Number != number {
@@ -73,7 +87,6 @@ func (l *Ledger) findBatch(ctx context.Context, number int) (*Batch, error) {
 		return nil, folder.Damaged(name, "its columns and their sources differ in number")
 	}
 	batch.migrate()
-	l.batches.put(number, batch)
 	return batch, nil
 }
 
@@ -129,24 +142,3 @@ func (l *Ledger) parts(ctx context.Context, from PartID) iter.Seq2[Part, error] 
 
 // wasFinished reports whether a batch is known to have had all its manifests.
 func (l *Ledger) wasFinished(batch int) bool { return int64(batch) <= l.finished.Load() }
-
-// memo remembers files that never change once they exist.
-type memo[K comparable, V Batch | Manifest] struct {
-	mu    sync.Mutex
-	known map[K]*V
-}
-
-func (m *memo[K, V]) get(key K) *V {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.known[key]
-}
-
-func (m *memo[K, V]) put(key K, value *V) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.known == nil {
-		m.known = map[K]*V{}
-	}
-	m.known[key] = value
-}

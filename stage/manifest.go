@@ -54,33 +54,69 @@ func (m *Manifest) Input(file int) Outcome {
 	return Input{URL: fmt.Sprintf("file %d", file)}.Judged(Moved, "")
 }
 
+const manifestsFolder = "manifests"
+
 // ManifestFolder returns the folder of a batch's manifests.
 func (l *Ledger) ManifestFolder(batch int) stagefs.Folder {
-	return l.root.Sub("manifests", fmt.Sprintf("%08d", batch))
+	return l.root.Sub(manifestsFolder, fmt.Sprintf("%08d", batch))
 }
 
 func manifestFile(id PartID) string { return fmt.Sprintf("%05d.json", id.Part) }
+
+func manifestPath(id PartID) string {
+	return fmt.Sprintf("%s/%08d/%s", manifestsFolder, id.Batch, manifestFile(id))
+}
+
+func manifestPaths(parts []Part) []string {
+	paths := make([]string, len(parts))
+	for i, part := range parts {
+		paths[i] = manifestPath(part.ID)
+	}
+	return paths
+}
 
 // Manifest returns a part's manifest, or nil while the part is unfinished.
 func (l *Ledger) Manifest(ctx context.Context, part Part) (*Manifest, error) {
 	if m := l.manifests.get(part.ID); m != nil {
 		return m, nil
 	}
-	m, folder, name := new(Manifest), l.ManifestFolder(part.ID.Batch), manifestFile(part.ID)
-	if found, err := folder.Read(ctx, name, m); !found {
+	file, err := l.readOne(ctx, part.ID.Batch, manifestPath(part.ID))
+	if err != nil {
+		return nil, err
+	}
+	return l.takeManifest(file, part)
+}
+
+// takeManifest parses and remembers a manifest, if there is one.
+func (l *Ledger) takeManifest(file stored, part Part) (*Manifest, error) {
+	if file.data == nil {
+		return nil, nil
+	}
+	m, err := parseManifest(file, part)
+	if err == nil {
+		l.manifests.put(part.ID, m, len(file.data))
+	}
+	return m, err
+}
+
+func parseManifest(file stored, part Part) (*Manifest, error) {
+	m := new(Manifest)
+	if err := file.decode(m); err != nil {
 		return nil, err
 	}
 	m.migrate()
 	if err := m.check(part); err != nil {
-		return nil, folder.Damaged(name, err.Error())
+		return nil, file.folder.Damaged(file.path, err.Error())
 	}
-	l.manifests.put(part.ID, m)
 	return m, nil
 }
 
 // check compares a manifest with its ledger entry, and sees that it adds up.
 func (m *Manifest) check(part Part) error {
-	planned := func(o Outcome, in Input) bool { return o.Input == in }
+	planned := func(o Outcome, in Input) bool {
+		in.From.State = o.From.State // which a recovered entry or manifest lacks
+		return o.Input == in
+	}
 	if m.PartID != part.ID || !slices.EqualFunc(m.Inputs, part.Inputs, planned) {
 		return errors.New("its inputs are not those in the ledger")
 	}
@@ -105,25 +141,29 @@ func (m *Manifest) check(part Part) error {
 
 // Manifests returns the manifest of each part of a batch, with nil for the unfinished.
 func (l *Ledger) Manifests(ctx context.Context, batch *Batch) ([]*Manifest, error) {
-	// One listing saves asking for each of thousands of manifests that are not there yet.
-	files, err := l.ManifestFolder(batch.Number).List(ctx)
+	manifests := make([]*Manifest, len(batch.Parts))
+	var unread []Part
+	for i, part := range batch.AllParts() {
+		if manifests[i] = l.manifests.get(part.ID); manifests[i] == nil {
+			unread = append(unread, part)
+		}
+	}
+	if len(unread) == 0 {
+		return manifests, nil
+	}
+	files, err := l.readStored(ctx, batch.Number, manifestPaths(unread))
+	for i := 0; i < len(unread) && err == nil; i++ {
+		manifests[unread[i].ID.Part-1], err = l.takeManifest(files[i], unread[i])
+	}
 	if err != nil {
 		return nil, err
 	}
-	exists := map[string]bool{}
-	for _, file := range files {
-		exists[file.Name] = true
-	}
-	manifests := make([]*Manifest, len(batch.Parts))
-	for i := range manifests {
-		part := batch.Part(i + 1)
-		if exists[manifestFile(part.ID)] {
-			if manifests[i], err = l.Manifest(ctx, part); err != nil {
-				return nil, err
-			}
-		}
-	}
 	return manifests, nil
+}
+
+func (l *Ledger) missingManifest(id PartID) error {
+	return fmt.Errorf("%w: %s is missing; delete %s, then run transform to stage that part again",
+		ErrDamaged, l.root.FileURL(manifestPath(id)), l.root.FileURL(checkpointFile))
 }
 
 // needManifest is Manifest for a reader that cannot go on without it.
@@ -134,8 +174,7 @@ func (l *Ledger) needManifest(ctx context.Context, part Part) (*Manifest, error)
 	case m != nil || err != nil:
 		return m, err
 	case finished:
-		return nil, fmt.Errorf("%w: %s is missing; delete %s, then run transform to stage that part again",
-			ErrDamaged, l.ManifestFolder(part.ID.Batch).FileURL(manifestFile(part.ID)), l.root.FileURL(checkpointFile))
+		return nil, l.missingManifest(part.ID)
 	default:
 		return nil, fmt.Errorf("%s (part %s) is %w; run transform to finish it, then load again",
 			part.Inputs[0].URL, part.ID, ErrUnfinished)
@@ -165,13 +204,14 @@ func (l *Ledger) FinishedManifests(ctx context.Context, batch int, sum *Summary)
 // publish finishes a part with m, unless another run has finished it. It returns the part's
 // manifest, which is m only if this call won.
 func (l *Ledger) publish(ctx context.Context, part Part, m *Manifest) (*Manifest, error) {
-	won, err := l.ManifestFolder(part.ID.Batch).Create(ctx, manifestFile(part.ID), m)
+	won, err := l.create(ctx, part.ID.Batch, manifestPath(part.ID), m)
 	if err != nil {
 		return nil, err
 	}
 	if !won {
 		return l.Manifest(ctx, part)
 	}
-	l.manifests.put(part.ID, m)
+	const bytesPerChunk, otherBytes = 400, 4 << 10
+	l.manifests.put(part.ID, m, otherBytes+bytesPerChunk*len(m.Chunks))
 	return m, nil
 }

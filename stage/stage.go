@@ -2,11 +2,12 @@
 // each part of a batch, and the chunks and rejects that the manifests list.
 //
 // Ledger entries and manifests are created only if absent and never change. That is all the
-// coordination that concurrent runs need. Package chunk has the format of the rows, and package
-// upkeep cleans and repairs a stage.
+// coordination that concurrent runs need. Old ones are folded into packs, which the [Ledger] hides.
+// Package chunk has the format of the rows, and package upkeep cleans and repairs a stage.
 package stage
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -33,6 +34,8 @@ type Stage struct {
 	// Root is the stage's folder, for the packages below this one.
 	Root stagefs.Folder
 
+	bundles *bundles
+
 	mu       sync.Mutex
 	finished *Summary // of the longest run of finished batches seen; nil before the first Read
 	unsaved  int      // files summed up in finished that the checkpoint does not cover
@@ -45,10 +48,11 @@ func Open(files store.Store, location string) (*Stage, error) {
 		return nil, fmt.Errorf("--stage: %w", err)
 	}
 	root := stagefs.Folder{Store: files, URL: url}
-	return &Stage{URL: url, Ledger: &Ledger{Now: time.Now, root: root}, Root: root}, nil
+	return &Stage{URL: url, Ledger: &Ledger{Now: time.Now, root: root}, Root: root, bundles: &bundles{folder: root.Sub(bundlesFolder)}}, nil
 }
 
 // ChunkFolder returns the folder of a part's chunks.
 func (s *Stage) ChunkFolder(id PartID) chunk.Folder {
-	return chunk.Folder{Files: s.Root.Sub(id.FolderPath())}
+	bundled := func(ctx context.Context, name string) ([]byte, error) { return s.bundles.find(ctx, id, name) }
+	return chunk.Folder{Files: s.Root.Sub(id.FolderPath()), Bundled: bundled}
 }

@@ -16,6 +16,8 @@ import (
 // Folder holds the chunks of one part, and the files of their row hashes.
 type Folder struct {
 	Files stagefs.Folder
+	// Bundled, if set, returns a file that clean has moved out of the folder, or fs.ErrNotExist.
+	Bundled func(ctx context.Context, name string) ([]byte, error)
 }
 
 // fileName keeps a manifest from naming a file outside the folder.
@@ -39,7 +41,7 @@ func (f Folder) Remove(ctx context.Context, c Chunk) error { return f.Files.Remo
 
 // Open opens a chunk. If its file is missing, the error is ErrDamaged.
 func (f Folder) Open(ctx context.Context, c Chunk) (*Reader, error) {
-	file, err := f.Files.Open(ctx, c.fileName())
+	file, err := f.open(ctx, c.fileName())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, damaged(f.URL(c), "it is missing")
 	}

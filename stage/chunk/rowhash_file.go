@@ -52,7 +52,7 @@ func (f Folder) readRowHashes(ctx context.Context, c Chunk, hasher *RowHasher, y
 		}
 	}
 	url := f.Files.FileURL(c.RowHashesFile())
-	file, err := f.Files.Open(ctx, c.RowHashesFile())
+	file, err := f.open(ctx, c.RowHashesFile())
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && hasher.hasID:
 		return "", damaged(f.URL(c), "it is missing")
@@ -79,7 +79,7 @@ func (f Folder) RowHashesBody(ctx context.Context, c Chunk, hasher *RowHasher) (
 
 // CheckRowHashes reports whether the file of a chunk's row hashes is there and right.
 func (f Folder) CheckRowHashes(ctx context.Context, c Chunk) (bool, error) {
-	file, err := f.Files.Open(ctx, c.RowHashesFile())
+	file, err := f.open(ctx, c.RowHashesFile())
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	}
@@ -88,11 +88,12 @@ func (f Folder) CheckRowHashes(ctx context.Context, c Chunk) (bool, error) {
 	}
 	defer file.Close()
 	var checksum uint64
-	err = scanRowHashes(file, func(h RowHash) bool {
+	rest := &io.LimitedReader{R: file, N: c.Rows*RowHashSize + 1}
+	err = scanRowHashes(io.NopCloser(rest), func(h RowHash) bool {
 		checksum += h.Checksum()
 		return true
 	})
-	return checksum == c.Checksum && file.Version().Size == c.Rows*RowHashSize, err
+	return checksum == c.Checksum && rest.N == 1, err
 }
 
 // AppendAll appends the hashes of some rows that have ids, as their file holds them.

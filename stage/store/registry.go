@@ -61,6 +61,10 @@ func (s byScheme) Open(ctx context.Context, url string) (Reader, error) {
 	return s.of(url).Open(ctx, url)
 }
 
+func (s byScheme) ReadRange(ctx context.Context, file File, offset int64, buf []byte) error {
+	return s.of(file.URL).ReadRange(ctx, file, offset, buf)
+}
+
 func (s byScheme) Put(ctx context.Context, url string, body *io.SectionReader) error {
 	return s.of(url).Put(ctx, url, body)
 }

@@ -62,6 +62,9 @@ type Store interface {
 	List(ctx context.Context, folder string) ([]File, error)
 	// Open reads a file from its start.
 	Open(ctx context.Context, url string) (Reader, error)
+	// ReadRange fills buf from an offset of a file, as Stat or List described it. If the file has
+	// another version by now, the error is ErrChanged or fs.ErrNotExist.
+	ReadRange(ctx context.Context, file File, offset int64, buf []byte) error
 	// Put writes or replaces a file, making its folders. No reader ever sees a part of it,
 	// and once Put returns it survives a power cut.
 	Put(ctx context.Context, url string, body *io.SectionReader) error

@@ -14,7 +14,6 @@ import (
 
 	"stageload/stage"
 	"stageload/stage/internal/stagefs"
-	"stageload/stage/store"
 )
 
 // removals is how many files are deleted at a time.
@@ -40,6 +39,7 @@ type Cleaning struct {
 	dryRun  bool
 	record  *cleanRecord
 	files   map[stage.PartID]map[string]int64 // as first listed
+	lasting stage.LooseFiles                  // what DeleteLeftovers has left of finished parts
 	chosen  []stage.TableChunk                // to be deleted
 	keepErr error                             // of the chunks that stay, because their row hashes could not be kept
 	// isUnsaved says that the record names chunks that its files do not.
@@ -160,10 +160,9 @@ func (c *Cleaning) delete(ctx context.Context, folder stagefs.Folder, name strin
 	return Files{Count: 1, Bytes: size}, nil
 }
 
-// dropIfEmpty relies on the disk to refuse a folder that holds anything.
 func (c *Cleaning) dropIfEmpty(ctx context.Context, id stage.PartID) {
-	if store.OnDisk(c.stage.URL) && !c.dryRun {
-		_ = c.stage.Root.Remove(ctx, id.FolderPath())
+	if !c.dryRun {
+		c.stage.ChunkFolder(id).Files.RemoveIfEmpty(ctx)
 	}
 }
 
@@ -172,7 +171,7 @@ func (c *Cleaning) save(ctx context.Context) error {
 		return nil
 	}
 	if err := c.record.save(ctx, c.stage); err != nil {
-		return explainFull(err)
+		return explainFull("record what is cleaned", err)
 	}
 	c.isUnsaved = false
 	return nil

@@ -17,9 +17,9 @@ import (
 func isFull(err error) bool { return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) }
 
 // explainFull replaces the usual advice for a full disk, which is to clean.
-func explainFull(err error) error {
+func explainFull(step string, err error) error {
 	if cause, ok := errors.AsType[*fs.PathError](err); ok && isFull(err) {
-		return fmt.Errorf("record what is cleaned: %w; delete something else on that disk, and run clean again", cause)
+		return fmt.Errorf("%s: %w; delete something else on that disk, and run clean again", step, cause)
 	}
 	return err
 }

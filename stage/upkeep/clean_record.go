@@ -20,12 +20,10 @@ type cleanRecord struct {
 	stagefs.Header
 	// Cleaned holds, by shard, the chunks that clean has set out to delete.
 	Cleaned []chunkSet `json:"cleaned"`
-	// Restarts grows whenever files come back. Gone and Swept hold only under the highest count.
+	// Restarts grows whenever files come back. Gone holds only under the highest count.
 	Restarts int `json:"restarts"`
 	// Gone is, by shard, the chunk up to which all are deleted.
 	Gone []stage.Position `json:"gone"`
-	// Swept is the batch up to which there are no leftovers.
-	Swept int `json:"swept"`
 
 	files []string // that it was merged from
 }
@@ -40,7 +38,6 @@ func (r *cleanRecord) merge(other *cleanRecord) {
 	if other.Restarts < r.Restarts {
 		return
 	}
-	r.Swept = max(r.Swept, other.Swept)
 	for shard, gone := range other.Gone {
 		if gone.Number > r.Gone[shard].Number {
 			r.Gone[shard] = gone
@@ -50,7 +47,7 @@ func (r *cleanRecord) merge(other *cleanRecord) {
 
 // restart makes the next clean look at the whole stage.
 func (r *cleanRecord) restart(restarts int) {
-	r.Restarts, r.Swept = restarts, 0
+	r.Restarts = restarts
 	clear(r.Gone)
 }
 
@@ -104,7 +101,7 @@ func ReopenCleaning(ctx context.Context, st *stage.Stage, part stage.Part) error
 		return err
 	}
 	hasReached := func(gone stage.Position) bool { return gone.Compare(part.ID) >= 0 }
-	if record.Swept < part.ID.Batch && !slices.ContainsFunc(record.Gone, hasReached) {
+	if !slices.ContainsFunc(record.Gone, hasReached) {
 		return nil
 	}
 	record.restart(record.Restarts + 1)

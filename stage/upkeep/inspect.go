@@ -139,14 +139,14 @@ func (in *inspector) checkAll(ctx context.Context, m *stage.Manifest, spec stage
 		}
 		_, hasRows := files[tc.File]
 		_, hasRowHashes := files[tc.RowHashesFile()]
+		isRejects := tc.Shard == chunk.RejectShard // which may be in a bundle, as row hashes may
 		loss.OfRows, loss.isMissing = !hasRows, !hasRows
-		loss.OfRowHashes = !hasRowHashes && tc.Shard != chunk.RejectShard && !spec.Layout.HasID()
 		group.Go(func() error {
 			err := ctx.Err()
-			if err == nil && hasRows {
+			if err == nil && (hasRows || isRejects) {
 				err = loss.checkRows(ctx, folder)
 			}
-			if err == nil && hasRowHashes {
+			if err == nil && !isRejects && (hasRowHashes || !spec.Layout.HasID()) {
 				var isSound bool
 				isSound, err = folder.CheckRowHashes(ctx, tc)
 				loss.OfRowHashes = !isSound

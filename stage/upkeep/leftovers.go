@@ -2,9 +2,12 @@ package upkeep
 
 import (
 	"context"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	"stageload/stage"
 	"stageload/stage/internal/stagefs"
 	"stageload/stage/store"
 )
@@ -18,96 +21,107 @@ func isTemporary(file store.File) bool {
 }
 
 // DeleteLeftovers deletes the files of attempts that were killed, or that another run finished first.
+// It goes by the folders that exist, which are few in a stage that is cleaned and folded.
 func (c *Cleaning) DeleteLeftovers(ctx context.Context) error {
-	swept := c.record.Swept
-	for number := swept + 1; number <= c.sum.Batches; number++ {
-		isFinal, err := c.sweepBatch(ctx, number)
-		if err != nil {
-			return err
-		}
-		if isFinal && number == swept+1 {
-			swept = number
+	if err := c.sweepManifests(ctx); err != nil {
+		return err
+	}
+	parts, err := c.stage.Root.Sub("parts").List(ctx)
+	if err != nil {
+		return err
+	}
+	c.lasting = stage.LooseFiles{}
+	slices.SortFunc(parts, func(a, b store.File) int { return strings.Compare(a.Name, b.Name) })
+	for _, folder := range parts {
+		if id, ok := stage.ParsePartID(folder.Name); ok && id.Batch >= 1 && id.Batch <= c.sum.Batches {
+			if err := c.sweepPart(ctx, id); err != nil {
+				return err
+			}
 		}
 	}
 	first, err := c.stage.Ledger.Batch(ctx, 1)
 	if err != nil {
 		return err
 	}
-	for _, folder := range []stagefs.Folder{c.stage.Root, c.stage.Ledger.Folder(), c.stage.Root.Sub(cleanedFolder)} {
+	root := c.stage.Root
+	for _, folder := range []stagefs.Folder{root, c.stage.Ledger.Folder(), root.Sub(cleanedFolder), root.Sub("packs"), root.Sub("bundles")} {
 		if _, err := c.sweep(ctx, folder, first.Created, keepAll); err != nil {
 			return err
 		}
-	}
-	if swept == c.record.Swept {
-		return nil
-	}
-	c.record.Swept = swept
-	if err := c.save(ctx); !isFull(err) { // Swept only saves the next clean some time.
-		return err
 	}
 	return nil
 }
 
 func keepAll(string) bool { return true }
 
-// sweepBatch reports whether no more leftovers are to be expected of the batch.
-func (c *Cleaning) sweepBatch(ctx context.Context, number int) (isFinal bool, err error) {
-	batch, err := c.stage.Ledger.Batch(ctx, number)
-	if err != nil {
-		return false, err
-	}
-	isTidy, err := c.sweep(ctx, c.stage.Ledger.ManifestFolder(number), batch.Created, keepAll)
-	if err != nil {
-		return false, err
-	}
-	manifests, err := c.stage.Ledger.Manifests(ctx, batch)
-	if err != nil {
-		return false, err
-	}
-	isFinal, isVoid := isTidy && time.Since(batch.Created) > abandonedAfter, number < c.sum.FirstBatch
-	for i, m := range manifests {
-		id, keep := batch.Part(i+1).ID, keepAll // a manifest to come may list any file
-		switch {
-		case isVoid && (m != nil || time.Since(batch.Created) > abandonedAfter):
-			keep = func(string) bool { return false }
-		case m != nil:
-			keep = m.Lists()
-		default:
-			isFinal = false
+func (c *Cleaning) sweepManifests(ctx context.Context) error {
+	folders, err := c.stage.Root.Sub("manifests").List(ctx)
+	for _, folder := range folders {
+		number, _ := strconv.Atoi(folder.Name)
+		if number < 1 || number > c.sum.Batches {
+			continue
 		}
-		if isTidy, err = c.sweep(ctx, c.stage.ChunkFolder(id).Files, batch.Created, keep); err != nil {
-			return false, err
+		batch, err := c.stage.Ledger.Batch(ctx, number)
+		if err != nil {
+			return err
 		}
-		isFinal = isFinal && isTidy
-		if m != nil || isVoid {
-			c.dropIfEmpty(ctx, id)
+		if _, err := c.sweep(ctx, c.stage.Ledger.ManifestFolder(number), batch.Created, keepAll); err != nil {
+			return err
 		}
 	}
-	return isFinal, nil
+	return err
+}
+
+func (c *Cleaning) sweepPart(ctx context.Context, id stage.PartID) error {
+	batch, err := c.stage.Ledger.Batch(ctx, id.Batch)
+	if err != nil || id.Part < 1 || id.Part > len(batch.Parts) {
+		return err
+	}
+	m, err := c.stage.Ledger.Manifest(ctx, batch.Part(id.Part))
+	if err != nil {
+		return err
+	}
+	isVoid, keep := id.Batch < c.sum.FirstBatch, keepAll // a manifest to come may list any file
+	switch {
+	case isVoid && (m != nil || time.Since(batch.Created) > abandonedAfter):
+		keep = func(string) bool { return false }
+	case m != nil:
+		keep = m.Lists()
+	}
+	kept, err := c.sweep(ctx, c.stage.ChunkFolder(id).Files, batch.Created, keep)
+	if m != nil {
+		c.lasting[id] = kept
+	}
+	if m != nil || isVoid {
+		c.dropIfEmpty(ctx, id)
+	}
+	return err
 }
 
 // sweep deletes a folder's abandoned temporary files, and the others that are not to be kept. It
-// reports whether no temporary file is left. S3 dates none, so there they count as begun with their batch.
-func (c *Cleaning) sweep(ctx context.Context, folder stagefs.Folder, begun time.Time, keep func(name string) bool) (isTidy bool, err error) {
+// returns the sizes of those that are. S3 dates no file, so there they count as begun with their batch.
+func (c *Cleaning) sweep(ctx context.Context, folder stagefs.Folder, begun time.Time, keep func(name string) bool) (kept map[string]int64, err error) {
 	files, err := folder.List(ctx)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	isTidy = true
+	kept = map[string]int64{}
 	for _, file := range files {
 		modified, isDated := file.Modified()
 		if !isDated {
 			modified = begun
 		}
-		if isTemporary(file) && time.Since(modified) < abandonedAfter {
-			isTidy = false
-		} else if isTemporary(file) || !file.Folder && !keep(file.Name) {
+		switch {
+		case isTemporary(file) && time.Since(modified) < abandonedAfter:
+		case isTemporary(file) || !file.Folder && !keep(file.Name):
 			deleted, err := c.delete(ctx, folder, file.Name, file.Size)
 			c.Leftovers.Add(deleted)
 			if err != nil {
-				return false, err
+				return nil, err
 			}
+		default:
+			kept[file.Name] = file.Size
 		}
 	}
-	return isTidy, nil
+	return kept, nil
 }

@@ -32,7 +32,7 @@ const (
 // The commands.
 var (
 	Run = &Command{Name: "run", inputs: requiredInputs,
-		settings: slices.Concat(commonSettings, loadSettings, limitSettings, specSettings, transformSettings, []*setting{metricsFileSetting, maxStageSizeSetting})}
+		settings: slices.Concat(commonSettings, loadSettings, limitSettings, specSettings, transformSettings, []*setting{metricsFileSetting, maxStageSizeSetting, cleanSetting})}
 	Transform = &Command{Name: "transform", inputs: requiredInputs,
 		settings: slices.Concat(commonSettings, specSettings, transformSettings, repairSettings, []*setting{metricsFileSetting, workerSetting})}
 	Load = &Command{Name: "load",
@@ -47,7 +47,7 @@ var (
 		settings: slices.Concat(commonSettings, []*setting{lostSetting, dryRunSetting}, connectionSettings, specSettings),
 		offline:  func(c *Config) bool { return !c.Lost }}
 	Clean = &Command{Name: "clean",
-		settings: slices.Concat(commonSettings, connectionSettings, []*setting{onlySetting, dryRunSetting}, specSettings)}
+		settings: slices.Concat(commonSettings, connectionSettings, []*setting{onlySetting, dryRunSetting}, settingsNamed(stagingSettings, "tmp-dir"), specSettings)}
 	Plan = &Command{Name: "plan", inputs: requiredInputs,
 		settings: slices.Concat(commonSettings, []*setting{dryRunSetting}, specSettings, transformSettings)}
 	Init = &Command{Name: "init", inputs: optionalInputs,
@@ -104,13 +104,20 @@ var verifySettings = slices.Concat([]*setting{
 		}},
 	{name: "shared", usage: "others write to the tables that stageload made, so rows with other keys are no strays", arity: none,
 		set: into(func(c *Config) *bool { return &c.Verify.Shared }, parseBool)},
-}, slices.DeleteFunc(slices.Concat(loadSettings, limitSettings, stagingSettings), func(s *setting) bool {
-	return !slices.Contains([]string{"only", "connections", "retry-for", "tmp-dir"}, s.name)
-}))
+}, settingsNamed(slices.Concat(loadSettings, limitSettings, stagingSettings), "only", "connections", "retry-for", "tmp-dir"))
+
+func settingsNamed(all []*setting, names ...string) []*setting {
+	return slices.DeleteFunc(slices.Clone(all), func(s *setting) bool { return !slices.Contains(names, s.name) })
+}
 
 var maxStageSizeSetting = &setting{
 	name: "max-stage-size", usage: "keep the stage's chunks within this `SIZE`, by cleaning and by pausing transform",
 	set: into(func(c *Config) *int64 { return &c.Job.Transform.MaxStageSize }, parseStageSize),
+}
+
+var cleanSetting = &setting{
+	name: "clean", usage: "delete chunks once they are loaded, and fold the stage's history, as the command clean does", arity: none,
+	set: into(func(c *Config) *bool { return &c.Job.CleanAsItGoes }, parseBool),
 }
 
 func parseStageSize(value string) (int64, error) {

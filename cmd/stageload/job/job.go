@@ -25,6 +25,8 @@ type Job struct {
 	Load      loadinfile.Options
 	// Worker, if set, keeps Transform and Load to one share of the work.
 	Worker *transform.Worker
+	// CleanAsItGoes has Run clean the stage now and then, and at its end.
+	CleanAsItGoes bool
 	// DryRun keeps Clean and Withdraw from changing anything. The other functions do not look at it.
 	DryRun bool
 	// Now is this host's clock, which dates the batches and tells the age of things. Waits do not go by it.

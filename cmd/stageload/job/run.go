@@ -35,12 +35,18 @@ func Run(ctx context.Context, j *Job) (Result, error) {
 	}
 
 	loop := newLoadLoop(j, loader)
-	limiter := &spaceLimiter{job: j, stage: s.stage, limit: j.Transform.MaxStageSize, catchUp: loop.catchUp}
+	cleaner := &cleaner{job: j, stage: s.stage}
+	limiter := &spaceLimiter{cleaner: cleaner, job: j, stage: s.stage, limit: j.Transform.MaxStageSize, catchUp: loop.catchUp}
 	j.Transform.PartDone = loop.wake
 	if isLimited {
 		j.Transform.WaitForSpace = limiter.wait
 		// Batches then follow one another, so a table that lacks no part may yet be far from whole.
 		loader.Options.NoIndex = true
+	}
+	stopCleaning := func() {}
+	if j.CleanAsItGoes {
+		stopCleaning = cleaner.repeat(ctx)
+		defer stopCleaning()
 	}
 	var transformErr error
 	go func() {
@@ -52,7 +58,7 @@ func Run(ctx context.Context, j *Job) (Result, error) {
 	loader.Options.Growing = true
 	loads := loop.run(ctx)
 	loader.Options.Growing, loader.Options.NoIndex = false, j.Load.NoIndex
-	r.Clean = limiter.cleaned
+	r.Clean = cleaner.result()
 	if transformErr != nil && r.Transform == nil && loads == 0 {
 		return r, transformErr // It got nowhere, so there may be no stage.
 	}
@@ -62,10 +68,15 @@ func Run(ctx context.Context, j *Job) (Result, error) {
 	loadErr := j.loadStaged(ctx, loader)
 	r.addLoad(loader.Result(), started, loadErr)
 	r.Rebuilt = rebuilder.result()
-	if isLimited && ctx.Err() == nil {
+	stopCleaning()
+	switch {
+	case ctx.Err() != nil:
+	case j.CleanAsItGoes:
+		loadErr = cmp.Or(loadErr, cleaner.clean(ctx)) // What has stopped a table may stop its cleaning too.
+	case isLimited:
 		loadErr = errors.Join(loadErr, limiter.finish(ctx))
-		r.Clean = limiter.cleaned
 	}
+	r.Clean = cleaner.result()
 	return r, errors.Join(transformErr, loadErr)
 }
 

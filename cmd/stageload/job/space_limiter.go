@@ -24,7 +24,7 @@ type spaceLimiter struct {
 	held  upkeep.Files // when last measured
 	// catchUp asks for a load of all that is staged, and takes the channel that is closed after it.
 	catchUp chan<- chan struct{}
-	cleaned *CleanResult // nil until the first clean
+	cleaner *cleaner
 }
 
 // wait returns once the stage has space for more bytes, or is empty. It fails if a whole load has
@@ -84,13 +84,7 @@ func (l *spaceLimiter) loadAndFree(ctx context.Context, isEnough func() bool) er
 
 // free cleans the stage, and sees what it still holds.
 func (l *spaceLimiter) free(ctx context.Context) error {
-	sum, err := l.stage.Read(ctx)
-	if err == nil {
-		l.cleaned, err = l.job.clean(ctx, l.stage, sum, l.cleaned)
-	}
-	if err != nil {
-		err = fmt.Errorf("clean the stage: %w", err)
-	}
+	err := l.cleaner.clean(ctx)
 	return errors.Join(err, l.measure(ctx))
 }
 

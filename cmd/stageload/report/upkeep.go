@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/dustin/go-humanize/english"
+
 	"stageload/cmd/stageload/job"
 )
 
@@ -13,6 +15,9 @@ func printClean(w io.Writer, r *job.CleanResult) {
 		heading = "would free"
 	}
 	fmt.Fprintf(w, "%s %s: %s and %s\n", heading, size(r.Bytes), count(r.Chunks.Count, "loaded chunk"), count(r.Leftovers.Count, "leftover"))
+	if f := r.Folded; f.Batches+f.Files > 0 {
+		fmt.Fprintf(w, "folded    %s, and %s of rejects and row hashes\n", english.Plural(f.Batches, "batch", "batches"), count(f.Files, "file"))
+	}
 	if r.OnlyLeftovers {
 		fmt.Fprintln(w, "kept      all chunks: without --dsn, clean deletes only leftovers")
 	}

@@ -26,30 +26,35 @@ type Document interface{ header() *Header }
 
 // Read fills doc from a file, and reports whether the file exists.
 func (f Folder) Read(ctx context.Context, name string, doc Document) (bool, error) {
-	url := f.FileURL(name)
-	data, err := store.ReadAll(ctx, f.Store, url)
+	data, err := store.ReadAll(ctx, f.Store, f.FileURL(name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	}
 	if err != nil {
 		return false, ReadError(err)
 	}
-	err = json.Unmarshal(data, doc)
+	err = f.Decode(name, data, doc)
+	return err == nil, err
+}
+
+// Decode fills doc from what a file holds.
+func (f Folder) Decode(name string, data []byte, doc Document) error {
+	err := json.Unmarshal(data, doc)
 	header := *doc.header()
 	if err != nil { // a later format need not fit doc
 		_ = json.Unmarshal(data, &header)
 	}
 	if header.Version > formatVersion {
-		return false, fmt.Errorf("%w: %s has format version %d and this stageload reads up to %d; upgrade it",
-			ErrRefused, url, header.Version, formatVersion)
+		return fmt.Errorf("%w: %s has format version %d and this stageload reads up to %d; upgrade it",
+			ErrRefused, f.FileURL(name), header.Version, formatVersion)
 	}
 	if err != nil {
-		return false, f.Damaged(name, err.Error())
+		return f.Damaged(name, err.Error())
 	}
 	if header.Version < 1 {
-		return false, f.Damaged(name, "it has no format version")
+		return f.Damaged(name, "it has no format version")
 	}
-	return true, nil
+	return nil
 }
 
 // Create writes doc unless the file exists, and reports whether it did.

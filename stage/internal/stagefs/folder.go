@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"strings"
 	"syscall"
 
 	"stageload/stage/store"
@@ -84,6 +85,13 @@ func (f Folder) Remove(ctx context.Context, name string) error {
 		return fmt.Errorf("delete from the stage: %w", err)
 	}
 	return nil
+}
+
+// RemoveIfEmpty relies on the store to refuse a folder that holds anything. S3 has no folders.
+func (f Folder) RemoveIfEmpty(ctx context.Context) {
+	if !strings.HasPrefix(f.URL, "s3://") {
+		_ = f.Store.Remove(ctx, f.URL)
+	}
 }
 
 // ReadError says that reading the stage has failed.

@@ -82,6 +82,24 @@ func (Store) Open(_ context.Context, path string) (store.Reader, error) {
 	return diskReader{File: f, version: store.VersionAt(info.Size(), info.ModTime())}, nil
 }
 
+// ReadRange implements store.Store.
+func (Store) ReadRange(_ context.Context, file store.File, offset int64, buf []byte) error {
+	f, err := os.Open(file.URL)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	if store.VersionAt(info.Size(), info.ModTime()) != file.Version {
+		return &fs.PathError{Op: "read", Path: file.URL, Err: store.ErrChanged}
+	}
+	_, err = f.ReadAt(buf, offset)
+	return err
+}
+
 type diskReader struct {
 	*os.File
 	version store.Version

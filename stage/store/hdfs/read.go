@@ -47,6 +47,22 @@ func (h *clusterStore) Open(ctx context.Context, url string) (r store.Reader, er
 	return r, err
 }
 
+// ReadRange implements store.Store.
+func (h *clusterStore) ReadRange(ctx context.Context, file store.File, offset int64, buf []byte) error {
+	return h.at("read", file.URL, func(c *cluster, name string) error {
+		return c.do(ctx, func(s *session) error {
+			entry, err := s.lookUp(name)
+			if err != nil {
+				return err
+			}
+			if entry.version() != file.Version {
+				return store.ErrChanged
+			}
+			return s.read(entry, offset, buf)
+		})
+	})
+}
+
 // fetcher gives each range whole or not at all, since only a whole one has been checked. A range
 // that fails has used up the cluster's retries, so later ones fail with it at once.
 func (c *cluster) fetcher(url string, entry dirEntry) remote.FetchFunc {

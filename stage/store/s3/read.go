@@ -44,6 +44,17 @@ func (s *objectStore) Open(ctx context.Context, url string) (store.Reader, error
 	}), nil
 }
 
+// ReadRange implements store.Store.
+func (s *objectStore) ReadRange(ctx context.Context, file store.File, offset int64, buf []byte) error {
+	o, err := s.object(ctx, file.URL)
+	if err != nil {
+		return err
+	}
+	return remote.Fill(ctx, func(ctx context.Context, offset int64, buf []byte) (int, error) {
+		return o.fetch(ctx, file.Version, offset, buf)
+	}, offset, buf)
+}
+
 func (o object) fetch(ctx context.Context, version store.Version, offset int64, buf []byte) (int, error) {
 	request := o.rangeRequest(offset, len(buf))
 	request.IfMatch = aws.String(`"` + version.Tag + `"`)

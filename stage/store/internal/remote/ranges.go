@@ -79,7 +79,7 @@ func (r *rangeReader) fetchAhead() {
 		r.ahead, r.next = append(r.ahead, b), offset+int64(len(b.data))
 		go func() {
 			defer close(b.done)
-			b.err = r.fill(offset, b.data)
+			b.err = Fill(r.ctx, r.fetch, offset, b.data)
 		}()
 	}
 }
@@ -96,12 +96,12 @@ func (r *rangeReader) advance() error {
 	return r.current.err
 }
 
-// fill fetches until buf is full, each time from the offset reached. Only attempts that gain
+// Fill fetches until buf is full, each time from the offset reached. Only attempts that gain
 // nothing count towards giving up.
-func (r *rangeReader) fill(offset int64, buf []byte) error {
+func Fill(ctx context.Context, fetch FetchFunc, offset int64, buf []byte) error {
 	for len(buf) > 0 {
-		err := Retry(r.ctx, func() error {
-			n, err := r.fetch(r.ctx, offset, buf)
+		err := Retry(ctx, func() error {
+			n, err := fetch(ctx, offset, buf)
 			offset, buf = offset+int64(n), buf[n:]
 			switch {
 			case permanentKind(err) != nil:
