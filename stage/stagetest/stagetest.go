@@ -23,13 +23,14 @@ type Fixture struct {
 }
 
 // New returns an empty stage.
-func New(t testing.TB) *Fixture { return open(t, t.TempDir()) }
+func New(t testing.TB) *Fixture { return Open(t, store.New(), t.TempDir()) }
 
 // Reopen returns the same stage, as a new process would find it.
-func (f *Fixture) Reopen() *Fixture { return open(f.t, f.Stage.URL) }
+func (f *Fixture) Reopen() *Fixture { return Open(f.t, f.Stage.Root.Store, f.Stage.URL) }
 
-func open(t testing.TB, folder string) *Fixture {
-	st, err := stage.Open(store.New(), folder)
+// Open returns the stage at a URL in some store.
+func Open(t testing.TB, files store.Store, url string) *Fixture {
+	st, err := stage.Open(files, url)
 	Check(t, err)
 	return &Fixture{Stage: st, t: t}
 }
