@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"stageload/shards"
 	"stageload/stage/chunk"
 	"stageload/stage/internal/stagefs"
 	"stageload/stage/store"
@@ -37,8 +38,9 @@ type Stage struct {
 	bundles *bundles
 
 	mu       sync.Mutex
-	finished *Summary // of the longest run of finished batches seen; nil before the first Read
-	unsaved  int      // files summed up in finished that the checkpoint does not cover
+	finished *Summary   // of the longest run of finished batches seen; nil before the first Read
+	unsaved  int        // files summed up in finished that the checkpoint does not cover
+	assumed  shards.Day // see AssumeHorizon
 }
 
 // Open returns the stage at a path or URL. It need not exist: the first batch creates it.

@@ -21,6 +21,7 @@ type Repairs struct {
 	Rebuilt stage.Totals `json:"rebuilt"`
 	// Cleaned are those that clean has deleted, and that were left so.
 	Cleaned int64        `json:"cleaned"`
+	Expired int64        `json:"expired"`
 	Failed  []Unrepaired `json:"-"`
 }
 
@@ -45,6 +46,7 @@ func (j *Job) Repair(ctx context.Context, sum *stage.Summary, restoreCleaned boo
 	options := upkeep.InspectOptions{WantCleaned: restoreCleaned, Threads: r.job.Threads, Checked: r.job.Meter.Advance}
 	for found, err := range upkeep.Inspect(ctx, r.job.Stage, sum, options) {
 		r.result.Sound, r.result.Cleaned = r.result.Sound+found.Sound, r.result.Cleaned+found.Cleaned
+		r.result.Expired += found.Expired
 		if err == nil && len(found.Losses) > 0 {
 			err = r.rebuild(ctx, found)
 		}

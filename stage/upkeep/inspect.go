@@ -38,6 +38,8 @@ type Inspection struct {
 	// Sound counts the chunks and files of rejects that need nothing, and Cleaned those that clean
 	// has deleted and that are to stay so.
 	Sound, Cleaned int64
+	// Expired counts those that hold nothing which is kept, and are never made again.
+	Expired int64
 }
 
 // InspectOptions say how to inspect a stage.
@@ -98,6 +100,9 @@ func (in *inspector) inspect(ctx context.Context, m *stage.Manifest) (found Insp
 	}
 	for _, loss := range checked {
 		switch {
+		case isExpired(in.sum, m.Batch, loss.Chunk):
+			loss.OfRows, loss.OfRowHashes = false, false
+			found.Expired++
 		case loss.OfRows && !in.options.WantCleaned && in.wasCleaned(loss):
 			loss.OfRows = false
 			found.Cleaned++

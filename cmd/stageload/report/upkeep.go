@@ -35,6 +35,9 @@ func printRepair(w io.Writer, r *job.RepairResult) {
 	if r.Cleaned > 0 {
 		fmt.Fprintf(w, "cleaned   %s, deleted by clean and not rebuilt; --restore-cleaned rebuilds those too\n", count(r.Cleaned, "chunk"))
 	}
+	if r.Expired > 0 {
+		fmt.Fprintf(w, "expired   %s, which nothing rebuilds\n", count(r.Expired, "file"))
+	}
 	if r.Unfinished > 0 {
 		fmt.Fprintf(w, "waiting   %s, not staged yet; run transform without --repair\n", count(r.Unfinished, "part"))
 	}
