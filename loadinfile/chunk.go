@@ -26,6 +26,8 @@ var errStalled = errors.New("nothing has moved for 5 minutes")
 // errSearchLater queues a table again, to look for a chunk's refused rows with one writer and a new connection.
 var errSearchLater = fmt.Errorf("the server has refused rows: %w", conn.ErrBusy)
 
+var errRemovedMeanwhile = fmt.Errorf("its rows have expired or been withdrawn meanwhile: %w", conn.ErrBusy)
+
 // chunkError is the failure of one chunk.
 type chunkError struct {
 	chunk stage.TableChunk
@@ -51,9 +53,6 @@ type chunkLoad struct {
 // run sees to it that the chunk has its marker. After an error the caller must close the session.
 func (c chunkLoad) run(ctx context.Context) error {
 	t := c.load
-	if err := t.checker.CheckNewColumns(c.chunk.Manifest.Columns); err != nil {
-		return err
-	}
 	sample, pausedBefore := schedule.Sample{Started: time.Now(), Bytes: c.chunk.Bytes}, t.gate.PausedFor()
 	if err := c.start(ctx); err != nil {
 		return err
@@ -64,7 +63,7 @@ func (c chunkLoad) run(ctx context.Context) error {
 	}
 	written, err := c.writeIfMissing(ctx)
 	if errors.Is(err, stage.ErrDamaged) {
-		return t.view.ExplainDamage(ctx, c.chunk, err)
+		return c.explainDamage(ctx, err)
 	} else if err != nil {
 		return err
 	}
@@ -76,6 +75,15 @@ func (c chunkLoad) run(ctx context.Context) error {
 		t.server.Observe(sample)
 	}
 	return release()
+}
+
+// explainDamage queues the table again if the chunk's files are gone because its rows have just been removed.
+func (c chunkLoad) explainDamage(ctx context.Context, damage error) error {
+	view := c.load.view
+	if _, err := view.RereadRemovals(ctx, view.Removals()); err == nil && view.Removals().RemovesAll(c.chunk) {
+		return errRemovedMeanwhile
+	}
+	return view.ExplainDamage(ctx, c.chunk, damage)
 }
 
 // start passes the throttles after the chunks before, so that no transaction stays open through their pause.
@@ -90,7 +98,7 @@ func (c chunkLoad) start(ctx context.Context) error {
 	return nil
 }
 
-// writeIfMissing reports whether the chunk had rows to send. One that is withdrawn gets an empty marker.
+// writeIfMissing reports whether the chunk had rows to send. One that was given up gets an empty marker.
 func (c chunkLoad) writeIfMissing(ctx context.Context) (written bool, err error) {
 	t := c.load
 	m, loaded, err := markers.Find(ctx, c.session, t.table.Claim, c.chunk.Number)
@@ -109,23 +117,61 @@ func (c chunkLoad) writeIfMissing(ctx context.Context) (written bool, err error)
 	if err != nil {
 		return false, err
 	}
-	if !skipped {
+	switch filter := c.newFilter(); {
+	case skipped:
+		err = c.markGivenUp(ctx)
+	case filter.LeaveOutAll(t.view.Removals().Remains(c.chunk)):
+		err = c.markUnread(ctx, filter)
+	default:
 		return true, c.write(ctx)
 	}
-	if err := t.ensureLostRecorded(ctx, c.session); err != nil {
-		return false, err
+	if err == nil {
+		t.options.Loading.Advance(c.chunk.Bytes)
+	}
+	return false, err
+}
+
+func (c chunkLoad) newFilter() *upload.Filter {
+	return &upload.Filter{Chunk: c.chunk.Position, Settled: c.load.partitions.Settled(c.chunk)}
+}
+
+func (c chunkLoad) markGivenUp(ctx context.Context) error {
+	if err := c.load.ensureLostRecorded(ctx, c.session); err != nil {
+		return err
 	}
 	if err := c.awaitTurn(ctx); err != nil {
-		return false, err
+		return err
 	}
 	if err := c.session.Exec(ctx, "BEGIN"); err != nil {
-		return false, err
+		return err
 	}
-	if err := c.commit(ctx, c.emptyMarker(markers.Notes{})); err != nil {
-		return false, err
+	return c.commit(ctx, c.emptyMarker(markers.Notes{}))
+}
+
+// markUnread commits a chunk whose rows are all left out. It needs no file.
+func (c chunkLoad) markUnread(ctx context.Context, filter *upload.Filter) (err error) {
+	var notes markers.Notes
+	if notes.Others, err = loss.CountOthers(ctx, c.session, c.load.table, c.load.spec.Layout, c.chunk); err != nil {
+		return err
 	}
-	t.options.Loading.Advance(c.chunk.Bytes)
-	return false, nil
+	if err := c.awaitTurn(ctx); err != nil {
+		return err
+	}
+	if notes.Serial, err = c.begin(ctx); err != nil {
+		return err
+	}
+	if notes.LeftOut, err = c.recordLeftOut(ctx, filter); err != nil {
+		return err
+	}
+	return c.commitRows(ctx, markers.Outcome{}, notes)
+}
+
+// recordLeftOut adds the sums of a filter's withdrawn rows to the transaction.
+func (c chunkLoad) recordLeftOut(ctx context.Context, filter *upload.Filter) (markers.LeftOut, error) {
+	if !c.load.recordsRemoved {
+		return filter.LeftOut, nil
+	}
+	return filter.LeftOut, filter.Withdrawn.InsertLeftOut(ctx, c.session, c.load.table.Claim)
 }
 
 // awaitTurn returns once every earlier chunk has committed.
@@ -141,6 +187,9 @@ func (c chunkLoad) emptyMarker(notes markers.Notes) markers.Marker {
 // write sends the chunk whole, and if the server refuses that, looks for the rows at fault.
 func (c chunkLoad) write(ctx context.Context) error {
 	t := c.load
+	if err := t.checker.CheckNewColumns(c.chunk.Manifest.Columns); err != nil {
+		return err
+	}
 	if err := t.checker.Admit(ctx, c.session, c.chunk); err != nil {
 		return err
 	}
@@ -198,11 +247,11 @@ func (c chunkLoad) transact(ctx context.Context, send sender) (err error) {
 // sendRows begins the transaction and sends the rows. It returns what the marker must say of them.
 func (c chunkLoad) sendRows(ctx context.Context, send sender, meter io.Writer) (outcome markers.Outcome, notes markers.Notes, err error) {
 	t, s := c.load, c.session
-	search := loss.NewSearch(s, t.view, t.spec, t.table)
-	if notes.Others, err = search.CountOthers(ctx, c.chunk); err != nil {
+	if notes.Others, err = loss.CountOthers(ctx, s, t.table, t.spec.Layout, c.chunk); err != nil {
 		return outcome, notes, err
 	}
-	changes, err := search.FindChanges(ctx, c.chunk, t.options.OnDuplicate)
+	witnesses := loss.Witnesses{Session: s, View: t.view, Table: t.table, Layout: t.spec.Layout}
+	changes, err := witnesses.FindChanges(ctx, c.chunk, t.options.OnDuplicate)
 	if err != nil {
 		return outcome, notes, err
 	}
@@ -222,18 +271,36 @@ func (c chunkLoad) sendRows(ctx context.Context, send sender, meter io.Writer) (
 		watchdog.Reset(stallTimeout)
 		return t.gate.Pace(ctx, n)
 	}}
-	outcome, err = send(ctx, u, c.chunk, io.TeeReader(rows, meter))
+	outcome, notes.LeftOut, err = c.sendKept(ctx, send, u, io.TeeReader(rows, meter))
 	if err == nil || errors.Is(err, conn.ErrBadRows) {
 		// Damage may be why the server refused; and a server that read nothing proves nothing.
 		err = cmp.Or(rows.Verify(), err)
 	}
 	if err == nil && outcome.Replaced > 0 {
-		notes.Witnesses, err = search.WitnessesAmong(ctx, c.chunk, changes)
+		notes.Witnesses, err = witnesses.Among(ctx, c.chunk, changes)
 	}
 	if err != nil {
 		err = cmp.Or(context.Cause(ctx), err)
 	}
 	return outcome, notes, err
+}
+
+// sendKept sends the rows that the table is to get, and accounts for the others.
+func (c chunkLoad) sendKept(ctx context.Context, send sender, u upload.Upload, rows io.Reader) (outcome markers.Outcome, leftOut markers.LeftOut, err error) {
+	t, filter := c.load, c.newFilter()
+	removals := t.view.Removals()
+	if !removals.Remains(c.chunk).IsWhole() || len(filter.Settled) > 0 {
+		u.Filter = filter
+	}
+	filter.Fates = t.options.Stage.ReadFates(ctx, c.chunk, t.spec.Layout, removals)
+	defer filter.Fates.Close()
+	if outcome, err = send(ctx, u, c.chunk, rows); err == nil {
+		err = filter.Fates.Verify()
+	}
+	if err == nil {
+		leftOut, err = c.recordLeftOut(ctx, filter)
+	}
+	return outcome, leftOut, err
 }
 
 // begin starts a transaction on a table that still has its rows, and returns the table's NextSerial.
@@ -264,7 +331,7 @@ func (c chunkLoad) commitRows(ctx context.Context, outcome markers.Outcome, note
 	m := c.emptyMarker(notes)
 	m.Rows, m.Bytes, m.Rule, m.Outcome = c.chunk.Rows, c.chunk.Bytes, t.options.OnDuplicate, outcome
 	err := c.commit(ctx, m)
-	if err == nil && t.partitions.FillsTable(c.chunk) {
+	if err == nil && notes.LeftOut.Rows() < m.Rows && t.partitions.FillsTable(c.chunk) {
 		t.emptied.Forget()
 	}
 	return err

@@ -14,6 +14,9 @@ type Result struct {
 	Tables  int `json:"tables"`             // that got rows
 	Indexed int `json:"indexed_tables"`     // tables that got indexes
 	Swapped int `json:"swapped_partitions"` // partitions that were exchanged
+	// Expired and Withdrawn count the staged rows that were left out. They are not among the Totals.
+	Expired   int64 `json:"expired"`
+	Withdrawn int64 `json:"withdrawn"`
 	// Deleted counts the rows that AcceptDeleted has recorded.
 	Deleted int64 `json:"accepted_as_deleted"`
 }
@@ -22,27 +25,36 @@ type Result struct {
 type tally struct {
 	mu      sync.Mutex
 	sum     Result
-	loaded  map[int]map[int64]bool // the chunks in sum, by shard
+	counted map[shardChunk]bool // the chunks in sum
+	loaded  map[int]bool // the shards that got rows
 	indexed map[int]bool           // by shard
 }
 
-func newTally() *tally { return &tally{loaded: map[int]map[int64]bool{}, indexed: map[int]bool{}} }
+type shardChunk struct {
+	shard int
+	chunk int64
+}
 
-// addChunk counts a chunk, less some rows that were left out. A chunk counts once, even if a
-// failover has made the loader load it twice.
-func (t *tally) addChunk(shard int, m markers.Marker, leftOut int64) {
+func newTally() *tally {
+	return &tally{counted: map[shardChunk]bool{}, loaded: map[int]bool{}, indexed: map[int]bool{}}
+}
+
+// addChunk counts a chunk once, even if a failover has made the loader load it twice.
+func (t *tally) addChunk(shard int, m markers.Marker) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if m.IsEmpty() || t.loaded[shard][m.Number] {
+	if t.counted[shardChunk{shard, m.Number}] {
 		return
 	}
-	if t.loaded[shard] == nil {
-		t.loaded[shard] = map[int64]bool{}
+	t.counted[shardChunk{shard, m.Number}] = !m.IsEmpty()
+	leftOut := m.Notes().LeftOut
+	t.sum.Expired += leftOut.Expired
+	t.sum.Withdrawn += leftOut.Withdrawn
+	if sent := m.Rows - leftOut.Rows(); sent > 0 {
+		t.loaded[shard] = true
+		t.sum.Totals.Add(stage.Totals{Chunks: 1, Rows: sent, Bytes: m.Bytes})
+		t.sum.Outcome.Add(m.Outcome)
 	}
-	t.loaded[shard][m.Number] = true
-	t.sum.Totals.Add(m.Totals())
-	t.sum.Rows -= leftOut
-	t.sum.Outcome.Add(m.Outcome)
 }
 
 func (t *tally) addIndexed(shard int) {
@@ -66,7 +78,7 @@ func (t *tally) addDeleted(rows int64) {
 func (t *tally) hasLoaded(shard int) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return len(t.loaded[shard]) > 0
+	return t.loaded[shard]
 }
 
 func (t *tally) result() Result {

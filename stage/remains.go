@@ -26,7 +26,7 @@ func (r Removals) Remains(c TableChunk) (left Remains) {
 		switch {
 		case r.IsExpired(s.Period):
 			left.Expired += s.Rows
-		case all || r.hasFile(s.File):
+		case all || r.HasFile(s.File):
 			left.Withdrawn = append(left.Withdrawn, s)
 		default:
 			left.Kept = append(left.Kept, s)
@@ -61,12 +61,7 @@ func (r Removals) withdrawsFrom(c TableChunk) (some, all bool) {
 	first, _ := shards.SplitID(c.FirstID)
 	last, _ := shards.SplitID(c.LastID)
 	isKept := func(in Outcome) bool {
-		return first <= in.File && in.File <= last && in.Rows > 0 && !r.hasFile(in.File)
+		return first <= in.File && in.File <= last && in.Rows > 0 && !r.HasFile(in.File)
 	}
 	return true, !slices.ContainsFunc(c.Manifest.Inputs, isKept)
-}
-
-func (r Removals) hasFile(file int) bool {
-	_, found := slices.BinarySearch(r.Files, file)
-	return found
 }

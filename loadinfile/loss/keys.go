@@ -22,19 +22,25 @@ const (
 	quickKeys = 20_000
 )
 
+// strideFor returns how far apart to take a sample of about some size.
+func strideFor(rows, size int64) int64 { return rows/size + 1 }
+
 // hasKeys looks a chunk's rows up by their keys. The keys of its duplicates were there before it, and prove
 // nothing unless the table stores ids.
-func (x *Search) hasKeys(ctx context.Context, c target.MarkedChunk) (bool, error) {
-	m := c.Marker
+func (x *Search) hasKeys(ctx context.Context, lost target.LostChunk) (bool, error) {
+	c, m := lost.MarkedChunk, lost.Marker
 	var older int64
-	if duplicates := m.Skipped + m.Replaced; !x.table.StoresID(x.spec.Layout) && len(x.table.NaturalKeys(x.spec.Layout)) == 1 && duplicates < m.Rows-m.Refused {
+	if duplicates := m.Skipped + m.Replaced; !x.table.StoresID(x.spec.Layout) && len(x.table.NaturalKeys(x.spec.Layout)) == 1 && duplicates < lost.AbsentRows()-m.Refused {
 		older = duplicates
+	}
+	if len(x.expected.removals.Files) > 0 && (m.Skipped > 0 || x.expected.removals.Remains(c.TableChunk).IsMixed) {
+		older = 0 // those keys may have gone with a withdrawn input
 	}
 	ends, err := x.countEnds(ctx, c)
 	if err != nil || ends > 0 && older == 0 || ends == 2 && older > quickKeys && !x.thorough {
 		return true, err
 	}
-	found, err := x.countChunkKeys(ctx, c, older)
+	found, err := x.countChunkKeys(ctx, lost, older)
 	switch {
 	case !errors.Is(err, stage.ErrDamaged):
 		return found > older, err
@@ -59,21 +65,21 @@ func (x *Search) countEnds(ctx context.Context, c target.MarkedChunk) (int64, er
 }
 
 // countChunkKeys counts the rows of a chunk whose keys are in the table, until they are more than enough.
-func (x *Search) countChunkKeys(ctx context.Context, c target.MarkedChunk, enough int64) (found int64, err error) {
+func (x *Search) countChunkKeys(ctx context.Context, c target.LostChunk, enough int64) (found int64, err error) {
 	layout, stride := x.spec.Layout, int64(1)
 	if c.Marker.Outcome == (markers.Outcome{}) {
-		stride = c.Rows/sampledKeys + 1
+		stride = strideFor(c.AbsentRows(), sampledKeys)
 	}
 	var keys [][]string
 	lookUp := func() error {
-		n, err := x.countKeys(ctx, c, keys)
+		n, err := x.countKeys(ctx, c.MarkedChunk, keys)
 		found, keys = found+n, nil
 		return err
 	}
 	var read int64
-	err = x.view.EachRow(ctx, c.TableChunk, func(row []byte) (bool, error) {
+	err = x.view.EachKeptRow(ctx, c.TableChunk, func(_ int64, row []byte) (bool, error) {
 		read++
-		if read%stride != 0 {
+		if (read-1)%stride != 0 {
 			return true, nil
 		}
 		fields, key := chunk.ParseRow(row), []string{}

@@ -3,6 +3,7 @@ package loss
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"stageload/loadinfile/conn"
@@ -13,9 +14,9 @@ import (
 	"stageload/stage/chunk"
 )
 
-// absentPeriods returns those of a chunk's periods in which the table visibly has none of its rows.
-func (x *Search) absentPeriods(ctx context.Context, c target.MarkedChunk) (chunk.Periods, error) {
-	absent := target.PeriodsOf(c.Chunk)
+// absentPeriods returns those of a chunk's Absent periods in which the table visibly has none of its rows.
+func (x *Search) absentPeriods(ctx context.Context, c target.LostChunk) (chunk.Periods, error) {
+	absent := maps.Clone(c.Absent)
 	if x.filled && (!x.table.IsOrderedByID(x.spec.Layout) || c.Marker.Outcome != (markers.Outcome{})) {
 		found, err := x.hasChunk(ctx, c)
 		if found {
@@ -70,7 +71,7 @@ func (x *Search) hasPeriod(ctx context.Context, c stage.TableChunk, period shard
 const lastDay shards.Day = 9999_12_31
 
 // hasChunk looks for a chunk's rows in a table that has some. If the table cannot tell, they count as found.
-func (x *Search) hasChunk(ctx context.Context, c target.MarkedChunk) (found bool, err error) {
+func (x *Search) hasChunk(ctx context.Context, c target.LostChunk) (found bool, err error) {
 	column, serial := x.table.SerialColumn(x.spec.Layout), c.Marker.Notes().Serial
 	if column != "" && serial > 0 {
 		found, err = x.hasSerials(ctx, c, fmt.Sprintf("%s >= %d", shards.Quote(column), serial))
@@ -78,7 +79,10 @@ func (x *Search) hasChunk(ctx context.Context, c target.MarkedChunk) (found bool
 			return found, err
 		}
 	}
-	if found, err := x.hasWitness(ctx, c); !found {
+	if found, err = x.witnesses.anyIsThere(ctx, c.MarkedChunk); !found && err == nil {
+		found, err = x.othersMayReplace(ctx)
+	}
+	if !found {
 		return false, err
 	}
 	switch {

@@ -28,12 +28,12 @@ func (x *Search) periodsToReload(ctx context.Context, chunk stage.TableChunk, is
 	return wanted, nil
 }
 
-// FindLeftOut returns, for the chunks that a reset loads again, the periods that are to be left out:
+// FindSettled returns, for the chunks that a reset loads again, the periods that are to be left out:
 // those whose partitions have been dropped, and those that the table has kept.
-func (x *Search) FindLeftOut(ctx context.Context, chunks []stage.TableChunk) (map[int64]chunk.Periods, error) {
-	leftOut := map[int64]chunk.Periods{}
+func (x *Search) FindSettled(ctx context.Context, chunks []stage.TableChunk) (map[int64]chunk.Periods, error) {
+	settled := map[int64]chunk.Periods{}
 	if x.table.Previous.ID == 0 || len(chunks) == 0 {
-		return leftOut, nil
+		return settled, nil
 	}
 	recorded, err := markers.Read(ctx, x.session, x.table.Previous, chunks[0].Number)
 	if err != nil {
@@ -51,8 +51,8 @@ func (x *Search) FindLeftOut(ctx context.Context, chunks []stage.TableChunk) (ma
 		if err != nil {
 			return nil, err
 		}
-		leftOut[chunk.Number] = target.PeriodsOf(chunk.Chunk)
-		maps.DeleteFunc(leftOut[chunk.Number], func(period shards.Day, _ int64) bool { return wanted[period] > 0 })
+		settled[chunk.Number] = target.PeriodsOf(chunk.Chunk)
+		maps.DeleteFunc(settled[chunk.Number], func(period shards.Day, _ int64) bool { return wanted[period] > 0 })
 	}
-	return leftOut, nil
+	return settled, nil
 }

@@ -18,7 +18,7 @@ import (
 // endsInRetention reports whether an empty table's newest chunk shows that no older one need be looked at.
 func (x *Search) endsInRetention(ctx context.Context, c target.LostChunk, found bool) (bool, error) {
 	switch {
-	case x.filled || x.table.Info == nil:
+	case x.filled || x.table.Info == nil || x.expected.keepsPeriods():
 		return false, nil
 	case len(c.Absent) == 0:
 		return !found && !x.thorough && !x.partitioning.HasPeriods(), nil
@@ -36,7 +36,7 @@ func (x *Search) endsInRetention(ctx context.Context, c target.LostChunk, found 
 // chunks, it may instead be a backup from before it had those partitions.
 func (x *Search) forgetDropped(ctx context.Context, periods chunk.Periods, isLast bool) error {
 	unit := x.spec.Layout.PartitionBy
-	if unit == "" || x.table.Info == nil || len(periods) == 0 {
+	if unit == "" || x.table.Info == nil || len(periods) == 0 || x.expected.keepsPeriods() {
 		return nil
 	}
 	if x.partitioning == nil {
@@ -80,7 +80,7 @@ func (x *Search) forgetDropped(ctx context.Context, periods chunk.Periods, isLas
 // age takes those first, though they were not loaded first.
 func (x *Search) withoutAged(ctx context.Context, lost []target.LostChunk) ([]target.LostChunk, error) {
 	column := timeColumn(x.spec.Layout)
-	if len(lost) == 0 || !x.filled || column < 0 || x.table.Info.Column(x.spec.Layout.Columns[column].Name) == nil {
+	if len(lost) == 0 || !x.filled || x.expected.keepsPeriods() || column < 0 || x.table.Info.Column(x.spec.Layout.Columns[column].Name) == nil {
 		return lost, nil
 	}
 	var oldest []byte
@@ -102,11 +102,8 @@ func (x *Search) forgetOlder(ctx context.Context, c target.LostChunk, column int
 	}
 	unit, dater := x.spec.Layout.PartitionBy, chunk.NewPeriodCounter(x.spec.Layout)
 	recent := map[shards.Day]bool{}
-	err := x.view.EachRow(ctx, c.TableChunk, func(row []byte) (bool, error) {
-		period := target.WholeChunk
-		if unit != "" {
-			period = dater.Period(row)
-		}
+	err := x.view.EachKeptRow(ctx, c.TableChunk, func(_ int64, row []byte) (bool, error) {
+		period := dater.Period(row)
 		// The table's column may be wider, and MySQL prints times so that they compare as text.
 		value := chunk.ParseRow(row)[column]
 		if c.Absent[period] > 0 && value != nil && bytes.Compare(value, time[:min(len(time), len(value))]) >= 0 {

@@ -23,6 +23,8 @@ type Search struct {
 	session *conn.Session
 	view    *View
 	spec    stage.Spec
+	witnesses Witnesses
+	expected expectation
 
 	// Strict has it report the cleaned chunks of an empty table too. Without it, a table may be emptied once
 	// clean has deleted its chunks, as happens to a quiet shard under a retention job.
@@ -38,7 +40,11 @@ type Search struct {
 
 // NewSearch returns a search of a table, through a session in its database.
 func NewSearch(s *conn.Session, view *View, spec stage.Spec, t *target.Table) *Search {
-	return &Search{table: t, session: s, view: view, spec: spec}
+	return &Search{
+		table: t, session: s, view: view, spec: spec,
+		witnesses: Witnesses{Session: s, View: view, Table: t, Layout: spec.Layout},
+		expected: expectation{session: s, view: view, table: t, removals: view.Removals()},
+	}
 }
 
 // Newest returns the lost chunks among those that were loaded last.
@@ -51,7 +57,7 @@ func (x *Search) Newest(ctx context.Context) ([]target.LostChunk, error) {
 		if newest.SkipsCleaned() || !yield(newest, nil) {
 			return
 		}
-		recorded, err := markers.Read(ctx, x.session, x.table.Claim, 1)
+		recorded, err := x.view.keptMarkers(ctx, x.session, x.table)
 		if err != nil {
 			yield(markers.Marker{}, err)
 			return
@@ -73,7 +79,7 @@ func (x *Search) All(ctx context.Context) ([]target.LostChunk, error) {
 	if !x.table.Progress.IsStarted() {
 		return nil, nil
 	}
-	markers, err := markers.Read(ctx, x.session, x.table.Claim, 1)
+	markers, err := x.view.keptMarkers(ctx, x.session, x.table)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +109,23 @@ func newestFirst(recorded []markers.Marker) iter.Seq2[markers.Marker, error] {
 }
 
 // among returns the lost chunks among some, in the ledger's order. The markers come newest first.
-func (x *Search) among(ctx context.Context, recorded iter.Seq2[markers.Marker, error]) (lost []target.LostChunk, err error) {
+func (x *Search) among(ctx context.Context, recorded iter.Seq2[markers.Marker, error]) ([]target.LostChunk, error) {
+	for {
+		lost, err := x.amongOnce(ctx, recorded)
+		if len(lost) == 0 || err != nil || x.expected.explains(lost) {
+			return nil, err
+		}
+		// Another process may have recorded a removal, and carried it out, since the stage was read.
+		if grown, err := x.view.RereadRemovals(ctx, x.expected.removals); !grown || err != nil {
+			return lost, err
+		}
+		anew := NewSearch(x.session, x.view, x.spec, x.table)
+		anew.Strict, anew.thorough = x.Strict, x.thorough
+		*x = *anew
+	}
+}
+
+func (x *Search) amongOnce(ctx context.Context, recorded iter.Seq2[markers.Marker, error]) (lost []target.LostChunk, err error) {
 	if x.table.Sides, err = target.ReadSides(ctx, x.session, x.table, x.spec); err != nil {
 		return nil, err
 	}
@@ -117,12 +139,15 @@ func (x *Search) among(ctx context.Context, recorded iter.Seq2[markers.Marker, e
 		if err != nil {
 			return nil, err
 		}
+		if x.filled && x.expected.hasReplaced {
+			break
+		}
 		c, found, err := x.lookAt(ctx, m, !foundAny)
 		if err != nil {
 			return nil, err
 		}
 		switch {
-		case c.Rows == 0 || found && x.lacksWitnesses(m) && m.Index > 1:
+		case c.Rows == 0 || found && x.witnesses.areLacking(m) && m.Index > 1:
 			continue
 		case m.IsEmpty():
 			lost = append(lost, c)
@@ -156,7 +181,7 @@ func (x *Search) among(ctx context.Context, recorded iter.Seq2[markers.Marker, e
 			break
 		}
 	}
-	if !foundAny || !x.filled { // or else a retention job has deleted the oldest rows
+	if !foundAny || !x.filled || x.expected.keepsPeriods() { // or else a retention job has deleted the oldest rows
 		lost = append(lost, absent...)
 	}
 	if inner, err = x.withoutAged(ctx, inner); err != nil {
@@ -193,14 +218,19 @@ func (x *Search) lookAt(ctx context.Context, m markers.Marker, isLast bool) (c t
 			return target.LostChunk{}, false, err
 		}
 	}
-	c = target.LostChunk{MarkedChunk: chunk, Absent: target.PeriodsOf(chunk.Chunk)}
+	c = target.LostChunk{MarkedChunk: chunk, Absent: x.expected.periods(chunk)}
+	if kept := len(c.Absent); kept > 0 && !m.IsEmpty() {
+		if c.Absent, err = x.absentPeriods(ctx, c); err != nil {
+			return c, false, err
+		}
+		found = len(c.Absent) < kept
+	}
+	if err := x.expected.forgetWithdrawn(ctx, c, x.spec.Layout); err != nil || !found && len(c.Absent) == 0 {
+		return target.LostChunk{}, false, err
+	}
 	if m.IsEmpty() {
 		return c, false, nil
 	}
-	if c.Absent, err = x.absentPeriods(ctx, chunk); err != nil {
-		return c, false, err
-	}
-	found = len(c.Absent) < len(target.PeriodsOf(chunk.Chunk))
 	return c, found, x.forgetDropped(ctx, c.Absent, isLast && !found)
 }
 

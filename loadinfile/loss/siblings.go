@@ -96,7 +96,7 @@ func (all *siblings) addFirstRow(ctx context.Context, x *Search) error {
 		return err
 	}
 	first, found, err := x.view.markedChunk(ctx, x.table.Shard, m)
-	if !found {
+	if !found || x.expected.removals.IsWithdrawn(first.FirstID) {
 		return err
 	}
 	kept, err := x.hasRowWhere(ctx, x.table.Sides.Names(), target.IDRange{First: first.FirstID, Last: first.FirstID}.Condition(x.spec.Layout))

@@ -27,7 +27,7 @@ const (
 )
 
 // hasValues reports whether the table has any of a sample of a chunk's rows, or cannot tell.
-func (x *Search) hasValues(ctx context.Context, c target.MarkedChunk) (bool, error) {
+func (x *Search) hasValues(ctx context.Context, c target.LostChunk) (bool, error) {
 	if c.Marker.Outcome != (markers.Outcome{}) {
 		return true, nil
 	}
@@ -37,50 +37,50 @@ func (x *Search) hasValues(ctx context.Context, c target.MarkedChunk) (bool, err
 	}
 	found, err := x.hasSample(ctx, c, "TRUE", short)
 	if !found {
-		*x.short -= c.Rows
+		*x.short -= c.AbsentRows()
 	}
 	return found, err
 }
 
 // hasSerials looks for a chunk among the rows that the server has numbered since. Others may have inserted those.
-func (x *Search) hasSerials(ctx context.Context, c target.MarkedChunk, since string) (bool, error) {
-	rows, err := countUpTo(ctx, x.session, x.session.DB.Qualify(x.table.Name)+" WHERE "+since, c.Rows)
+func (x *Search) hasSerials(ctx context.Context, c target.LostChunk, since string) (bool, error) {
+	rows, err := countUpTo(ctx, x.session, x.session.DB.Qualify(x.table.Name)+" WHERE "+since, c.AbsentRows())
 	if rows == 0 || err != nil || c.Marker.Outcome != (markers.Outcome{}) {
 		return rows > 0, err
 	}
 	// The first row mostly settles it, without reading the rest.
 	found := false
-	err = x.view.EachRow(ctx, c.TableChunk, func(row []byte) (_ bool, err error) {
-		tests, values := x.valueTests(c.TableChunk, row)
+	err = x.view.EachKeptRow(ctx, c.TableChunk, func(_ int64, row []byte) (_ bool, err error) {
+		tests, values := valueTests(x.table, c.TableChunk, row)
 		found, err = x.hasRowWhere(ctx, nil, since+" AND "+allOf(tests), values...)
 		return false, err
 	})
 	if found || err != nil && !errors.Is(err, stage.ErrDamaged) {
 		return found, err
 	}
-	return x.hasSample(ctx, c, since, c.Rows-rows)
+	return x.hasSample(ctx, c, since, c.AbsentRows()-rows)
 }
 
 // hasSample reports whether any of a sample of a chunk's rows is among those that meet a condition, or cannot tell.
 // Unless those are short of most of the chunk, its rows may just have been updated, so half of a row's values will do.
-func (x *Search) hasSample(ctx context.Context, c target.MarkedChunk, among string, short int64) (bool, error) {
+func (x *Search) hasSample(ctx context.Context, c target.LostChunk, among string, short int64) (bool, error) {
 	var conditions []string
 	var values []any
 	var read int64
-	err := x.view.EachRow(ctx, c.TableChunk, func(row []byte) (bool, error) {
+	err := x.view.EachKeptRow(ctx, c.TableChunk, func(_ int64, row []byte) (bool, error) {
 		read++
-		if read%(c.Rows/sampledRows+1) != 0 {
+		if (read-1)%strideFor(c.AbsentRows(), sampledRows) != 0 {
 			return true, nil
 		}
-		tests, more := x.valueTests(c.TableChunk, row)
+		tests, more := valueTests(x.table, c.TableChunk, row)
 		condition := allOf(tests)
-		if 2*short <= c.Rows && len(tests) > 0 {
+		if 2*short <= c.AbsentRows() && len(tests) > 0 {
 			condition = fmt.Sprintf("2 * ((%s)) >= %d", strings.Join(tests, ") + ("), len(tests))
 		}
 		conditions, values = append(conditions, condition), append(values, more...)
 		return true, nil
 	})
-	if errors.Is(err, stage.ErrDamaged) {
+	if errors.Is(err, stage.ErrDamaged) || err == nil && len(conditions) == 0 {
 		return true, nil
 	} else if err != nil {
 		return false, err
@@ -89,9 +89,9 @@ func (x *Search) hasSample(ctx context.Context, c target.MarkedChunk, among stri
 }
 
 // valueTests compares each of a staged row's values that the table stores exactly.
-func (x *Search) valueTests(c stage.TableChunk, row []byte) (tests []string, values []any) {
+func valueTests(t *target.Table, c stage.TableChunk, row []byte) (tests []string, values []any) {
 	for i, field := range chunk.ParseRow(row) {
-		if column := c.Manifest.Columns[i]; x.table.StoresExactly(column) {
+		if column := c.Manifest.Columns[i]; t.StoresExactly(column) {
 			tests = append(tests, shards.Quote(column.Name)+" <=> "+target.Placeholder(column))
 			values = append(values, sql.NullString{String: string(field), Valid: field != nil})
 		}
@@ -102,24 +102,23 @@ func (x *Search) valueTests(c stage.TableChunk, row []byte) (tests []string, val
 func allOf(tests []string) string { return cmp.Or(strings.Join(tests, " AND "), "TRUE") }
 
 // CountOthers returns how many rows a table that will have to be counted holds before its first chunk, or 0.
-func (x *Search) CountOthers(ctx context.Context, c stage.TableChunk) (rows int64, err error) {
-	if c.Number == 1 && !x.table.IsOrderedByID(x.spec.Layout) && !x.table.IsKeyed(x.spec.Layout) && x.table.SerialColumn(x.spec.Layout) == "" {
-		_, err = x.session.Row(ctx, "SELECT COUNT(*) FROM "+x.session.DB.Qualify(x.table.Name), nil, &rows)
+func CountOthers(ctx context.Context, s *conn.Session, t *target.Table, layout shards.Layout, c stage.TableChunk) (rows int64, err error) {
+	if c.Number == 1 && !t.IsOrderedByID(layout) && !t.IsKeyed(layout) && t.SerialColumn(layout) == "" {
+		_, err = s.Row(ctx, "SELECT COUNT(*) FROM "+s.DB.Qualify(t.Name), nil, &rows)
 	}
 	return rows, err
 }
 
-// shortfall returns how many rows the table lacks, of those that its markers count and those that were there first.
+// shortfall returns how many rows the table lacks, of those that its markers account for.
 // The chunks that have been found absent are taken off.
 func (x *Search) shortfall(ctx context.Context) (int64, error) {
 	if x.short != nil {
 		return *x.short, nil
 	}
-	first, err := markers.First(ctx, x.session, x.table.Claim)
+	want, err := x.view.CountMarked(ctx, x.session, x.table)
 	if err != nil {
 		return 0, err
 	}
-	want := first.Notes().Others + x.table.Progress.Loaded.Rows
 	limit := want
 	if !x.thorough {
 		limit = min(want, quickCount)

@@ -20,6 +20,7 @@ type View struct {
 	Summary   *stage.Summary
 	Withdrawn upkeep.LostChunks
 	siblings  *siblings
+	latest *latest
 }
 
 // NewView reads the stage's summary, and the chunks that are withdrawn.
@@ -29,7 +30,7 @@ func NewView(ctx context.Context, st *stage.Stage, databases []*conn.Database) (
 		return nil, err
 	}
 	withdrawn, err := upkeep.ReadLost(ctx, st)
-	return &View{Stage: st, Summary: sum, Withdrawn: withdrawn, siblings: &siblings{databases: databases}}, err
+	return &View{Stage: st, Summary: sum, Withdrawn: withdrawn, siblings: &siblings{databases: databases}, latest: &latest{summary: sum}}, err
 }
 
 // markedChunk returns the chunk that a marker names, or false if the stage has no such chunk.
@@ -90,6 +91,21 @@ func (v *View) LacksAny(ctx context.Context, chunks []target.LostChunk) (bool, e
 	return false, nil
 }
 
+// EachKeptRow calls use with a chunk's rows that are not removed, and their numbers in it from 1, for as long as it returns true.
+func (v *View) EachKeptRow(ctx context.Context, c stage.TableChunk, use func(number int64, row []byte) (bool, error)) error {
+	fates := v.Stage.ReadFates(ctx, c, v.Summary.Spec.Layout, v.Removals())
+	defer fates.Close()
+	var number int64
+	return v.EachRow(ctx, c, func(row []byte) (bool, error) {
+		number++
+		of, err := fates.Next(row)
+		if err != nil || of.Fate != stage.RowKept {
+			return true, err
+		}
+		return use(number, row)
+	})
+}
+
 // EachRow calls use with a chunk's rows for as long as it returns true.
 func (v *View) EachRow(ctx context.Context, c stage.TableChunk, use func(row []byte) (bool, error)) error {
 	r, err := v.Stage.OpenChunk(ctx, c.PartID, c.Chunk)
@@ -124,7 +140,7 @@ func (v *View) IsNextCleaned(ctx context.Context, t *target.Table) (bool, error)
 		} else if err != nil {
 			return false, err
 		}
-		if !t.Progress.Has(chunk.Number) && len(v.Withdrawn.Of(t.Shard, chunk.Position, chunk.Hash)) == 0 {
+		if !t.Progress.Has(chunk.Number) && !v.Removals().RemovesAll(chunk) && len(v.Withdrawn.Of(t.Shard, chunk.Position, chunk.Hash)) == 0 {
 			return upkeep.WasCleaned(ctx, v.Stage, v.Summary, chunk)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
+	"stageload/shards"
 	"stageload/stage"
 )
 
@@ -21,43 +22,52 @@ const (
 	comparedBytes = 32 << 10
 )
 
+// Witnesses chooses and looks for those of one table.
+type Witnesses struct {
+	Session *conn.Session
+	View    *View
+	Table   *target.Table
+	Layout  shards.Layout
+}
+
 // NumberedRow is a row of a chunk, and its number there, from 1.
 type NumberedRow struct {
 	number int64
 	text   []byte
 }
 
-// needsWitnesses reports whether nothing but its values tells a row from the one that it has replaced.
-func (x *Search) needsWitnesses(rule markers.OnDuplicate) bool {
-	layout := x.spec.Layout
-	return rule == markers.ReplaceOnDuplicate && x.table.Info != nil && !x.table.StoresID(layout) && x.table.EnforcesKey(layout) &&
-		len(x.table.KeyColumns(x.spec.Layout)) == len(layout.PrimaryKey) && x.table.IsKeyed(x.spec.Layout)
+// areNeeded reports whether nothing but its values tells a row from the one that it has replaced.
+func (w Witnesses) areNeeded(rule markers.OnDuplicate) bool {
+	layout := w.Layout
+	return rule == markers.ReplaceOnDuplicate && w.Table.Info != nil && !w.Table.StoresID(layout) && w.Table.EnforcesKey(layout) &&
+		len(w.Table.KeyColumns(w.Layout)) == len(layout.PrimaryKey) && w.Table.IsKeyed(w.Layout)
 }
 
-// lacksWitnesses reports whether a marker's chunk may have left the table as it was.
-func (x *Search) lacksWitnesses(m markers.Marker) bool {
-	return x.needsWitnesses(m.Rule) && len(m.Notes().Witnesses) == 0
+// areLacking reports whether a marker's chunk may have left the table as it was.
+func (w Witnesses) areLacking(m markers.Marker) bool {
+	return w.areNeeded(m.Rule) && len(m.Notes().Witnesses) == 0
 }
 
 // FindChanges returns some rows of a sample of a chunk that the table does not have yet.
-func (x *Search) FindChanges(ctx context.Context, c stage.TableChunk, rule markers.OnDuplicate) (changes []NumberedRow, err error) {
-	if !x.needsWitnesses(rule) {
+func (w Witnesses) FindChanges(ctx context.Context, c stage.TableChunk, rule markers.OnDuplicate) (changes []NumberedRow, err error) {
+	if !w.areNeeded(rule) {
 		return nil, nil
 	}
 	var sample []NumberedRow
 	var read int64
 	var size int
+	stride := strideFor(target.RowsIn(w.View.Removals().Remains(c).KeptPeriods()), sampledKeys)
 	compare := func() error {
-		_, absent, err := x.compareRows(ctx, c, sample)
+		_, absent, err := w.compareRows(ctx, c, sample)
 		changes, sample, size = append(changes, absent...), nil, 0
 		return err
 	}
-	err = x.view.EachRow(ctx, c, func(row []byte) (bool, error) {
+	err = w.View.EachKeptRow(ctx, c, func(number int64, row []byte) (bool, error) {
 		read++
-		if read%(c.Rows/sampledKeys+1) != 0 || len(row) > comparedBytes {
+		if read%stride != 0 || len(row) > comparedBytes {
 			return true, nil
 		}
-		sample, size = append(sample, NumberedRow{read, slices.Clone(row)}), size+len(row)
+		sample, size = append(sample, NumberedRow{number, slices.Clone(row)}), size+len(row)
 		if len(sample) < keysAtOnce && size < comparedBytes {
 			return true, nil
 		}
@@ -73,54 +83,50 @@ func (x *Search) FindChanges(ctx context.Context, c stage.TableChunk, rule marke
 	return changes[:min(len(changes), mostWitnesses)], err
 }
 
-// WitnessesAmong returns the numbers of those changes that the table has now.
-func (x *Search) WitnessesAmong(ctx context.Context, c stage.TableChunk, changes []NumberedRow) (witnesses []int64, err error) {
-	present, _, err := x.compareRows(ctx, c, changes)
+// Among returns the numbers of those changes that the table has now.
+func (w Witnesses) Among(ctx context.Context, c stage.TableChunk, changes []NumberedRow) (witnesses []int64, err error) {
+	present, _, err := w.compareRows(ctx, c, changes)
 	for _, row := range present {
 		witnesses = append(witnesses, row.number)
 	}
 	return witnesses, err
 }
 
-// hasWitness reports whether the table has any of a chunk's witnesses, or cannot tell.
-func (x *Search) hasWitness(ctx context.Context, c target.MarkedChunk) (bool, error) {
+// anyIsThere reports whether the table has any of a chunk's witnesses, or cannot tell.
+func (w Witnesses) anyIsThere(ctx context.Context, c target.MarkedChunk) (bool, error) {
 	numbers := c.Marker.Notes().Witnesses
 	if len(numbers) == 0 {
 		return true, nil
 	}
 	var witnesses []NumberedRow
-	var read int64
-	err := x.view.EachRow(ctx, c.TableChunk, func(row []byte) (bool, error) {
-		read++
-		if slices.Contains(numbers, read) {
-			witnesses = append(witnesses, NumberedRow{read, slices.Clone(row)})
+	err := w.View.EachKeptRow(ctx, c.TableChunk, func(number int64, row []byte) (bool, error) {
+		if slices.Contains(numbers, number) {
+			witnesses = append(witnesses, NumberedRow{number, slices.Clone(row)})
 		}
 		return len(witnesses) < len(numbers), nil
 	})
-	if errors.Is(err, stage.ErrDamaged) {
+	if errors.Is(err, stage.ErrDamaged) || err == nil && len(witnesses) == 0 {
 		return true, nil
 	} else if err != nil {
 		return false, err
 	}
-	if present, _, err := x.compareRows(ctx, c.TableChunk, witnesses); len(present) > 0 || err != nil {
-		return err == nil, err
-	}
-	return x.othersMayReplace(ctx)
+	present, _, err := w.compareRows(ctx, c.TableChunk, witnesses)
+	return len(present) > 0, err
 }
 
 // compareRows looks rows up by their keys and values.
-func (x *Search) compareRows(ctx context.Context, c stage.TableChunk, rows []NumberedRow) (present, absent []NumberedRow, err error) {
+func (w Witnesses) compareRows(ctx context.Context, c stage.TableChunk, rows []NumberedRow) (present, absent []NumberedRow, err error) {
 	if len(rows) == 0 {
 		return nil, nil, nil
 	}
 	var tests []string
 	var values []any
 	for _, row := range rows {
-		same, more := x.valueTests(c, row.text)
-		tests, values = append(tests, "EXISTS (SELECT 1 FROM "+x.session.DB.Qualify(x.table.Name)+" WHERE "+allOf(same)+")"), append(values, more...)
+		same, more := valueTests(w.Table, c, row.text)
+		tests, values = append(tests, "EXISTS (SELECT 1 FROM "+w.Session.DB.Qualify(w.Table.Name)+" WHERE "+allOf(same)+")"), append(values, more...)
 	}
 	var answers string // a digit for each row
-	if _, err := x.session.Row(ctx, "SELECT CONCAT("+strings.Join(tests, ", ")+")", values, &answers); err != nil {
+	if _, err := w.Session.Row(ctx, "SELECT CONCAT("+strings.Join(tests, ", ")+")", values, &answers); err != nil {
 		return nil, nil, err
 	}
 	for i, row := range rows {

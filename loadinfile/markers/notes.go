@@ -22,15 +22,31 @@ type Notes struct {
 	Emptied bool
 	// Witnesses are some of the chunk's rows, from 1, that changed the table under --on-duplicate replace.
 	Witnesses []int64
+	LeftOut   LeftOut
 }
+
+// LeftOut counts the rows of a chunk that were not sent.
+type LeftOut struct {
+	Expired, Withdrawn int64
+	// Settled are those of periods that a reset has left as they were: still there, or dropped.
+	Settled int64
+}
+
+// Rows counts them all.
+func (l LeftOut) Rows() int64 { return l.Expired + l.Withdrawn + l.Settled }
 
 func (n Notes) String() string {
 	text := fmt.Sprintf("%s digest=%d", n.Loader, n.Digest)
 	if n.Serial > 0 {
 		text += fmt.Sprintf(" serial=%d", n.Serial)
 	}
-	if n.Others > 0 {
-		text += fmt.Sprintf(" others=%d", n.Others)
+	for _, count := range []struct {
+		name string
+		rows int64
+	}{{"others", n.Others}, {"expired", n.LeftOut.Expired}, {"withdrawn", n.LeftOut.Withdrawn}, {"settled", n.LeftOut.Settled}} {
+		if count.rows > 0 {
+			text += fmt.Sprintf(" %s=%d", count.name, count.rows)
+		}
 	}
 	if n.Emptied {
 		text += " emptied"
@@ -55,6 +71,12 @@ func (m Marker) Notes() Notes {
 			n.Serial = number
 		case "others":
 			n.Others = int64(number)
+		case "expired":
+			n.LeftOut.Expired = int64(number)
+		case "withdrawn":
+			n.LeftOut.Withdrawn = int64(number)
+		case "settled":
+			n.LeftOut.Settled = int64(number)
 		case "emptied":
 			n.Emptied = true
 		case "row":

@@ -35,10 +35,8 @@ type ChunkID struct {
 // ChunkAt returns the id of the chunk at a position.
 func ChunkAt(p stage.Position) ChunkID { return ChunkID{p.PartID, p.Index} }
 
-// Removed gathers the sums of withdrawn rows, for one transaction. The zero value is for rows that are deleted.
+// Removed gathers the sums of withdrawn rows, for one transaction.
 type Removed struct {
-	// LeftOut says that an upload has left the rows out. It must then have all that the chunk has of their inputs.
-	LeftOut bool
 	byChunk map[stage.Position]*chunk.Subtotaler
 }
 
@@ -53,13 +51,22 @@ func (r *Removed) Add(at stage.Position, rows chunk.Subtotal) {
 	r.byChunk[at].Add(rows)
 }
 
-// Insert writes the sums, and forgets them. It must share its transaction with the deletion, or with the chunk's marker.
+// Insert writes the sums of rows that are deleted in the same transaction, and forgets them.
 func (r *Removed) Insert(ctx context.Context, s *conn.Session, c Claim) error {
+	return r.insert(ctx, s, c, false)
+}
+
+// InsertLeftOut is Insert for all the withdrawn rows of a chunk whose marker is in the same transaction.
+func (r *Removed) InsertLeftOut(ctx context.Context, s *conn.Session, c Claim) error {
+	return r.insert(ctx, s, c, true)
+}
+
+func (r *Removed) insert(ctx context.Context, s *conn.Session, c Claim, leftOut bool) error {
 	var tuples []string
 	for at, sums := range r.byChunk {
 		for _, sum := range sums.Drain(nil) {
 			tuples = append(tuples, fmt.Sprintf("(%d, %d, %d, %d, %d, %d, %t, %d, %d)",
-				c.ID, at.Batch, at.Part, at.Index, sum.File, int32(sum.Period), r.LeftOut, sum.Rows, sum.Checksum))
+				c.ID, at.Batch, at.Part, at.Index, sum.File, int32(sum.Period), leftOut, sum.Rows, sum.Checksum))
 		}
 	}
 	clear(r.byChunk)
@@ -76,6 +83,22 @@ func (r *Removed) Insert(ctx context.Context, s *conn.Session, c Claim) error {
 // RemovedSums are the withdrawn rows of one chunk, by input and period. A chunk that a reset has loaded
 // again may have the same rows in both lists.
 type RemovedSums struct{ Deleted, LeftOut []chunk.Subtotal }
+
+// Once returns the sums of both lists. Of an input that is in both, it takes those that were left out.
+func (r RemovedSums) Once() []chunk.Subtotal {
+	all := slices.Clone(r.LeftOut)
+	for _, deleted := range r.Deleted {
+		if !r.WasLeftOut(deleted.File) {
+			all = append(all, deleted)
+		}
+	}
+	return all
+}
+
+// WasLeftOut reports whether an upload has left out the rows of a withdrawn input.
+func (r RemovedSums) WasLeftOut(file int) bool {
+	return slices.ContainsFunc(r.LeftOut, func(rows chunk.Subtotal) bool { return rows.File == file || rows.File == chunk.AnyFile })
+}
 
 // ReadRemoved returns a table's sums, from a batch on. They describe staged rows, and so hold under all
 // the claims that the stage has had on the table.

@@ -21,9 +21,9 @@ import (
 	"stageload/stage/chunk"
 )
 
-// mostMoved is the most rows that a partition may have and still be split, which copies them and
+// MostMoved is the most rows that a partition may have and still be split, which copies them and
 // holds up the table's writers meanwhile.
-const mostMoved = 1_000_000
+const MostMoved = 1_000_000
 
 // Manager looks after the partitions and side tables of one table. Its sessions must hold the
 // table's lock. It does nothing for a layout without partitions.
@@ -43,12 +43,19 @@ type Manager struct {
 
 	// arranged is the last chunk whose periods have their partitions.
 	arranged int64
-	// leftOut has, by chunk, the periods whose rows are not to be loaded again.
-	leftOut map[int64]chunk.Periods
+	// settled has, by chunk, the periods whose rows are not to be loaded again.
+	settled map[int64]chunk.Periods
 }
 
-// RowsLeftOut counts the rows of a chunk that a reset does not load again.
-func (m *Manager) RowsLeftOut(chunk int64) int64 { return target.RowsIn(m.leftOut[chunk]) }
+// Settled returns the periods of a chunk that a reset does not load again.
+func (m *Manager) Settled(c stage.TableChunk) chunk.Periods { return m.settled[c.Number] }
+
+// wanted counts the rows that the table is to get of a chunk, by period.
+func (m *Manager) wanted(c stage.TableChunk) chunk.Periods {
+	periods := m.View.Removals().Remains(c).KeptPeriods()
+	maps.DeleteFunc(periods, func(period shards.Day, _ int64) bool { return m.Settled(c)[period] > 0 })
+	return periods
+}
 
 // Before makes the partitions, and any side tables, for the chunks that are staged by now.
 func (m *Manager) Before(ctx context.Context, s *conn.Session, missing iter.Seq2[stage.TableChunk, error]) (err error) {
@@ -62,7 +69,7 @@ func (m *Manager) Before(ctx context.Context, s *conn.Session, missing iter.Seq2
 			chunks = append(chunks, chunk)
 		}
 	}
-	if m.leftOut, err = loss.NewSearch(s, m.View, m.Spec, m.Table).FindLeftOut(ctx, chunks); err != nil {
+	if m.settled, err = loss.NewSearch(s, m.View, m.Spec, m.Table).FindSettled(ctx, chunks); err != nil {
 		return err
 	}
 	rows := chunk.Periods{}
@@ -70,13 +77,8 @@ func (m *Manager) Before(ctx context.Context, s *conn.Session, missing iter.Seq2
 		m.arranged = chunk.Number
 		if skipped, err := m.View.IsSkipped(ctx, chunk); err != nil {
 			return err
-		} else if skipped {
-			continue
-		}
-		for period, n := range chunk.Periods {
-			if m.leftOut[chunk.Number][period] == 0 {
-				rows[period] += n
-			}
+		} else if !skipped {
+			rows.Add(m.wanted(chunk))
 		}
 	}
 	periods := unit.PeriodsToPartition(rows)
@@ -117,7 +119,7 @@ func (m *Manager) addPartitions(ctx context.Context, s *conn.Session, periods []
 func (m *Manager) splitPartition(ctx context.Context, s *conn.Session, p shards.Partitioning, split shards.Split) error {
 	statement := p.Alter(m.DB.Qualify(m.Table.Name), split)
 	if split.Old != "" {
-		if large, err := s.HasMoreThan(ctx, m.fromPartition(split.Old), mostMoved); err != nil {
+		if large, err := s.HasMoreThan(ctx, m.fromPartition(split.Old), MostMoved); err != nil {
 			return err
 		} else if large {
 			m.Log.Warn("a partition is too large to split during a load, so it takes the new rows too", "table", m.Table.Label, "run", statement)
@@ -138,14 +140,7 @@ func (m *Manager) fromPartition(name string) string {
 // Routes says which table each row of a chunk goes to.
 func (m *Manager) Routes(c stage.TableChunk) upload.Routes {
 	all, only := upload.Routes{Table: m.Table.Name, Sides: m.Table.Sides, Dater: chunk.NewPeriodCounter(m.Spec.Layout)}, ""
-	if leftOut := m.leftOut[c.Number]; len(leftOut) > 0 {
-		all.Sides = maps.Clone(m.Table.Sides)
-		for period := range leftOut {
-			all.Sides[period] = upload.Nowhere
-		}
-		return all
-	}
-	for period := range c.Periods {
+	for period := range m.wanted(c) {
 		name := cmp.Or(m.Table.Sides[period], m.Table.Name)
 		if only != "" && name != only {
 			return all
@@ -157,8 +152,8 @@ func (m *Manager) Routes(c stage.TableChunk) upload.Routes {
 
 // FillsTable reports whether any of a chunk's rows go into the table itself.
 func (m *Manager) FillsTable(chunk stage.TableChunk) bool {
-	for period := range target.PeriodsOf(chunk.Chunk) {
-		if m.Table.Sides[period] == "" && m.leftOut[chunk.Number][period] == 0 {
+	for period := range m.wanted(chunk) {
+		if m.Table.Sides[period] == "" {
 			return true
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"stageload/loadinfile/conn"
@@ -32,15 +33,7 @@ func (cc *ChunkChecker) CheckNotRepeated(ctx context.Context, s *conn.Session, c
 	if err != nil {
 		return err
 	}
-	var read int64
-	found := false
-	err = cc.View.EachRow(ctx, c, func(row []byte) (_ bool, err error) {
-		read++
-		if read == 1 || read == c.Rows {
-			found, err = cc.hasRowLike(ctx, s, among, c.Manifest.Columns, chunk.ParseRow(row))
-		}
-		return found, err
-	})
+	found, err := cc.hasEnds(ctx, s, among, c)
 	if errors.Is(err, stage.ErrDamaged) {
 		return nil // the load reports that
 	} else if err != nil || !found {
@@ -53,6 +46,22 @@ func (cc *ChunkChecker) CheckNotRepeated(ctx context.Context, s *conn.Session, c
 	return cc.DB.Refuse(fmt.Sprintf("%s has no marker for this chunk, but holds the first and the last of these rows already. If this stage loaded them, "+
 		"restore the stageload_ tables that go with it, or use a new --stage and --task for only the inputs that it lacks; "+
 		"if the rows just look alike, pass --reset to load them all", cc.Table.Name))
+}
+
+// hasEnds reports whether the first and the last of a chunk's kept rows are among some of the table's.
+func (cc *ChunkChecker) hasEnds(ctx context.Context, s *conn.Session, among string, c stage.TableChunk) (found bool, err error) {
+	var last []byte
+	err = cc.View.EachKeptRow(ctx, c, func(_ int64, row []byte) (_ bool, err error) {
+		if last == nil {
+			found, err = cc.hasRowLike(ctx, s, among, c.Manifest.Columns, chunk.ParseRow(row))
+		}
+		last = append(slices.Grow(last[:0], 1), row...)
+		return found, err
+	})
+	if !found || err != nil {
+		return false, err
+	}
+	return cc.hasRowLike(ctx, s, among, c.Manifest.Columns, chunk.ParseRow(last))
 }
 
 // mayBeRepeated reports whether a chunk is older than this run, or is the first for a table that no stage has claimed before.
@@ -72,10 +81,11 @@ func (cc *ChunkChecker) mayBeRepeated(ctx context.Context, s *conn.Session, chun
 func (cc *ChunkChecker) rowsToSearch(ctx context.Context, s *conn.Session, chunk stage.TableChunk) (among string, marked int64, err error) {
 	column, last := cc.Table.SerialColumn(cc.Spec.Layout), cc.Table.Progress.Last()
 	if column != "" && last.Notes().Serial > 0 && chunk.Number > last.Number {
-		return fmt.Sprintf("%s >= %d", shards.Quote(column), last.Notes().Serial), last.Rows - last.Refused, nil
+		marked, err = cc.View.CountKept(ctx, s, cc.Table, last)
+		return fmt.Sprintf("%s >= %d", shards.Quote(column), last.Notes().Serial), marked - last.Refused, err
 	}
-	first, err := markers.First(ctx, s, cc.Table.Claim)
-	return "TRUE", first.Notes().Others + cc.Table.Progress.Loaded.Rows, err
+	marked, err = cc.View.CountMarked(ctx, s, cc.Table)
+	return "TRUE", marked, err
 }
 
 // hasRowLike looks for a staged row by those of its values that compare exactly. It finds none

@@ -112,14 +112,14 @@ func (b *bisector) try(ctx context.Context, p segment) error {
 
 // addRefused notes a refused row, and fails if that is one too many.
 func (b *bisector) addRefused(row segment, why refusal) error {
-	id, err := b.lineID(row.first)
+	id, err := b.lineID(row.firstIndex())
 	if err != nil {
 		return err
 	}
 	file, _ := shards.SplitID(id)
 	input := b.chunk.Manifest.Input(file)
 	b.anyDuplicate = b.anyDuplicate || why.duplicate
-	b.refused = append(b.refused, markers.RefusedRow{Table: b.upload.Table.Claim.Table, Chunk: b.chunk.Number, Index: row.first, ID: id,
+	b.refused = append(b.refused, markers.RefusedRow{Table: b.upload.Table.Claim.Table, Chunk: b.chunk.Number, Index: row.firstIndex(), ID: id,
 		Input: input.URL, Error: why.reason, Text: bytes.Clone(row.text[:len(row.text)-1])})
 	if !b.rules.SkipBadRows {
 		if len(b.refused) == mostNamed {

@@ -15,10 +15,6 @@ type Routes struct {
 	Dater chunk.PeriodCounter
 }
 
-// Nowhere stands in place of a table for the rows that a chunk leaves out when it is loaded again.
-// No table's name ends in a space.
-const Nowhere = " "
-
 // share is the rows of a segment that go to one table.
 type share struct {
 	table string

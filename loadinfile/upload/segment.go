@@ -19,6 +19,16 @@ type segment struct {
 	text  []byte
 	first int64 // the index of its first row in the chunk
 	rows  int64
+	// indexes has that of each row in place of first, if some between them may have been left out.
+	indexes []int64
+}
+
+// firstIndex returns the index of its first row in the chunk.
+func (p segment) firstIndex() int64 {
+	if p.indexes != nil {
+		return p.indexes[0]
+	}
+	return p.first
 }
 
 // eachSegment cuts rows into segments, which are valid until use returns.
@@ -35,7 +45,10 @@ func (u Upload) eachSegment(ctx context.Context, rows io.Reader, on markers.OnDu
 		if err := p.read(lines, most); err != nil || p.rows == 0 {
 			return err
 		}
-		err = use(p)
+		var kept segment
+		if kept, err = u.Filter.apply(p); err == nil && kept.rows > 0 {
+			err = use(kept)
+		}
 	}
 	return err
 }
@@ -66,5 +79,9 @@ func (p segment) halves() (front, back segment) {
 	for range half {
 		at += bytes.IndexByte(p.text[at:], '\n') + 1
 	}
-	return segment{text: p.text[:at], first: p.first, rows: half}, segment{text: p.text[at:], first: p.first + half, rows: p.rows - half}
+	front, back = segment{text: p.text[:at], first: p.first, rows: half}, segment{text: p.text[at:], first: p.first + half, rows: p.rows - half}
+	if p.indexes != nil {
+		front.indexes, back.indexes = p.indexes[:half], p.indexes[half:]
+	}
+	return front, back
 }

@@ -36,16 +36,18 @@ type Upload struct {
 	Table   *target.Table
 	To      Routes
 	Columns []shards.Column
+	// Filter is nil if all rows are to be sent.
+	Filter *Filter
 	// Sent is told of bytes on their way to the server, and may hold them up.
 	Sent func(n int) error
 	// insertBytes is the size of the largest segment that goes by INSERT, and not by LOAD DATA.
 	insertBytes int
 }
 
-// Send sends a chunk's count rows, and makes sure that each was stored as it was sent, or is a
+// Send sends a chunk's count rows, less those that the Filter takes, and makes sure that each was stored as it was sent, or is a
 // duplicate that may pass.
 func (u Upload) Send(ctx context.Context, rows io.Reader, count int64, on markers.OnDuplicate) (markers.Duplicates, error) {
-	if on != markers.FailOnDuplicate || u.To.Sides != nil || u.mayRepeat() {
+	if on != markers.FailOnDuplicate || u.To.Sides != nil || u.Filter != nil || u.mayRepeat() {
 		return u.inSegments(ctx, rows, on)
 	}
 	result, err := u.loadData(ctx, u.To.Table, on, rows)
@@ -56,10 +58,6 @@ func (u Upload) Send(ctx context.Context, rows io.Reader, count int64, on marker
 // sendSegment sends a segment, mostly in one statement for each table that it has rows for.
 func (u Upload) sendSegment(ctx context.Context, on markers.OnDuplicate, p segment) (affected int64, all conn.Warnings, err error) {
 	for _, share := range u.To.divide(p) {
-		if share.table == Nowhere {
-			affected += share.rows
-			continue
-		}
 		statement := func(rows segment) error {
 			result, err := u.statement(ctx, share.table, on, rows, u.canInsert(p))
 			n, w, err := u.answer(ctx, result, err)

@@ -1,0 +1,165 @@
+package loss
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"stageload/loadinfile/conn"
+	"stageload/loadinfile/markers"
+	"stageload/loadinfile/target"
+	"stageload/stage"
+)
+
+// latest is the stage as the view last read it. Removals may be recorded at any time, and are carried out at once.
+type latest struct {
+	mu      sync.Mutex
+	summary *stage.Summary
+	// expiredChunks counts each shard's chunks before the first batch that is kept. It is nil until it is needed.
+	expiredChunks []int64
+}
+
+// Removals returns those that the view has read by now.
+func (v *View) Removals() stage.Removals { return v.latestSummary().Removals }
+
+func (v *View) latestSummary() *stage.Summary {
+	v.latest.mu.Lock()
+	defer v.latest.mu.Unlock()
+	return v.latest.summary
+}
+
+// RereadRemovals reads the stage again, and reports whether it has more removals than some that were used.
+func (v *View) RereadRemovals(ctx context.Context, used stage.Removals) (grown bool, err error) {
+	v.latest.mu.Lock()
+	defer v.latest.mu.Unlock()
+	sum, err := v.Stage.Read(ctx)
+	if err != nil {
+		return false, err
+	}
+	if sum.Spec.ID == v.Summary.Spec.ID && isOther(sum.Removals, v.latest.summary.Removals) {
+		v.latest.summary, v.latest.expiredChunks = sum, nil
+	}
+	return isOther(v.latest.summary.Removals, used), nil
+}
+
+func isOther(a, b stage.Removals) bool { return a.Horizon != b.Horizon || !slices.Equal(a.Files, b.Files) }
+
+// FirstKept returns the position from which a shard's chunks may have rows that have not expired.
+func (v *View) FirstKept(ctx context.Context, shard int) (stage.Position, error) {
+	v.latest.mu.Lock()
+	defer v.latest.mu.Unlock()
+	sum := v.latest.summary
+	first := stage.Position{Number: 1, PartID: stage.PartID{Batch: 1, Part: 1}, Index: 1}
+	if sum.Removals.Horizon == 0 {
+		return first, nil
+	}
+	first.Batch = sum.FirstKeptBatch()
+	if v.latest.expiredChunks == nil {
+		expired := make([]int64, len(sum.Tables))
+		for i, staged := range sum.Tables {
+			expired[i] = staged.Chunks
+		}
+		for m, err := range v.Stage.Ledger.FinishedManifests(ctx, first.Batch, sum) {
+			if err != nil {
+				return first, err
+			}
+			for _, c := range m.Chunks {
+				expired[c.Shard]--
+			}
+		}
+		v.latest.expiredChunks = expired
+	}
+	first.Number += v.latest.expiredChunks[shard]
+	return first, nil
+}
+
+// keptMarkers returns a table's markers from its FirstKept chunk on.
+func (v *View) keptMarkers(ctx context.Context, s *conn.Session, t *target.Table) ([]markers.Marker, error) {
+	if t.Progress.Last().Batch < v.latestSummary().FirstKeptBatch() && v.Removals().Horizon > 0 {
+		return nil, nil
+	}
+	first, err := v.FirstKept(ctx, t.Shard)
+	if err != nil {
+		return nil, err
+	}
+	return markers.Read(ctx, s, t.Claim, first.Number)
+}
+
+// RemovedRows counts the rows of a table that retention and withdrawal have taken.
+type RemovedRows struct {
+	Expired   int64 `json:"expired_rows"`
+	Withdrawn int64 `json:"withdrawn_rows"` // in the periods that are kept
+}
+
+// Total counts both kinds.
+func (r RemovedRows) Total() int64 { return r.Expired + r.Withdrawn }
+
+// CountRemoved counts such rows among those of a table's markers.
+func (v *View) CountRemoved(ctx context.Context, s *conn.Session, t *target.Table) (removed RemovedRows, err error) {
+	sum := v.latestSummary()
+	if !isOther(sum.Removals, stage.Removals{}) {
+		return removed, nil
+	}
+	recorded, _, err := ReadRemoved(ctx, s, t, sum.Removals, sum.FirstKeptBatch())
+	if err != nil {
+		return removed, err
+	}
+	removed.Expired = sum.ExpiredRows(t.Shard)
+	for c, err := range v.Stage.Chunks(ctx, t.Shard, t.Progress.Through.Position) {
+		if errors.Is(err, stage.ErrUnfinished) || c.Batch > sum.Batches {
+			break
+		} else if err != nil {
+			return removed, err
+		}
+		if !t.Progress.Has(c.Number) {
+			removed.Expired -= sum.Removals.ExpiredRows(c.Chunk)
+			delete(recorded, markers.ChunkAt(c.Position))
+		}
+	}
+	for _, sums := range recorded {
+		for _, rows := range sums.Once() {
+			if !sum.Removals.IsExpired(rows.Period) {
+				removed.Withdrawn += rows.Rows
+			}
+		}
+	}
+	return removed, nil
+}
+
+// CountMarked returns how many rows a table's markers account for: those that were there first, and those
+// that were loaded and have not been removed.
+func (v *View) CountMarked(ctx context.Context, s *conn.Session, t *target.Table) (int64, error) {
+	first, err := markers.First(ctx, s, t.Claim)
+	if err != nil {
+		return 0, err
+	}
+	removed, err := v.CountRemoved(ctx, s, t)
+	return first.Notes().Others + t.Progress.Loaded.Rows - removed.Total(), err
+}
+
+// CountKept counts the rows under a marker that are not removed.
+func (v *View) CountKept(ctx context.Context, s *conn.Session, t *target.Table, m markers.Marker) (int64, error) {
+	marked, isOurs, err := v.markedChunk(ctx, t.Shard, m)
+	if !isOurs || m.IsEmpty() {
+		return m.Rows, err
+	}
+	e := expectation{session: s, view: v, table: t, removals: v.Removals()}
+	c := target.LostChunk{MarkedChunk: marked, Absent: e.periods(marked)}
+	err = e.forgetWithdrawn(ctx, c, v.Summary.Spec.Layout)
+	return c.AbsentRows(), err
+}
+
+// ReadRemoved is markers.ReadRemoved, for a table that may have no use for it or no such record.
+func ReadRemoved(ctx context.Context, s *conn.Session, t *target.Table, removals stage.Removals, firstBatch int) (
+	sums map[markers.ChunkID]markers.RemovedSums, isRecorded bool, err error,
+) {
+	if len(removals.Files) == 0 {
+		return nil, true, nil
+	}
+	sums, err = markers.ReadRemoved(ctx, s, t.Claim, firstBatch)
+	if conn.IsCode(err, conn.CodeNoSuchTable, conn.CodeUnknownDatabase, conn.CodeTableDenied) {
+		return nil, false, nil
+	}
+	return sums, true, err
+}

@@ -1,0 +1,65 @@
+package upload
+
+import (
+	"bytes"
+
+	"stageload/loadinfile/markers"
+	"stageload/stage"
+	"stageload/stage/chunk"
+)
+
+// Filter takes out of a chunk the rows that its table is not to get, and accounts for them.
+type Filter struct {
+	Chunk stage.Position
+	Fates *stage.FateReader
+	// Settled has the periods that a reset does not load again.
+	Settled chunk.Periods
+
+	// LeftOut counts the rows so far, and Withdrawn has the sums of those that were withdrawn.
+	LeftOut   markers.LeftOut
+	Withdrawn markers.Removed
+}
+
+// LeaveOutAll accounts for a chunk by its manifest, if that shows that the table gets no row of it.
+func (f *Filter) LeaveOutAll(left stage.Remains) bool {
+	all := markers.LeftOut{Expired: left.Expired}
+	for _, rows := range left.Kept {
+		if left.IsMixed || f.Settled[rows.Period] == 0 {
+			return false
+		}
+		all.Settled += rows.Rows
+	}
+	for _, rows := range left.Withdrawn {
+		all.Withdrawn += rows.Rows
+		f.Withdrawn.Add(f.Chunk, rows)
+	}
+	f.LeftOut = all
+	return true
+}
+
+// apply returns what is left of the chunk's next segment, in the same memory. A nil filter leaves all.
+func (f *Filter) apply(p segment) (segment, error) {
+	if f == nil {
+		return p, nil
+	}
+	kept, index := segment{text: p.text[:0], indexes: make([]int64, 0, p.rows)}, p.first
+	for row := range bytes.Lines(p.text) {
+		of, err := f.Fates.Next(row)
+		switch {
+		case err != nil:
+			return segment{}, err
+		case of.Fate == stage.RowExpired:
+			f.LeftOut.Expired++
+		case of.Fate == stage.RowWithdrawn:
+			f.LeftOut.Withdrawn++
+			f.Withdrawn.Add(f.Chunk, chunk.SubtotalOf(of.Hash, of.Period))
+		case f.Settled[of.Period] > 0:
+			f.LeftOut.Settled++
+		default:
+			kept.text, kept.indexes = append(kept.text, row...), append(kept.indexes, index)
+			kept.rows++
+		}
+		index++
+	}
+	return kept, nil
+}
