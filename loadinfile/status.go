@@ -19,8 +19,10 @@ type TableStatus struct {
 	Database *conn.Database
 	Loaded   stage.Totals
 	// Duplicates and Refused are among the rows of Loaded.
-	Duplicates     markers.Duplicates
-	Refused        int64
+	Duplicates markers.Duplicates
+	Refused    int64
+	// Removed are not among them.
+	Removed        loss.RemovedRows
 	MissingIndexes []shards.Index
 	// Sides are the side tables whose rows are loaded and yet to be swapped in.
 	Sides []string
@@ -80,6 +82,10 @@ func status(ctx context.Context, schema *target.Schema, view *loss.View, t *targ
 	status.Sides = t.Sides.Names()
 	status.Loaded, status.Duplicates, status.Refused = t.Progress.Loaded, total.Duplicates, total.Refused
 	status.Unloaded -= t.Progress.Loaded.Chunks
+	if status.Removed, err = view.CountRemoved(ctx, schema.Session, t); err != nil {
+		return status, err
+	}
+	status.Loaded.Rows -= status.Removed.Total()
 	if err := addLosses(ctx, schema, view, t, &status); err != nil || status.Diverged {
 		return status, err
 	}
@@ -114,7 +120,7 @@ func addLosses(ctx context.Context, schema *target.Schema, view *loss.View, t *t
 	if err != nil {
 		return err
 	}
-	status.Lost, status.Empty = len(lost) > 0, t.Progress.Loaded.Rows > status.Refused && !t.HasRows
+	status.Lost, status.Empty = len(lost) > 0, t.Progress.Loaded.Rows > status.Refused+status.Removed.Total() && !t.HasRows
 	if !status.Lost {
 		status.Cleaned, err = view.IsNextCleaned(ctx, t)
 		return err

@@ -38,6 +38,8 @@ type tableLoad struct {
 	table *target.Table
 	db    *conn.Database
 	spec  stage.Spec
+	// recordsRemoved says that this user may write the sums of withdrawn rows.
+	recordsRemoved bool
 
 	recorder   *recovery.Recorder // nil if this user may not keep the ledger's copy
 	checker    *preflight.ChunkChecker
@@ -71,7 +73,7 @@ func (l *Loader) newTableLoad(schema *target.Schema, tbl *target.Table) *tableLo
 	o, view := &l.Options, l.checker.View()
 	t := &tableLoad{
 		options: o, loaderID: l.id, gate: l.gate, server: l.server(schema.DB), tally: l.tally, bisecting: &l.bisecting, told: &l.told,
-		view: view, table: tbl, db: schema.DB, spec: schema.Spec,
+		view: view, table: tbl, db: schema.DB, spec: schema.Spec, recordsRemoved: schema.MayWrite(markers.RemovedTable),
 		skipped: l.troubles[tbl.Shard].skipped, digests: map[int64]stage.Digest{},
 	}
 	t.recorder = l.checker.LedgerCopy(schema.DB).Recorder
@@ -223,6 +225,9 @@ func (t *tableLoad) resume(ctx context.Context, s *conn.Session) error {
 	if err := t.ensureRecorded(ctx, s, ledgercopy.EntryKey(t.view.Summary.Batches)); err != nil {
 		return err
 	}
+	if _, err := t.view.RereadRemovals(ctx, t.view.Removals()); err != nil {
+		return err
+	}
 	if err := t.readDigest(ctx); err != nil {
 		return err
 	}
@@ -269,7 +274,7 @@ func (t *tableLoad) snapshot() target.Table {
 
 // count adds a committed chunk to what this loader has done.
 func (t *tableLoad) count(m markers.Marker) {
-	t.tally.addChunk(t.table.Shard, m, t.partitions.RowsLeftOut(m.Number))
+	t.tally.addChunk(t.table.Shard, m)
 }
 
 // fail records a failed attempt for status to show, if the server can be reached.

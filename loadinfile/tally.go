@@ -26,8 +26,8 @@ type tally struct {
 	mu      sync.Mutex
 	sum     Result
 	counted map[shardChunk]bool // the chunks in sum
-	loaded  map[int]bool // the shards that got rows
-	indexed map[int]bool           // by shard
+	loaded  map[int]bool        // the shards that got rows
+	indexed map[int]bool        // by shard
 }
 
 type shardChunk struct {

@@ -88,13 +88,13 @@ func lackingChunks(ctx context.Context, schema *target.Schema, view *loss.View, 
 		} else if err != nil {
 			return nil, err
 		}
-		if t.Progress.Has(chunk.Number) {
+		if t.Progress.Has(chunk.Number) || view.Removals().RemovesAll(chunk) {
 			continue
 		}
 		if skipped, err := view.IsSkipped(ctx, chunk); err != nil {
 			return nil, err
 		} else if !skipped {
-			lacking = append(lacking, target.LostChunk{MarkedChunk: target.MarkedChunk{TableChunk: chunk}, Absent: target.PeriodsOf(chunk.Chunk)})
+			lacking = append(lacking, target.LostChunk{MarkedChunk: target.MarkedChunk{TableChunk: chunk}, Absent: view.Removals().Remains(chunk).KeptPeriods()})
 		}
 	}
 	return lacking, nil
@@ -124,10 +124,15 @@ func addWithdrawn(ctx context.Context, schema *target.Schema, view *loss.View, t
 			continue
 		}
 		status.Withdrawn = append(status.Withdrawn, loss.DescribeWithdrawn(t, chunk, rows))
-		if m.Number == 0 {
+		expired := view.Removals().ExpiredRows(chunk.Chunk)
+		switch {
+		case m.Number == 0:
 			status.Unloaded--
-		} else {
-			status.discount(m, min(rows, m.Rows))
+		case m.IsEmpty(): // Its expired rows were never among those loaded.
+			status.discount(m, 0)
+			status.Loaded.Rows, status.Removed.Expired = status.Loaded.Rows+expired, status.Removed.Expired-expired
+		default:
+			status.discount(m, min(rows, m.Rows-expired))
 		}
 	}
 	return nil

@@ -20,11 +20,8 @@ type expectation struct {
 	table    *target.Table
 	removals stage.Removals
 
-	// forfeited is how many kept rows of the chunks so far, or of older ones, may be absent all the same:
-	// they were refused, or gave way to a row that has been withdrawn since.
-	forfeited int64
-	// hasReplaced says that withdrawn rows may have taken the place of some in older chunks.
-	hasReplaced bool
+	// replaced is how many rows of older chunks may have given way to rows that have been withdrawn since.
+	replaced int64
 }
 
 // keepsPeriods reports whether the stage has a horizon. No other retention job is then suspected.
@@ -32,23 +29,25 @@ func (e *expectation) keepsPeriods() bool { return e.removals.Horizon > 0 }
 
 // periods returns a chunk's kept rows. Where the manifest does not tell its inputs apart, they are too many.
 func (e *expectation) periods(c target.MarkedChunk) chunk.Periods {
-	left, m := e.removals.Remains(c.TableChunk), c.Marker
-	if m.Replaced > 0 && (left.IsMixed || len(left.Withdrawn) > 0) {
-		e.forfeited, e.hasReplaced = e.forfeited+m.Replaced, true
-	}
-	if len(left.Kept) > 0 && (!left.IsWhole() || m.Skipped > 0 && len(e.removals.Files) > 0) {
-		e.forfeited += m.Refused + m.Skipped
+	left := e.removals.Remains(c.TableChunk)
+	if left.IsMixed || len(left.Withdrawn) > 0 {
+		e.replaced += c.Marker.Replaced
 	}
 	return left.KeptPeriods()
 }
 
-// explains reports whether the rows that are forfeited can be all that some chunks lack.
+// explains reports whether all that some chunks lack may be rows that were refused, or that gave way to
+// rows which have been removed since.
 func (e *expectation) explains(lost []target.LostChunk) bool {
-	var absent int64
+	var unexplained int64
 	for _, c := range lost {
-		absent += c.AbsentRows()
+		absent := c.AbsentRows()
+		if len(e.removals.Files) > 0 || e.removals.ExpiredRows(c.Chunk) > 0 {
+			absent -= c.Marker.Refused + c.Marker.Skipped
+		}
+		unexplained += max(absent, 0)
 	}
-	return e.forfeited > 0 && absent <= e.forfeited
+	return unexplained <= e.replaced
 }
 
 // forgetWithdrawn takes the withdrawn rows that periods could not tell apart out of those that a chunk lacks.

@@ -43,7 +43,9 @@ func (v *View) RereadRemovals(ctx context.Context, used stage.Removals) (grown b
 	return isOther(v.latest.summary.Removals, used), nil
 }
 
-func isOther(a, b stage.Removals) bool { return a.Horizon != b.Horizon || !slices.Equal(a.Files, b.Files) }
+func isOther(a, b stage.Removals) bool {
+	return a.Horizon != b.Horizon || !slices.Equal(a.Files, b.Files)
+}
 
 // FirstKept returns the position from which a shard's chunks may have rows that have not expired.
 func (v *View) FirstKept(ctx context.Context, shard int) (stage.Position, error) {
@@ -88,8 +90,8 @@ func (v *View) keptMarkers(ctx context.Context, s *conn.Session, t *target.Table
 
 // RemovedRows counts the rows of a table that retention and withdrawal have taken.
 type RemovedRows struct {
-	Expired   int64 `json:"expired_rows"`
-	Withdrawn int64 `json:"withdrawn_rows"` // in the periods that are kept
+	Expired   int64 `json:"expired"`
+	Withdrawn int64 `json:"withdrawn"` // in the periods that are kept
 }
 
 // Total counts both kinds.

@@ -19,12 +19,12 @@ import (
 // Search is one search for a table's lost chunks. It takes no locks: rows commit with their
 // marker, so it is enough to read the markers first.
 type Search struct {
-	table   *target.Table
-	session *conn.Session
-	view    *View
-	spec    stage.Spec
+	table     *target.Table
+	session   *conn.Session
+	view      *View
+	spec      stage.Spec
 	witnesses Witnesses
-	expected expectation
+	expected  expectation
 
 	// Strict has it report the cleaned chunks of an empty table too. Without it, a table may be emptied once
 	// clean has deleted its chunks, as happens to a quiet shard under a retention job.
@@ -43,7 +43,7 @@ func NewSearch(s *conn.Session, view *View, spec stage.Spec, t *target.Table) *S
 	return &Search{
 		table: t, session: s, view: view, spec: spec,
 		witnesses: Witnesses{Session: s, View: view, Table: t, Layout: spec.Layout},
-		expected: expectation{session: s, view: view, table: t, removals: view.Removals()},
+		expected:  expectation{session: s, view: view, table: t, removals: view.Removals()},
 	}
 }
 
@@ -139,7 +139,7 @@ func (x *Search) amongOnce(ctx context.Context, recorded iter.Seq2[markers.Marke
 		if err != nil {
 			return nil, err
 		}
-		if x.filled && x.expected.hasReplaced {
+		if x.filled && x.expected.replaced > 0 {
 			break
 		}
 		c, found, err := x.lookAt(ctx, m, !foundAny)

@@ -20,7 +20,7 @@ type View struct {
 	Summary   *stage.Summary
 	Withdrawn upkeep.LostChunks
 	siblings  *siblings
-	latest *latest
+	latest    *latest
 }
 
 // NewView reads the stage's summary, and the chunks that are withdrawn.

@@ -46,6 +46,8 @@ type ServerStatus struct {
 	Sides          []string          `json:"side_tables,omitempty"`
 	Error          string            `json:"error,omitempty"` // the first
 
+	// Removed are the rows of loaded chunks that are not among those Loaded.
+	Removed   loss.RemovedRows      `json:"removed"`
 	Withdrawn []loss.WithdrawnChunk `json:"withdrawn"`
 	// Expired says that retention has taken all the rows that were loaded.
 	Expired bool `json:"expired"`
@@ -156,7 +158,7 @@ func stateOf(t loadinfile.TableStatus) TableState {
 func newServerStatus(t loadinfile.TableStatus) *ServerStatus {
 	r := &ServerStatus{
 		Database: t.Database.String(), State: stateOf(t), Loaded: t.Loaded, Error: t.Refusal,
-		Skipped: t.Duplicates.Skipped, Replaced: t.Duplicates.Replaced, Refused: t.Refused,
+		Skipped: t.Duplicates.Skipped, Replaced: t.Duplicates.Replaced, Refused: t.Refused, Removed: t.Removed,
 		MissingIndexes: []string{}, Sides: t.Sides, Failures: append([]markers.Failure{}, t.Failures...), cleaned: t.Cleaned, unloaded: t.Unloaded,
 		Withdrawn: append([]loss.WithdrawnChunk{}, t.Withdrawn...), Expired: t.Empty && !t.Lost && len(t.Withdrawn) == 0,
 	}

@@ -15,6 +15,7 @@ func printLoad(w io.Writer, r *job.LoadResult) {
 			count(r.Rows, "row"), count(r.Chunks, "chunk"), count(r.Tables, "table"), pace(r.Bytes, r.Seconds))
 	}
 	printExceptions(w, r.Skipped, r.Replaced, r.Refused)
+	printRemoved(w, r.Expired, r.Withdrawn, "left out")
 	if r.Deleted > 0 {
 		fmt.Fprintf(w, "withdrawn %s that the tables lack, as deleted on purpose; stageload status names them\n", count(r.Deleted, "row"))
 	}
@@ -23,6 +24,16 @@ func printLoad(w io.Writer, r *job.LoadResult) {
 	}
 	if r.Swapped > 0 {
 		fmt.Fprintf(w, "swapped   %s in\n", count(r.Swapped, "partition"))
+	}
+}
+
+// printRemoved accounts for the staged rows that the tables are not to hold.
+func printRemoved(w io.Writer, expired, withdrawn int64, fate string) {
+	if expired > 0 {
+		fmt.Fprintf(w, "expired   %s of periods that are no longer kept, %s\n", count(expired, "staged row"), fate)
+	}
+	if withdrawn > 0 {
+		fmt.Fprintf(w, "withdrawn %s of withdrawn inputs, %s\n", count(withdrawn, "staged row"), fate)
 	}
 }
 

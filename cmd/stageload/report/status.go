@@ -44,6 +44,7 @@ func printStatus(w io.Writer, r *job.StatusResult) {
 func printTotals(w io.Writer, r *job.StatusResult) {
 	var rows, skipped, replaced, refused int64
 	var withdrawn []loss.WithdrawnChunk
+	var removed loss.RemovedRows
 	expired := 0
 	for _, t := range r.Tables {
 		withdrawn = append(withdrawn, t.Withdrawn...)
@@ -51,6 +52,8 @@ func printTotals(w io.Writer, r *job.StatusResult) {
 			expired++
 		}
 		rows += t.Loaded.Rows
+		removed.Expired += t.Removed.Expired
+		removed.Withdrawn += t.Removed.Withdrawn
 		skipped += t.Skipped
 		replaced += t.Replaced
 		refused += t.Refused
@@ -66,6 +69,7 @@ func printTotals(w io.Writer, r *job.StatusResult) {
 	}
 	fmt.Fprintf(w, "loaded    %s of %s\n", humanize.Comma(rows), count(r.Staged.Rows, "row"))
 	printExceptions(w, skipped, replaced, refused)
+	printRemoved(w, removed.Expired, removed.Withdrawn, "not counted as loaded")
 	printChunks(w, "withdrawn", withdrawn)
 	if expired > 0 {
 		fmt.Fprintf(w, "expired   all the rows of %s, which were deleted after clean or dropped with their partitions\n", count(expired, "table"))
