@@ -38,8 +38,17 @@ type audit struct {
 	chunks []target.MarkedChunk // in the order of their commits, and those without a marker last
 	// withdrawn are the chunks whose rows the table need not have.
 	withdrawn []target.MarkedChunk
-	// refused has the checksum of each refused row, by its id.
-	refused map[uint64]uint64
+	// refused has each refused row, by its id, and refusedIn counts them by the number of their chunk.
+	refused map[uint64]chunk.Subtotal
+	refusedIn map[int64]refusedCounts
+	// removals are at least as new as the snapshot, and firstKept is the first chunk that they may keep rows of.
+	removals  stage.Removals
+	firstKept stage.Position
+	// removed has the sums of the withdrawn rows, if isRemovedRecorded.
+	removed           map[markers.ChunkID]markers.RemovedSums
+	isRemovedRecorded bool
+	// hasMixed says that the result's Staged has begun with withdrawn rows among them.
+	hasMixed bool
 	// sole says that the table should hold no rows but those that are checked.
 	sole bool
 
@@ -47,14 +56,28 @@ type audit struct {
 	scanned  int64      // its share of the meter
 }
 
+// attempt starts again if files that it needed are gone because more rows have been removed meanwhile.
 func (a *audit) attempt(ctx context.Context) error {
+	for {
+		err := a.attemptOnce(ctx)
+		if !errors.Is(err, stage.ErrDamaged) {
+			return err
+		}
+		if grown, _ := a.view.RereadRemovals(ctx, a.removals); !grown {
+			return err
+		}
+	}
+}
+
+func (a *audit) attemptOnce(ctx context.Context) error {
 	s, err := a.db.Connect(ctx)
 	if err != nil {
 		return err
 	}
 	defer s.Close()
 	a.result = TableResult{Table: a.table.Label, Database: a.db.String(), Findings: []Finding{}, Notes: []string{}, Withdrawn: []loss.WithdrawnChunk{}}
-	a.session, a.refused = s, map[uint64]uint64{}
+	a.session, a.refused = s, map[uint64]chunk.Subtotal{}
+	a.refusedIn, a.removed, a.hasMixed = map[int64]refusedCounts{}, nil, false
 	a.chunks, a.withdrawn, a.sole, a.scanned = nil, nil, false, 0
 	if err = a.run(ctx); err != nil {
 		a.scope.Meter.Advance(-a.scanned)
@@ -67,7 +90,10 @@ func (a *audit) run(ctx context.Context) error {
 	if err := a.begin(ctx); err != nil {
 		return err
 	}
-	// The ledger is read last, so it has every chunk that the snapshot has.
+	// The ledger is read last, so it has every removal and every chunk that the snapshot has.
+	if err := a.readRemovals(ctx); err != nil {
+		return err
+	}
 	markers, err := a.readMarkers(ctx)
 	if err != nil {
 		return err
@@ -84,9 +110,13 @@ func (a *audit) run(ctx context.Context) error {
 	if !a.checkDefinition() || a.scope.Partial && len(a.chunks) == 0 {
 		return nil
 	}
+	if err := a.checkExpired(ctx); err != nil {
+		return err
+	}
 	if err := a.checkRows(ctx); err != nil {
 		return err
 	}
+	a.adviseOnWithdrawn()
 	return a.adviseOnAbsent(ctx)
 }
 
@@ -188,18 +218,16 @@ func (a *audit) readMarkers(ctx context.Context) (recorded []markers.Marker, err
 		return nil, err
 	}
 	if a.existing[markers.RejectsTable] != nil {
-		hasher := stage.NewRowHasher(a.spec)
+		hasher, periods := stage.NewRowHasher(a.spec), chunk.NewPeriodCounter(a.spec.Layout)
 		err := markers.EachRefusedRow(ctx, a.session, a.table.Claim, func(r markers.RefusedRow) error {
-			var alone chunk.Frame
-			hasher.Add(&alone, r.ID, append(r.Text, '\n'))
-			a.refused[r.ID] = alone.Checksum
+			a.addRefused(r, chunk.SubtotalOf(hasher.HashRow(r.ID, append(r.Text, '\n')), periods.Period(r.Text)))
 			return nil
 		})
 		if err != nil {
 			return nil, err
 		}
 	}
-	return markers.Read(ctx, a.session, a.table.Claim, 1)
+	return markers.Read(ctx, a.session, a.table.Claim, a.firstKept.Number)
 }
 
 // readLedger lists the chunks from the first batch on, and gives each its marker.
@@ -210,6 +238,9 @@ func (a *audit) readLedger(ctx context.Context, recorded []markers.Marker) error
 		byPosition[stage.Position{PartID: m.PartID, Index: m.Index}] = m
 	}
 	from := stage.Position{Number: 1, PartID: stage.PartID{Batch: a.scope.FirstBatch, Part: 1}, Index: 1}
+	if from.Batch < a.firstKept.Batch {
+		from = a.firstKept
+	}
 	for chunk, err := range a.view.Stage.Chunks(ctx, a.table.Shard, from) {
 		switch {
 		case errors.Is(err, stage.ErrUnfinished):
@@ -233,9 +264,7 @@ func (a *audit) readLedger(ctx context.Context, recorded []markers.Marker) error
 			m = markers.Marker{}
 		}
 		a.chunks = append(a.chunks, target.MarkedChunk{TableChunk: chunk, Marker: m})
-		a.result.Chunks++
-		a.result.Staged += chunk.Rows
-		a.result.Refused += m.Refused
+		a.countStaged(chunk, m)
 	}
 	order := func(c target.MarkedChunk) int64 { return cmp.Or(c.Marker.CommitOrder, math.MaxInt64) }
 	byCommit := func(x, y target.MarkedChunk) int { return cmp.Compare(order(x), order(y)) }

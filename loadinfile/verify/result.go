@@ -20,7 +20,8 @@ type TableResult struct {
 	Table    string `json:"table"`
 	Database string `json:"database"`
 	Chunks   int64  `json:"chunks"`
-	// Staged counts the rows that were looked for. In a table that passes, each is Matched, or one of
+	// Staged counts the rows that were looked for, which are neither expired nor withdrawn.
+// In a table that passes, each is Matched, or one of
 	// the Duplicates that gave way to another row, or was Refused by the server.
 	Staged     int64     `json:"staged"`
 	Matched    int64     `json:"matched"`
@@ -45,13 +46,15 @@ const (
 	Missing       FindingKind = "missing"
 	Changed       FindingKind = "changed"
 	Stray         FindingKind = "stray"
+	NotExpired FindingKind = "expired but there"
+	NotWithdrawn FindingKind = "withdrawn but there"
 	OtherStage    FindingKind = "other stage"
 	MissingTable  FindingKind = "missing table"
 	MissingColumn FindingKind = "missing column"
 	MissingIndex  FindingKind = "missing index"
 )
 
-var faultKinds = [...]FindingKind{match.NotLoaded: NotLoaded, match.Missing: Missing, match.Changed: Changed, match.Stray: Stray}
+var faultKinds = [...]FindingKind{match.NotLoaded: NotLoaded, match.Missing: Missing, match.Changed: Changed, match.Stray: Stray, match.Withdrawn: NotWithdrawn}
 
 // mostLocations is how many a finding lists.
 const mostLocations = 10
@@ -126,9 +129,14 @@ func (v *TableResult) addAmong(kind FindingKind, rows int64, s *idGroup) {
 }
 
 func (a *audit) addFault(fault match.Fault) {
-	f := a.result.count(faultKinds[fault.Kind], 1)
+	f := a.result.count(faultKinds[fault.Kind], max(fault.Among, 1))
 	switch {
 	case f.More:
+	case fault.Among > 0:
+		c := a.chunks[fault.Chunk]
+		for _, p := range target.Locate(c.Manifest, target.IDRange{First: c.FirstID, Last: c.LastID}) {
+			f.add(p, false)
+		}
 	case fault.Kind == match.Stray:
 		f.add(target.Location{Key: fmt.Sprintf("%s = %d", a.spec.Layout.Columns[0].Name, fault.ID)}, false)
 	default:
@@ -141,7 +149,13 @@ func (a *audit) addFault(fault match.Fault) {
 func (a *audit) conclude(ctx context.Context, terms match.Terms, tally match.Tally) error {
 	v := &a.result
 	v.Matched += tally.Matched
-	v.Duplicates = tally.Duplicates + tally.Excused
+	v.Duplicates = tally.Duplicates + tally.Excused + tally.Displaced
+	if tally.Displaced > 0 {
+		v.note("%s gave way to rows of an input that is withdrawn, so the table has neither", rowCount(tally.Displaced))
+	}
+	if a.hasMixed && len(v.Findings) == 0 {
+		v.Staged = v.Matched + v.Duplicates + v.Refused
+	}
 	const unreplayed = "the markers count duplicates that verify cannot replay (of other rows, in another UNIQUE index, or by a collation)"
 	if tally.Excused > 0 {
 		v.note("checked by count only: %s absent or different, as %s", rowCount(tally.Excused), unreplayed)

@@ -34,10 +34,8 @@ func (a *audit) checkRows(ctx context.Context) error {
 	if err := a.session.Exec(ctx, "ROLLBACK"); err != nil {
 		return err
 	}
-	for _, chunk := range open {
-		if err := a.addStaged(ctx, m, chunk); err != nil {
-			return err
-		}
+	if err := a.addAllStaged(ctx, m, open); err != nil {
+		return err
 	}
 	tally, err := m.Finish(ctx, a.addFault)
 	if err != nil {
@@ -57,7 +55,7 @@ func (a *audit) terms() match.Terms {
 	mayCollide, exact := len(keys) > 0, a.table.HasExactKey(layout)
 	var duplicates int64
 	for _, c := range a.chunks {
-		chunk := match.Chunk{Marked: c.Marker.CommitOrder > 0, Rule: matchRules[c.Marker.Rule]}
+		chunk := match.Chunk{Marked: c.Marker.CommitOrder > 0, Rule: matchRules[c.Marker.Rule], AllSkipped: c.Marker.Skipped}
 		duplicates += c.Marker.Skipped + c.Marker.Replaced
 		// Under an exact key the replay meets every row of ours that is replaced, and in a table that
 		// is ours alone also every one that is skipped.
@@ -109,7 +107,7 @@ func (a *audit) findByKeyAndID(ctx context.Context, m *match.Matcher) error {
 	groups := a.groupByID()
 	return a.scan(ctx, a.session, a.ourIDs().Condition(a.spec.Layout), func(r *readback.Row) error {
 		s := groups.find(r.ID)
-		if s == nil && a.isWithdrawnID(r.ID) {
+		if a.addIfWithdrawn(r, s) || s == nil && a.isWithdrawnID(r.ID) {
 			return nil
 		}
 		return m.Found(ctx, r.Hash(s.columns()))
@@ -151,18 +149,4 @@ func (a *audit) width(part *stage.Manifest) int {
 		}
 	}
 	return len(columns)
-}
-
-func (a *audit) addStaged(ctx context.Context, m *match.Matcher, chunk int) error {
-	var index int64
-	for p, err := range a.view.Stage.RowHashes(ctx, a.chunks[chunk].TableChunk) {
-		if err == nil {
-			err = m.Staged(ctx, chunk, index, p)
-		}
-		if err != nil {
-			return err
-		}
-		index++
-	}
-	return nil
 }

@@ -10,12 +10,12 @@ import (
 // meterRows is how many rows a scan reports at a time.
 const meterRows = 4096
 
-// scan calls use with each row that meets a condition. The row is valid during the call.
+// scan calls use with each row of the kept periods that meets a condition. The row is valid during the call.
 func (a *audit) scan(ctx context.Context, s *conn.Session, condition string, use func(*readback.Row) error) error {
 	reader := readback.Reader{Table: a.table, Spec: a.spec, Zone: readback.LoadedZone(a.table, a.spec, a.chunks)}
 	var rows int64
 	defer func() { a.advance(rows % meterRows) }()
-	return reader.Scan(ctx, s, a.db.Qualify(a.table.Name)+" WHERE "+condition, func(r *readback.Row) error {
+	return reader.Scan(ctx, s, a.db.Qualify(a.table.Name)+" WHERE "+a.keptCondition(condition), func(r *readback.Row) error {
 		if rows++; rows%meterRows == 0 {
 			a.advance(meterRows)
 		}

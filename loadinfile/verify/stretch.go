@@ -10,6 +10,7 @@ import (
 
 	"stageload/loadinfile/readback"
 	"stageload/loadinfile/target"
+	"stageload/stage/chunk"
 )
 
 // Connections cannot share a snapshot. So a spare one may only confirm that a stretch of ids is exactly
@@ -29,7 +30,7 @@ type stretch struct {
 func (all idGroups) split(ids target.IDRange, n int) []*stretch {
 	var total, done int64
 	for _, g := range all {
-		total += g.staged.rows
+		total += g.staged.Rows
 	}
 	share := max(total/int64(n), minStretchRows)
 	stretches := []*stretch{{IDRange: ids}}
@@ -41,7 +42,7 @@ func (all idGroups) split(ids target.IDRange, n int) []*stretch {
 			last = &stretch{IDRange: target.IDRange{First: g.First, Last: ids.Last}}
 			stretches = append(stretches, last)
 		}
-		last.groups, done = append(last.groups, g), done+g.staged.rows
+		last.groups, done = append(last.groups, g), done+g.staged.Rows
 	}
 	return stretches
 }
@@ -95,21 +96,18 @@ func (a *audit) confirm(ctx context.Context, s *stretch) error {
 	if same, err := spare.SharesServerWith(ctx, a.session); !same {
 		return errors.Join(errUnconfirmed, err)
 	}
-	staged, found := map[*idGroup]sum{}, map[*idGroup]sum{}
+	staged, found := map[*idGroup]chunk.Sum{}, map[*idGroup]chunk.Sum{}
 	for _, g := range s.groups {
-		staged[g], found[g] = g.staged, sum{}
+		staged[g], found[g] = g.staged, chunk.Sum{}
 	}
 	err = a.scan(ctx, spare, s.Condition(a.spec.Layout), func(r *readback.Row) error {
 		g := s.groups.find(r.ID)
-		if g == nil && a.isWithdrawnID(r.ID) {
-			return nil
-		}
-		if g == nil {
+		switch {
+		case a.removals.IsWithdrawn(r.ID) || g == nil && !a.isWithdrawnID(r.ID):
 			return errUnconfirmed
+		case g != nil:
+			found[g] = found[g].Plus(r.Hash(g.width).Sum())
 		}
-		soFar := found[g]
-		soFar.add(1, r.Hash(g.width).Checksum())
-		found[g] = soFar
 		return nil
 	})
 	if err != nil {

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"slices"
 
+	"stageload/loadinfile/markers"
 	"stageload/loadinfile/readback"
 	"stageload/loadinfile/target"
 	"stageload/loadinfile/verify/match"
 	"stageload/stage"
+	"stageload/stage/chunk"
 )
 
 // idGroup is the chunks that share a range of ids: one, or all of a part that was sorted.
@@ -19,17 +21,31 @@ type idGroup struct {
 	manifest      *stage.Manifest
 	width         int
 	marked        bool // any of them
-	staged, found sum
+	staged, found chunk.Sum // of the rows that are kept
 	open          bool // its rows are to be compared one by one
+
+	// isMixed says that staged rests on the record of withdrawn rows, in which any one of overlaps may count twice.
+	isMixed  bool
+	overlaps []chunk.Sum
+	// isCounted says that the checksum of the kept periods is not known.
+	isCounted bool
+	lingering chunk.Sum // of the withdrawn rows that were found
 }
 
-// sum stands for a set of rows.
-type sum struct {
-	rows     int64
-	checksum uint64
+// agrees reports whether the rows that were found are the staged ones, or with countsOnly as many.
+func (s *idGroup) agrees(countsOnly bool) bool {
+	found := []chunk.Sum{s.found}
+	if s.isMixed { // Withdrawn rows that linger are still among the staged, unless they were put back.
+		found = append(found, s.found.Plus(s.lingering))
+	}
+	for _, overlap := range append([]chunk.Sum{{}}, s.overlaps...) {
+		want := s.staged.Plus(overlap)
+		if slices.ContainsFunc(found, func(have chunk.Sum) bool { return have == want || countsOnly && have.Rows == want.Rows }) {
+			return true
+		}
+	}
+	return false
 }
-
-func (s *sum) add(rows int64, checksum uint64) { s.rows, s.checksum = s.rows+rows, s.checksum+checksum }
 
 // columns returns how many columns count for a row of the group, which may be nil.
 func (s *idGroup) columns() int {
@@ -62,11 +78,13 @@ func (a *audit) groupByID() (all idGroups) {
 		}
 		s := all[len(all)-1]
 		s.Last, s.chunks, s.marked = max(s.Last, c.LastID), append(s.chunks, i), s.marked || c.Marker.CommitOrder > 0
-		s.staged.add(c.Rows, c.Checksum)
 	}
-	for id, checksum := range a.refused {
-		if s := all.find(id); s != nil {
-			s.staged.add(-1, -checksum)
+	for _, s := range all {
+		a.expect(s)
+	}
+	for id, row := range a.refused {
+		if s := all.find(id); s != nil && !a.removals.IsExpired(row.Period) && (s.isMixed || !a.removals.IsWithdrawn(id)) {
+			s.staged = s.staged.Minus(row.Sum)
 		}
 	}
 	return all
@@ -78,13 +96,13 @@ func (a *audit) findByID(ctx context.Context, m *match.Matcher) (open []int, err
 	all, layout := a.groupByID(), a.spec.Layout
 	err = a.scanStretches(ctx, all, func(r *readback.Row) error {
 		s := all.find(r.ID)
-		if s == nil && a.isWithdrawnID(r.ID) {
+		if a.addIfWithdrawn(r, s) || s == nil && a.isWithdrawnID(r.ID) {
 			return nil
 		}
 		if s == nil {
 			return m.Found(ctx, r.Hash(readback.AllColumns))
 		}
-		s.found.add(1, r.Hash(s.width).Checksum())
+		s.found = s.found.Plus(r.Hash(s.width).Sum())
 		return nil
 	})
 	if err != nil {
@@ -103,7 +121,7 @@ func (a *audit) findByID(ctx context.Context, m *match.Matcher) (open []int, err
 		return nil, nil
 	}
 	return open, a.scan(ctx, a.session, again.Condition(layout), func(r *readback.Row) error {
-		if s := all.find(r.ID); s != nil && s.open {
+		if s := all.find(r.ID); s != nil && s.open && !a.removals.IsWithdrawn(r.ID) {
 			return m.Found(ctx, r.Hash(s.width))
 		}
 		return nil
@@ -113,21 +131,31 @@ func (a *audit) findByID(ctx context.Context, m *match.Matcher) (open []int, err
 // settle judges a group by its sums, or opens it if its hashes can say more.
 func (a *audit) settle(ctx context.Context, s *idGroup) error {
 	switch {
-	case s.found == s.staged:
-		a.result.Matched += s.found.rows
+	case s.agrees(false):
+		a.result.Matched += s.found.Rows
 		return nil
-	case s.found.rows == 0 && !s.marked:
-		a.result.addAmong(NotLoaded, s.staged.rows, s)
+	case s.found.Rows == 0 && !s.marked:
+		a.result.addAmong(NotLoaded, s.staged.Rows, s)
 		return nil
 	}
 	err := a.checkRowHashes(ctx, s)
 	s.open = err == nil
-	if !errors.Is(err, stage.ErrDamaged) {
+	switch {
+	case !errors.Is(err, stage.ErrDamaged):
 		return err
+	case s.isMixed && !a.isRemovedRecorded:
+		a.result.note("not checked: cleaned chunks that have rows of a withdrawn input and of others, as %s is missing or may not be read", markers.RemovedTable.Name)
+		return nil
+	case s.isCounted && s.agrees(true):
+		a.result.note("checked by count only: cleaned chunks of stage format 1, some of whose periods have expired")
+		a.result.Matched += s.found.Rows
+		return nil
+	case s.isMixed:
+		a.result.note("in a cleaned chunk with many inputs, a withdrawn row that was changed or deleted by hand looks like a fault of the others")
 	}
 	a.result.note("where lines are not exact, the chunk is cleaned or damaged; " +
 		"after stageload transform --repair --restore-cleaned, verify names them")
-	switch more := s.found.rows - s.staged.rows; {
+	switch more := s.found.Rows - s.staged.Rows; {
 	case more < 0:
 		a.result.addAmong(Missing, -more, s)
 	case more > 0:
@@ -140,8 +168,11 @@ func (a *audit) settle(ctx context.Context, s *idGroup) error {
 
 // checkRowHashes reports why the hashes of a group's chunks cannot be read.
 func (a *audit) checkRowHashes(ctx context.Context, s *idGroup) error {
-	for _, chunk := range s.chunks {
-		for _, err := range a.view.Stage.RowHashes(ctx, a.chunks[chunk].TableChunk) {
+	for _, at := range s.chunks {
+		if a.removals.RemovesAll(a.chunks[at].TableChunk) {
+			continue
+		}
+		for _, err := range a.view.Stage.RowHashes(ctx, a.chunks[at].TableChunk) {
 			if err != nil {
 				return err
 			}

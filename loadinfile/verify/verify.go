@@ -66,7 +66,7 @@ func (r Verifier) Run(ctx context.Context, sum *stage.Summary, spec stage.Spec, 
 				return nil
 			}
 			checks = append(checks, &audit{scope: scope, table: t, view: view, spec: spec, db: schema.DB, existing: schema.Catalog})
-			rows += sum.Tables[t.Shard].Rows
+			rows += sum.Tables[t.Shard].Rows - sum.ExpiredRows(t.Shard)
 			return checkReadable(ctx, schema, t)
 		})
 	})

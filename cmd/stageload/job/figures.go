@@ -64,7 +64,7 @@ func (m *Monitor) backlog(ctx context.Context, st *stage.Stage, sum *stage.Summa
 	var rows int64
 	for _, t := range tables {
 		if t.Unloaded > 0 || t.Lost || t.Diverged {
-			rows += max(sum.Tables[t.Shard].Rows-t.Loaded.Rows, 0)
+			rows += max(sum.Tables[t.Shard].Rows-t.Loaded.Rows-t.Removed.Total(), 0)
 		}
 	}
 	return &rows

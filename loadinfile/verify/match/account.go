@@ -13,14 +13,21 @@ const (
 	different             // its key has other values; it may have been skipped
 	altered               // its id has other values
 	unwanted              // the table's row has an id, and stands for no staged row
+	shadowed // absent; it may have been skipped for a row that is withdrawn
+	lingering // the table has a row that is withdrawn
 )
 
 // account is what became of a chunk's rows.
 type account struct {
 	matched           int64
 	skipped, replaced int64 // in the replay
-	losses            [unwanted + 1]int64
+	losses            [lingering + 1]int64
 	excused           bool // all that are absent or different
+
+	// unseen counts the rows that may have expired, and unnamed those that are too many for that.
+	// unseenOrDisplaced are others, whose key a withdrawn row had too.
+	unseen, unnamed, unseenOrDisplaced int64
+	wereShadowed bool // all that may have been
 }
 
 func (m *Matcher) lose(ctx context.Context, l loss, chunk int, id uint64) error {
@@ -36,6 +43,7 @@ func (m *Matcher) excuse() {
 	var replaced int64
 	for i, chunk := range slices.Backward(m.Chunks) {
 		a := &m.accounts[i]
+		m.excuseRemoved(chunk, a)
 		replaced += max(chunk.Replaced-a.replaced, 0)
 		skipped := max(chunk.Skipped-a.skipped, 0)
 		lost := a.losses[absent] + a.losses[different]
@@ -58,6 +66,12 @@ func (m *Matcher) judge(l loss, chunk int, id uint64) (fault Fault, stands bool)
 	switch {
 	case l == unwanted:
 		return Fault{Kind: Stray, ID: id}, true
+	case l == lingering:
+		fault.Kind = Withdrawn
+		return fault, true
+	case l == shadowed:
+		fault.Kind = Missing
+		return fault, !m.accounts[chunk].wereShadowed
 	case l == altered:
 		return fault, true
 	// A chunk loads whole, so one row with its id shows that only the marker is lost.

@@ -15,6 +15,10 @@ type group struct {
 	found    []copies
 	spare    int64 // of the table's rows, those that stand for no staged one yet
 	holder   entry // the staged row that has the key so far; zero if none has
+
+	withdrawn []entry
+	isVacated bool // a withdrawn row had the key last
+	unseen []int // the chunk of each row that may have expired
 }
 
 // copies counts the table's rows that have one hash.
@@ -59,15 +63,25 @@ func (g *group) addFound(e entry) {
 // addStaged does with a row what its chunk's load did.
 func (g *group) addStaged(ctx context.Context, e entry) error {
 	chunk, refused := g.Chunks[e.chunk()], e.order&refusedBit != 0
-	if g.holder.order != 0 && g.Identity == ByKey && chunk.Rule != KeepBoth && !refused {
+	switch {
+	case refused:
+	case e.order&withdrawnBit != 0:
+		g.addWithdrawn(e)
+		return nil
+	case chunk.Expired > 0 && len(g.found) == 0:
+		g.unseen = append(g.unseen, e.chunk())
+		return nil
+	case g.holder.order != 0 && g.Identity == ByKey && chunk.Rule != KeepBoth:
 		g.replay(e, chunk.Rule)
 		return nil
+	case g.mayBeShadowed(e):
+		return g.lose(ctx, shadowed, e.chunk(), e.id)
 	}
 	err := g.expectHolder(ctx)
 	if refused {
 		g.take(e)
 	} else {
-		g.holder = e
+		g.holder, g.isVacated = e, false
 	}
 	return err
 }
@@ -131,6 +145,9 @@ func (g *group) expectHolder(ctx context.Context) error {
 // end accounts for what is left on both sides.
 func (g *group) end(ctx context.Context) error {
 	if err := g.expectHolder(ctx); err != nil {
+		return err
+	}
+	if err := g.endRemoved(ctx); err != nil {
 		return err
 	}
 	if !g.HasIDs {

@@ -34,6 +34,10 @@ type Chunk struct {
 	Rule   Rule
 	// Skipped and Replaced are as many duplicates as may be taken on the marker's word.
 	Skipped, Replaced int64
+	// AllSkipped is the marker's own count.
+	AllSkipped int64
+	// Expired is how many of the rows that are given as Staged have expired. It may be set until Finish.
+	Expired int64
 }
 
 // Terms say how to compare.
@@ -60,6 +64,7 @@ const (
 	Missing
 	Changed
 	Stray // a row with an id, that should not be there
+	Withdrawn // there, though its input is withdrawn
 )
 
 // Fault is a row in which the table differs from the stage.
@@ -67,12 +72,15 @@ type Fault struct {
 	Kind  Kind
 	ID    uint64
 	Chunk int // in Terms.Chunks; a stray has none
+	// Among, unless it is 0, stands in place of the ID, for so many of the chunk's rows.
+	Among int64
 }
 
 // Tally accounts for the rows that are no faults.
 type Tally struct {
 	Matched    int64 // in the table as staged
 	Duplicates int64 // gave way to another staged row, as the replay of the rules shows
+	Displaced int64 // gave way to a row that has been withdrawn since
 	// Excused are absent or different, or in the place of an earlier row, as only the markers'
 	// counts explain. Slack is how many more could be, and not be noticed.
 	Excused, Slack int64
@@ -112,6 +120,14 @@ func (m *Matcher) Staged(ctx context.Context, chunk int, index int64, p chunk.Ro
 	return m.add(ctx, order, p)
 }
 
+// Withdrawn is Staged for a row that was sent, and whose input has been withdrawn since.
+func (m *Matcher) Withdrawn(ctx context.Context, chunk int, index int64, p chunk.RowHash) error {
+	if m.Refused[p.ID] {
+		return nil
+	}
+	return m.add(ctx, stagedOrder(chunk, index)|withdrawnBit, p)
+}
+
 // Found adds a row of the table.
 func (m *Matcher) Found(ctx context.Context, p chunk.RowHash) error { return m.add(ctx, foundOrder, p) }
 
@@ -123,7 +139,7 @@ func (m *Matcher) add(ctx context.Context, order uint64, p chunk.RowHash) error 
 	return m.rows.add(ctx, entry{group: identity, order: order, id: p.ID, value: p.Row})
 }
 
-// Finish calls use with each fault, in the order of ids.
+// Finish calls use with each fault, in the order of ids, and last with those that have none.
 func (m *Matcher) Finish(ctx context.Context, use func(Fault)) (Tally, error) {
 	if err := m.compare(ctx); err != nil {
 		return Tally{}, err
@@ -135,5 +151,11 @@ func (m *Matcher) Finish(ctx context.Context, use func(Fault)) (Tally, error) {
 		}
 		return nil
 	})
+	for chunk, a := range m.accounts {
+		if fault, stands := m.judge(absent, chunk, 0); stands && a.unnamed > 0 {
+			fault.Among = a.unnamed
+			use(fault)
+		}
+	}
 	return m.tally, err
 }

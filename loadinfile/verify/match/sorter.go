@@ -22,9 +22,10 @@ const (
 
 	indexBits  = 36
 	refusedBit = 1 << 63
+	withdrawnBit = 1
 )
 
-func stagedOrder(chunk int, index int64) uint64 { return uint64(chunk+1)<<indexBits | uint64(index) }
+func stagedOrder(chunk int, index int64) uint64 { return uint64(chunk+1)<<indexBits | uint64(index)<<1 }
 
 func (e entry) chunk() int { return int(e.order&^refusedBit>>indexBits) - 1 }
 
