@@ -105,7 +105,7 @@ func (p preparer) claimAnew(ctx context.Context, schema *target.Schema, t *targe
 	case t.Info != nil:
 		t.Previous = old
 	case schema.Spec.Layout.PartitionBy != "":
-		// A claim with no markers in between tells FindLeftOut that the new table's partitions were never dropped.
+		// A claim with no markers in between tells FindSettled that the new table's partitions were never dropped.
 		if err := markers.InsertClaim(ctx, schema.Session, schema.Spec.Task, &t.Claim); err != nil {
 			return err
 		}

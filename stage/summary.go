@@ -15,15 +15,16 @@ type Summary struct {
 	// FirstBatch is the first with the spec's ID. Earlier ones hold no rows, and are void.
 	FirstBatch int
 	// LastFile is the highest file number that is in use. An input that adds nothing uses none.
-	LastFile  int
-	Tables    []Totals // by shard
-	Digests   []Digest // of each shard's chunks
-	Rejects   int64
-	Inputs    []Outcome // in ledger order, less some that later ones replace
-	Unsettled []Outcome // the inputs with lines that are neither staged nor given up
-	Misread   []Misread // what the release of format 1 staged without some settings
-	Pending   []Part    // parts that have no manifest
-	Removals  Removals  // of all batches, and of the inputs that supersede others
+	LastFile   int
+	Tables     []Totals // by shard
+	Digests    []Digest // of each shard's chunks
+	Rejects    int64
+	Inputs     []Outcome // in ledger order, less some that later ones replace
+	Unsettled  []Outcome // the inputs with lines that are neither staged nor given up
+	Misread    []Misread // what the release of format 1 staged without some settings
+	Pending    []Part    // parts that have no manifest
+	Removals   Removals  // of all batches, and of the inputs that supersede others
+	PeriodRows PeriodRows
 	// RejectsByFile has the files with rejects. Rejects leaves out those that are withdrawn.
 	RejectsByFile []FileRejects
 	Clock         Clock
@@ -147,6 +148,7 @@ func (s *Summary) add(batch *Batch, manifests []*Manifest) {
 
 func (s *Summary) addManifest(m *Manifest) {
 	m.addDigests(s.Digests)
+	s.PeriodRows = s.PeriodRows.with(m, len(s.Tables), s.Removals)
 	for _, c := range m.Chunks {
 		s.Tables[c.Shard].Add(totalsOf(c))
 	}

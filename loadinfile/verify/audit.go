@@ -39,7 +39,7 @@ type audit struct {
 	// withdrawn are the chunks whose rows the table need not have.
 	withdrawn []target.MarkedChunk
 	// refused has each refused row, by its id, and refusedIn counts them by the number of their chunk.
-	refused map[uint64]chunk.Subtotal
+	refused   map[uint64]chunk.Subtotal
 	refusedIn map[int64]refusedCounts
 	// removals are at least as new as the snapshot, and firstKept is the first chunk that they may keep rows of.
 	removals  stage.Removals

@@ -21,7 +21,7 @@ type TableResult struct {
 	Database string `json:"database"`
 	Chunks   int64  `json:"chunks"`
 	// Staged counts the rows that were looked for, which are neither expired nor withdrawn.
-// In a table that passes, each is Matched, or one of
+	// In a table that passes, each is Matched, or one of
 	// the Duplicates that gave way to another row, or was Refused by the server.
 	Staged     int64     `json:"staged"`
 	Matched    int64     `json:"matched"`
@@ -46,8 +46,8 @@ const (
 	Missing       FindingKind = "missing"
 	Changed       FindingKind = "changed"
 	Stray         FindingKind = "stray"
-	NotExpired FindingKind = "expired but there"
-	NotWithdrawn FindingKind = "withdrawn but there"
+	NotExpired    FindingKind = "expired but there"
+	NotWithdrawn  FindingKind = "withdrawn but there"
 	OtherStage    FindingKind = "other stage"
 	MissingTable  FindingKind = "missing table"
 	MissingColumn FindingKind = "missing column"

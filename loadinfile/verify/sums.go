@@ -20,9 +20,9 @@ type idGroup struct {
 	chunks        []int
 	manifest      *stage.Manifest
 	width         int
-	marked        bool // any of them
+	marked        bool      // any of them
 	staged, found chunk.Sum // of the rows that are kept
-	open          bool // its rows are to be compared one by one
+	open          bool      // its rows are to be compared one by one
 
 	// isMixed says that staged rests on the record of withdrawn rows, in which any one of overlaps may count twice.
 	isMixed  bool

@@ -13,8 +13,8 @@ const (
 	different             // its key has other values; it may have been skipped
 	altered               // its id has other values
 	unwanted              // the table's row has an id, and stands for no staged row
-	shadowed // absent; it may have been skipped for a row that is withdrawn
-	lingering // the table has a row that is withdrawn
+	shadowed              // absent; it may have been skipped for a row that is withdrawn
+	lingering             // the table has a row that is withdrawn
 )
 
 // account is what became of a chunk's rows.
@@ -27,7 +27,7 @@ type account struct {
 	// unseen counts the rows that may have expired, and unnamed those that are too many for that.
 	// unseenOrDisplaced are others, whose key a withdrawn row had too.
 	unseen, unnamed, unseenOrDisplaced int64
-	wereShadowed bool // all that may have been
+	wereShadowed                       bool // all that may have been
 }
 
 func (m *Matcher) lose(ctx context.Context, l loss, chunk int, id uint64) error {

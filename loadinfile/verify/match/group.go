@@ -17,8 +17,8 @@ type group struct {
 	holder   entry // the staged row that has the key so far; zero if none has
 
 	withdrawn []entry
-	isVacated bool // a withdrawn row had the key last
-	unseen []int // the chunk of each row that may have expired
+	isVacated bool  // a withdrawn row had the key last
+	unseen    []int // the chunk of each row that may have expired
 }
 
 // copies counts the table's rows that have one hash.

@@ -63,7 +63,7 @@ const (
 	NotLoaded Kind = iota // absent, from a chunk that has no marker
 	Missing
 	Changed
-	Stray // a row with an id, that should not be there
+	Stray     // a row with an id, that should not be there
 	Withdrawn // there, though its input is withdrawn
 )
 
@@ -80,7 +80,7 @@ type Fault struct {
 type Tally struct {
 	Matched    int64 // in the table as staged
 	Duplicates int64 // gave way to another staged row, as the replay of the rules shows
-	Displaced int64 // gave way to a row that has been withdrawn since
+	Displaced  int64 // gave way to a row that has been withdrawn since
 	// Excused are absent or different, or in the place of an earlier row, as only the markers'
 	// counts explain. Slack is how many more could be, and not be noticed.
 	Excused, Slack int64

@@ -20,8 +20,8 @@ const (
 	foundOrder = iota
 	aliasOrder
 
-	indexBits  = 36
-	refusedBit = 1 << 63
+	indexBits    = 36
+	refusedBit   = 1 << 63
 	withdrawnBit = 1
 )
 
