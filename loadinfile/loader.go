@@ -18,6 +18,7 @@ import (
 	"stageload/loadinfile/target"
 	"stageload/loadinfile/throttle"
 	"stageload/loadinfile/verify"
+	"stageload/loadinfile/view"
 	"stageload/shards"
 	"stageload/stage"
 )
@@ -64,6 +65,8 @@ type Options struct {
 	IgnoreFields []string
 	// SkipRoutingCheck loads into tables whose rows are not where the rule would put them.
 	SkipRoutingCheck bool
+	// View keeps a view over each database's tables.
+	View bool
 	// CheckAllUpTo is how many tables a job may have for each load to check the idle ones in full.
 	CheckAllUpTo int
 	// Growing says that another Load will follow, so that dropped indexes stay dropped while a
@@ -91,6 +94,7 @@ type Loader struct {
 	checker *preflight.Checker
 	gate    *throttle.Gate
 	tally   *tally
+	views   view.Keeper
 	// before is the stage as Check saw it, or nil.
 	before    *stage.Summary
 	checked   target.Schemas              // as Check found them; their sessions are closed
@@ -139,7 +143,11 @@ func (l *Loader) inspect(ctx context.Context, spec stage.Spec) (target.Schemas, 
 		OnDuplicate: o.OnDuplicate, Reset: o.Reset, AcceptDeleted: o.AcceptDeleted, NoIndex: o.NoIndex,
 		RebuildIndexes: o.RebuildIndexes, ExchangePartitions: o.ExchangePartitions, SkipRoutingCheck: o.SkipRoutingCheck,
 	}
-	return l.checker.Inspect(ctx, spec)
+	schemas, err := l.checker.Inspect(ctx, spec)
+	for i := 0; i < len(schemas) && err == nil && o.View; i++ {
+		err = schemas[i].DB.Locate(l.views.Check(ctx, schemas[i]))
+	}
+	return schemas, err
 }
 
 // Check reports why rows of a spec could not be loaded. It changes nothing.
@@ -206,6 +214,9 @@ func (l *Loader) inspectAndPrepare(ctx context.Context, spec stage.Spec) (schema
 		schemas, err = l.inspect(ctx, spec)
 		for i := 0; i < len(schemas) && err == nil; i++ {
 			err = schemas[i].DB.Locate(p.prepare(ctx, schemas[i]))
+			if err == nil && l.Options.View {
+				err = schemas[i].DB.Locate(l.views.Keep(ctx, schemas[i]))
+			}
 		}
 		for i := 0; i < len(schemas) && err == nil; i++ {
 			err = schemas[i].DB.Locate(p.recordLedger(ctx, schemas[i]))

@@ -13,13 +13,8 @@ import (
 	"stageload/transform/source"
 )
 
-var (
-	errCutLine = errors.New("this last line has no newline, and fewer fields than the file's first lines; " +
-		"if it is whole, end it with a newline")
-	// Reasons are part of what a stage hashes, so their words cannot change.
-	errLateLine = errors.New("the start of this line was staged as a row, when the file seemed to end there; " +
-		"mend that row from this line")
-)
+var errCutLine = errors.New("this last line has no newline, and fewer fields than the file's first lines; " +
+	"if it is whole, end it with a newline")
 
 // partReader reads the inputs of a part, from where each was left.
 type partReader struct {
@@ -85,7 +80,7 @@ func newFeed(i int, cursor *source.Cursor, late bool) encode.Feed {
 	f := encode.Feed{Text: cursor, Records: cursor.Records, Took: cursor.Took, Input: i, FirstLine: cursor.Extent().Lines + 1}
 	f.IsUnicode = cursor.HasByteOrderMark()
 	if late {
-		f.ForcedReject = errLateLine
+		f.ForcedReject = encode.ErrLateLine
 	}
 	return f
 }

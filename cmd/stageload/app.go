@@ -40,6 +40,7 @@ func executeAt(ctx context.Context, now func() time.Time, args []string, stdout,
 	if err != nil {
 		r.Error = report.ErrorText(err)
 	}
+	r.StageFlags = config.StageFlags(args)
 	inv.writeMetrics(ctx, args)
 	if err := console.Print(r, inv.config.JSON); err != nil {
 		fmt.Fprintf(stderr, "stageload: the result could not be printed: %v; send standard output elsewhere, and run it again\n", err)
@@ -111,10 +112,7 @@ DESCRIPTION:
 
 func (cmd command) cli(inv *invocation) *cli.Command {
 	name := cmd.settings.Name
-	usage := "stageload " + name + " [flags]"
-	if cmd.settings.TakesInputs() {
-		usage += " INPUT..."
-	}
+	usage := "stageload " + name + " [flags]" + cmd.settings.Arguments()
 	return &cli.Command{
 		Name:               name,
 		Usage:              cmd.summary,

@@ -60,6 +60,13 @@ func verifyTables(ctx context.Context, inv *invocation) (job.Result, error) {
 func listRejects(ctx context.Context, inv *invocation) (r job.Result, err error) {
 	c := inv.config
 	list := inv.console.ListRejects(c.Raw, c.JSON)
+	if c.Raw && !c.PassedOver {
+		written, setAside, err := job.RawRejects(ctx, c.Job, c.RawOptions, list)
+		return job.Result{Rejects: written}, cmp.Or(list.End(setAside), err)
+	}
+	if c.RawOptions != (job.RawOptions{}) {
+		return r, job.Usagef("--since and --header need --raw, without --passed-over")
+	}
 	if c.PassedOver {
 		err = job.SkippedLines(ctx, c.Job, list.Print)
 		return r, cmp.Or(err, list.End(nil))
@@ -69,6 +76,10 @@ func listRejects(ctx context.Context, inv *invocation) (r job.Result, err error)
 		return list.Print(reject)
 	})
 	return r, cmp.Or(err, list.End(setAside))
+}
+
+func traceRow(ctx context.Context, inv *invocation) (job.Result, error) {
+	return job.Trace(ctx, inv.config.Job, inv.config.ID)
 }
 
 func withdrawInputs(ctx context.Context, inv *invocation) (job.Result, error) {

@@ -87,12 +87,25 @@ Names the input lines of rows that differ. It needs only SELECT, and works after
 		call:     listRejects,
 		summary:  "print the lines that did not become rows",
 		about: "Prints each rejected line with its file, line number and reason.\nWith --dsn it adds the rows that the server refused, as they were staged.\n" +
+			"With --raw it prints a file that can be fixed and loaded. Inputs are where to look for one that has moved.\n" +
 			"With --passed-over it prints instead the headers, titles and other lines that were skipped.",
 		examples: []string{
 			"stageload rejects",
 			"stageload rejects --raw > to-fix.log",
 			"stageload rejects --passed-over",
 			"stageload rejects --dsn mysql://loader@db1/logs",
+		},
+	},
+	{
+		settings: config.Trace,
+		call:     traceRow,
+		summary:  "show the input line that a row came from",
+		about: `Prints the input, line number and table of a row's id, and the line itself if a file still has it.
+It looks in the input's folder and among the job's inputs, or those that follow the id.
+With --dsn it also looks for the row in its table.`,
+		examples: []string{
+			"stageload trace 1000000042",
+			"stageload trace --config job.yaml 1000000042 's3://bucket/archive/*.gz'",
 		},
 	},
 	{

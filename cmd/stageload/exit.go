@@ -29,6 +29,7 @@ var exitCodes = []struct {
 	{verify.ErrMismatch, 4},
 	{loadinfile.ErrSpared, 4},
 	{job.ErrNeedsPerson, 4},
+	{job.ErrLeftOut, 4},
 }
 
 const exitCodesHelp = `0 done; 1 failed or unfinished, try again; 2 wrong usage or job file; 3 refused before changing anything;

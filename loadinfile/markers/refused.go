@@ -44,6 +44,12 @@ func EachRefusedRow(ctx context.Context, s *conn.Session, c Claim, use func(Refu
 		})
 }
 
+// RefusalOf returns why the server refused the row of a line id, or "" if it did not.
+func RefusalOf(ctx context.Context, s *conn.Session, c Claim, id uint64) (why string, err error) {
+	_, err = s.Row(ctx, "SELECT error FROM "+s.DB.Qualify(RejectsTable)+" WHERE claim = ? AND line_id = ?", []any{c.ID, id}, &why)
+	return why, err
+}
+
 // CountRefused adds the refused rows to a count for each of a chunk's files. Only the
 // claims that hold count.
 func CountRefused(ctx context.Context, s *conn.Session, task int, chunk stage.TableChunk, byFile map[int]int64) error {

@@ -13,14 +13,17 @@ import (
 )
 
 const (
-	// keptOfLongLine is how much the stage keeps of a line that is past the limit, or skipped.
-	keptOfLongLine = 1 << 10
+	// KeptOfLongLine is how much the stage keeps of a line that is past the limit, or skipped.
+	KeptOfLongLine = 1 << 10
 	// checkedRows is how many rows at the start of each log must suit a format that was detected.
 	checkedRows = 20
 )
 
+// Reasons are part of what a stage hashes, so their words cannot change.
 var (
-	errNotInCharset = errors.New("the line has bytes that are not in the character set; check --encoding")
+	ErrLateLine = errors.New("the start of this line was staged as a row, when the file seemed to end there; " +
+		"mend that row from this line")
+	ErrNotInCharset = errors.New("the line has bytes that are not in the character set; check --encoding")
 	errCREndings    = errors.New(`lines end in CR alone; convert the file with tr '\r' '\n'`)
 
 	undecodable = []byte(logformat.Undecodable)
@@ -40,7 +43,7 @@ func (e *encoder) encode(b *block) {
 			record, _ := e.records.Next(text)
 			text = text[len(record):]
 			if isDamaged && bytes.Contains(record, undecodable) {
-				forcedReject = errNotInCharset
+				forcedReject = ErrNotInCharset
 			}
 			e.encodeRecord(s, record, forcedReject)
 			s.Lines += e.records.Lines(record)
@@ -80,11 +83,11 @@ func (e *encoder) encodeRecord(s *segment, record []byte, forcedReject error) {
 		s.Unfit = cmp.Or(s.Unfit, unfit.At(number))
 		return
 	case len(line) > logformat.MaxLine:
-		line = line[:keptOfLongLine]
+		line = line[:KeptOfLongLine]
 	case forcedReject != nil:
 		err = forcedReject
 	case e.marksFaults && (!s.isUnicode || e.part.Batch.IsFormat1()) && bytes.Contains(line, []byte("\uFFFD")):
-		err = errNotInCharset
+		err = ErrNotInCharset
 	case err == nil:
 		err = e.appendRow(&r, s, line, values)
 	}
@@ -116,7 +119,7 @@ func (e *encoder) keepSkipped(s *segment, record []byte) {
 	}
 	id := shards.ID(e.part.Batch.Spec.Task, e.part.Inputs[s.input].File, s.firstLine+s.Lines)
 	start := len(e.text)
-	e.text = chunk.AppendSkipped(e.text, id, line[:min(len(line), keptOfLongLine)])
+	e.text = chunk.AppendSkipped(e.text, id, line[:min(len(line), KeptOfLongLine)])
 	e.rows = append(e.rows, row{id: id, shard: chunk.RejectShard, start: start, end: len(e.text)})
 }
 
@@ -137,7 +140,7 @@ func (e *encoder) endsInCR(line []byte) bool {
 // explain returns the reason for a reject. If the file was saved in a way that no line could
 // survive, that says more than the parser can.
 func (e *encoder) explain(line []byte, err error) string {
-	switch start := line[:min(len(line), keptOfLongLine)]; {
+	switch start := line[:min(len(line), KeptOfLongLine)]; {
 	case len(start) > 8 && bytes.Count(start, []byte{0}) > len(start)*2/5 && !bytes.Contains(start, []byte{0, 0, 0}):
 		return "the file looks like UTF-16; add --encoding utf-16le, or utf-16be"
 	case !e.records.IsFramed() && bytes.IndexByte(start, '\r') >= 0 && utf8.Valid(start):

@@ -27,6 +27,7 @@ const (
 	requiredInputs
 	optionalInputs
 	argumentInputs // optional, and never from a variable or the job file
+	idAndInputs    // a row's id, and then optional inputs
 )
 
 // The commands.
@@ -41,8 +42,10 @@ var (
 		settings: slices.Concat(commonSettings, checkSettings, connectionSettings, specSettings)}
 	Verify = &Command{Name: "verify",
 		settings: slices.Concat(commonSettings, connectionSettings, verifySettings, specSettings)}
-	Rejects = &Command{Name: "rejects",
-		settings: slices.Concat(commonSettings, connectionSettings, rejectsSettings)}
+	Rejects = &Command{Name: "rejects", inputs: optionalInputs,
+		settings: slices.Concat(commonSettings, connectionSettings, rejectsSettings, rawSettings)}
+	Trace = &Command{Name: "trace", inputs: idAndInputs,
+		settings: slices.Concat(commonSettings, connectionSettings)}
 	Withdraw = &Command{Name: "withdraw", inputs: argumentInputs,
 		settings: slices.Concat(commonSettings, []*setting{lostSetting, dryRunSetting}, connectionSettings, specSettings),
 		offline:  func(c *Config) bool { return !c.Lost }}
@@ -57,10 +60,21 @@ var (
 		}}
 )
 
-var commands = []*Command{Run, Transform, Load, Status, Verify, Rejects, Withdraw, Clean, Plan, Init}
+var commands = []*Command{Run, Transform, Load, Status, Verify, Rejects, Trace, Withdraw, Clean, Plan, Init}
 
-// TakesInputs reports whether the command takes INPUT arguments.
-func (cmd *Command) TakesInputs() bool { return cmd.inputs != noInputs }
+// Arguments returns what follows the flags in the command's usage line.
+func (cmd *Command) Arguments() string {
+	switch cmd.inputs {
+	case noInputs:
+		return ""
+	case idAndInputs:
+		return " ID [INPUT...]"
+	case optionalInputs:
+		return " [INPUT...]"
+	default:
+		return " INPUT..."
+	}
+}
 
 // Flags returns the command's flags, for the parser.
 func (cmd *Command) Flags() []cli.Flag {
@@ -83,7 +97,7 @@ var lostSetting = &setting{name: "lost", usage: "give up all that is gone and wa
 	set: into(func(c *Config) *bool { return &c.Lost }, parseBool)}
 
 var rejectsSettings = []*setting{
-	{name: "raw", usage: "print the lines alone, byte for byte unless on a terminal", arity: none,
+	{name: "raw", usage: "print a file to fix and load: the lines, under their header", arity: none,
 		set: into(func(c *Config) *bool { return &c.Raw }, parseBool)},
 	{name: "passed-over", usage: "print the first 1 KiB of each line that was skipped and is not blank", arity: none,
 		set: into(func(c *Config) *bool { return &c.PassedOver }, parseBool)},

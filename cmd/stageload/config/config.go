@@ -29,6 +29,8 @@ type Config struct {
 	Repair, RestoreCleaned bool // of transform
 	Raw, PassedOver        bool // of rejects
 	Lost                   bool // of withdraw
+	RawOptions             job.RawOptions
+	ID                     uint64 // of trace
 	Verify                 job.VerifyOptions
 	Check                  bool // of status
 	MaxAge                 time.Duration
@@ -88,8 +90,13 @@ func (c *Config) readSettings(cmd *Command) (err error) {
 	return c.checkRestraints(cmd)
 }
 
-func (c *Config) readInputs(cmd *Command) error {
+func (c *Config) readInputs(cmd *Command) (err error) {
 	inputs, isWorker := c.flags.Args().Slice(), c.Job.Worker != nil
+	if cmd.inputs == idAndInputs {
+		if inputs, err = c.readID(inputs); err != nil {
+			return err
+		}
+	}
 	switch {
 	case cmd.inputs == noInputs && len(inputs) > 0:
 		return fmt.Errorf("%s takes only flags; see stageload %[1]s --help", cmd.Name)

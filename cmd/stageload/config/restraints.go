@@ -31,7 +31,7 @@ func changesAnything(cmd *Command, c *Config) bool {
 	if cmd.Name == "init" {
 		return c.output != ""
 	}
-	return !slices.Contains([]string{"status", "verify", "rejects"}, cmd.Name)
+	return !slices.Contains([]string{"status", "verify", "rejects", "trace"}, cmd.Name)
 }
 
 func changesTables(cmd *Command, c *Config) bool {

@@ -105,6 +105,7 @@ var stagingSettings = []*setting{
 
 var loadSettings = slices.Concat(connectionSettings, binlogSettings, fieldSettings, []*setting{
 	onlySetting,
+	viewSetting,
 	{name: "no-index", usage: "leave the secondary indexes to a later load", arity: none,
 		set: into(func(c *Config) *bool { return &c.Job.Load.NoIndex }, parseBool)},
 	{name: "reset", usage: "load the chunks again whose rows a table has lost", arity: none,

@@ -66,6 +66,7 @@ type Result struct {
 	Status    *StatusResult    `json:"status,omitempty"`
 	Check     *CheckResult     `json:"check,omitempty"`
 	Verify    *VerifyResult    `json:"verify,omitempty"`
+	Trace     *TraceResult     `json:"trace,omitempty"`
 	Preview   *PreviewResult   `json:"plan,omitempty"`
 	Register  *RegisterResult  `json:"planned,omitempty"`
 	// Rebuilt counts the files of the stage that Run or Verify needed, and made again from the inputs.

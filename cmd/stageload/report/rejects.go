@@ -8,6 +8,9 @@ import (
 	"stageload/cmd/stageload/job"
 )
 
+// rejectsCommand is how to list this job's rejects. Its methods print the summaries that suggest it.
+type rejectsCommand string
+
 // RejectList prints rejects as they are read, since there may be too many to hold.
 type RejectList struct {
 	console     Console
@@ -43,6 +46,9 @@ func (l *RejectList) Print(r job.Reject) error {
 	_, err := fmt.Fprintf(l.w, "    %s\n", r.Text)
 	return err
 }
+
+// Write adds text to a raw list.
+func (l *RejectList) Write(text []byte) (int, error) { return l.w.Write(text) }
 
 // End flushes the list, and names the inputs that are missing from it because they are set aside.
 func (l *RejectList) End(setAside []job.InputNote) error {

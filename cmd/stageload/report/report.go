@@ -21,6 +21,8 @@ type Report struct {
 	Seconds float64 `json:"seconds"`
 	// JobFile is the text that init wrote, unless that went to a file.
 	JobFile string `json:"job,omitempty"`
+	// StageFlags follow a command that the summary suggests, so that it finds the same stage.
+	StageFlags string `json:"-"`
 }
 
 // Print writes a report as a summary or as one line of JSON, and its error to standard error. It
@@ -61,7 +63,8 @@ func (c Console) printError(r *Report) {
 }
 
 func printSummary(w io.Writer, r *Report) {
-	printPart(w, r.Transform, printTransform)
+	rejects := rejectsCommand("stageload rejects" + r.StageFlags)
+	printPart(w, r.Transform, rejects.printTransform)
 	printPart(w, r.Rebuilt, printRebuilt)
 	printPart(w, r.Load, printLoad)
 	printPart(w, r.Repair, printRepair)
@@ -69,7 +72,8 @@ func printSummary(w io.Writer, r *Report) {
 	printPart(w, r.Clean, printClean)
 	printPart(w, r.Status, printStatus)
 	printPart(w, r.Check, printCheck)
-	printPart(w, r.Verify, printVerify)
+	printPart(w, r.Verify, rejects.printVerify)
+	printPart(w, r.Trace, printTrace)
 	printPart(w, r.Preview, printPreview)
 	printPart(w, r.Register, printRegister)
 	printMisread(w, r.Misread)

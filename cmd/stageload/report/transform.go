@@ -11,7 +11,7 @@ import (
 	"stageload/cmd/stageload/job"
 )
 
-func printTransform(w io.Writer, r *job.TransformResult) {
+func (rejects rejectsCommand) printTransform(w io.Writer, r *job.TransformResult) {
 	if r.Detected != "" {
 		fmt.Fprintf(w, "format    %s, chosen from a sample\n", r.Detected)
 	}
@@ -35,10 +35,10 @@ func printTransform(w io.Writer, r *job.TransformResult) {
 		fmt.Fprintf(w, "known     %s, staged before\n", count(r.Known, "input"))
 	}
 	if r.Rejects > 0 {
-		fmt.Fprintln(w, "rejects   stageload rejects shows each with its reason")
+		fmt.Fprintf(w, "rejects   %s shows each with its reason\n", rejects)
 	}
 	if r.PassedOver > 0 {
-		fmt.Fprintln(w, "skipped   stageload rejects --passed-over lists the lines that hold no row")
+		fmt.Fprintf(w, "skipped   %s --passed-over lists the lines that hold no row\n", rejects)
 	}
 	printNoted(w, r.NotedInputs)
 }

@@ -13,7 +13,7 @@ import (
 // mostUnstaged is how many of the inputs that are not staged the text names.
 const mostUnstaged = 5
 
-func printVerify(w io.Writer, r *job.VerifyResult) {
+func (rejects rejectsCommand) printVerify(w io.Writer, r *job.VerifyResult) {
 	var sound verify.TableResult
 	var withdrawn []loss.WithdrawnChunk
 	tables := 0
@@ -40,14 +40,14 @@ func printVerify(w io.Writer, r *job.VerifyResult) {
 		fmt.Fprintf(w, "besides   %s, skipped or replaced\n", count(sound.Duplicates, "duplicate"))
 	}
 	if sound.Refused > 0 {
-		fmt.Fprintf(w, "besides   %s that the server refused; see stageload rejects --dsn\n", count(sound.Refused, "row"))
+		fmt.Fprintf(w, "besides   %s that the server refused; see %s --dsn DSN\n", count(sound.Refused, "row"), rejects)
 	}
 	printChunks(w, "withdrawn", withdrawn)
-	printNotes(w, r)
+	rejects.printNotes(w, r)
 }
 
 // printNotes says what was not checked.
-func printNotes(w io.Writer, r *job.VerifyResult) {
+func (rejects rejectsCommand) printNotes(w io.Writer, r *job.VerifyResult) {
 	var notes []string
 	tables := map[string][]string{}
 	for _, t := range r.Tables {
@@ -72,7 +72,7 @@ func printNotes(w io.Writer, r *job.VerifyResult) {
 		fmt.Fprintf(w, "note      the rows of batches before %d, of %d, were not checked\n", r.FirstBatch, r.LastBatch)
 	}
 	if r.Rejects > 0 {
-		fmt.Fprintf(w, "note      %s never became rows; see stageload rejects\n", count(r.Rejects, "rejected line"))
+		fmt.Fprintf(w, "note      %s never became rows; see %s\n", count(r.Rejects, "rejected line"), rejects)
 	}
 	printInputs(w, "set aside", r.SetAside)
 }

@@ -1,0 +1,131 @@
+package main
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"stageload/transform/logformat"
+	tt "stageload/transform/transformtest"
+)
+
+// fixAndLoad prints the rejects, makes some replacements in them, and loads the result under a name.
+func (p scenario) fixAndLoad(flags, name string, oldAndNew ...string) (printed string) {
+	p.Helper()
+	printed = p.call("rejects --raw "+flags, 0).stdout
+	p.write(name, strings.NewReplacer(oldAndNew...).Replace(printed))
+	p.call("run "+name, 0, " 0 rejects")
+	return printed
+}
+
+func (p scenario) wantValues(query string, want ...string) {
+	p.Helper()
+	if got := p.db.Strings(p.T, query); !slices.Equal(got, want) {
+		p.Errorf("%s gives %q, want %q", query, got, want)
+	}
+}
+
+const (
+	notesJob = "table: t\ncolumns:\n  - {name: n, type: INT}\n  - {name: note, type: TEXT}\n"
+	notes    = "SELECT CONCAT(n, '=', COALESCE(note, 'NULL')) FROM t ORDER BY n"
+)
+
+func TestRawRejectsRoundTrip(t *testing.T) {
+	onOneServer(t, map[string]func(scenario){
+		"a log, in two rounds": func(p scenario) {
+			broken := func(n int) string { return strings.Replace(tt.Lines("a", n, n), "[", "<", 1) }
+			p.write("a.log", broken(1)+tt.Lines("a", 2, 30)+broken(31)+broken(32))
+			p.call("run a.log", 0)
+			p.fixAndLoad("", "fixed-1.log", "<", "[")
+			addToFile(p.T, "a.log", broken(33)+tt.Lines("a", 34, 40))
+			p.call("run a.log", 0)
+			p.fixAndLoad("--since 3", "fixed-2.log", "<", "[")
+			p.wantValues("SELECT CONCAT(COUNT(*), ' ', COUNT(DISTINCT url)) FROM access_log", "40 40")
+		},
+		"CSV in two orders, from the stage alone": func(p scenario) {
+			p.write("job.yaml", notesJob)
+			p.write("a.csv", "\uFEFFExport\r\n\r\nn,note\r\n1,a\r\n")
+			p.call("run a.csv --config job.yaml", 0)
+			addToFile(p.T, "a.csv", "x2,\"two\r\nlines\"\r\n")
+			p.write("b.csv", "note,n\nc,3\n\"d,\"\"e\"\"\",x4\nf,x5,\n")
+			p.call("run a.csv b.csv", 0)
+			p.remove("*.csv")
+			p.fixAndLoad("", "fixed.csv", "x5,", "5", "x2", "2", "x4", "4")
+			p.wantValues(notes, "1=a", "2=two\r\nlines", "3=c", `4=d,"e"`, "5=f")
+		},
+		"TSV with other columns": func(p scenario) {
+			p.write("job.yaml", notesJob)
+			p.write("a.tsv", "n\tnote\n1\ta\nx2\tb\n")
+			p.write("b.tsv", "n\n3\nx4\n")
+			p.call("run a.tsv b.tsv --config job.yaml", 0)
+			if got := p.call("rejects --raw", 3, `--header 2 for "n", as in`); got.stdout != "" {
+				p.Errorf("it printed %q", got.stdout)
+			}
+			p.fixAndLoad("--header 1", "one.tsv", "x", "")
+			p.fixAndLoad("--header 2", "two.tsv", "x", "")
+			p.wantValues(notes, "1=a", "2=b", "3=NULL", "4=NULL")
+		},
+		"a header too long to keep": func(p scenario) {
+			p.write("job.yaml", notesJob)
+			p.write("a.csv", "n,"+strings.Repeat(" ", 2000)+"note\n1,a\nx2,b\n")
+			p.call("run a.csv --config job.yaml", 0)
+			p.fixAndLoad("", "fixed.csv", "x2", "2")
+			p.wantValues(notes, "1=a", "2=b")
+		},
+		"UTF-16 and windows-1252": func(p scenario) {
+			wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("n,note\n1,a\nx2,Ж\n")
+			tt.Check(p.T, err)
+			p.write("job.yaml", notesJob)
+			p.write("a.csv", wide)
+			p.write("b.csv", "n,note\n3,c\nx4,\xe9\n")
+			p.call("run a.csv b.csv --config job.yaml --encoding windows-1252", 0)
+			p.fixAndLoad("", "fixed.csv", "x", "")
+			p.wantValues(notes, "1=a", "2=Ж", "3=c", "4=é")
+		},
+		"JSON": func(p scenario) {
+			p.write("job.yaml", notesJob)
+			p.write("a.json", `{"n":1,"note":"a"}`+"\n"+`{"n":x2,"note":"b"}`+"\n")
+			p.call("run a.json --config job.yaml --format json", 0)
+			p.fixAndLoad("", "fixed.json", "x", "")
+			p.wantValues(notes, "1=a", "2=b")
+		},
+		"LOAD DATA's text with ignored lines": func(p scenario) {
+			p.write("job.yaml", notesJob)
+			p.write("a.txt", "|title|1\ta|x2\tb\\|c|")
+			p.call("run a.txt --config job.yaml --format mysql --lines-terminated-by | --ignore-lines 2", 0)
+			p.remove("a.txt")
+			p.fixAndLoad("", "fixed.txt", "x", "")
+			p.wantValues(notes, "1=a", "2=b|c")
+		},
+		"W3C whose fields change": func(p scenario) {
+			p.write("w.log", "#Fields: date time c-ip cs-uri-stem sc-status\n2025-03-01 10:00:00 10.0.0.1 /1 200\n2025-03-01 10:00:01 10.0.0.1 /2 2x00\n"+
+				"#Date: 2025-03-02 09:00:00\n#Fields: time sc-status cs-uri-stem c-ip\n11:00:00 200 /3 10.0.0.1\n11:00:01 4x04 /4 10.0.0.1\n")
+			p.call("run w.log --format w3c", 0)
+			p.fixAndLoad("", "fixed.log", "x0", "0")
+			p.wantValues("SELECT CONCAT_WS(' ', url, DAY(ts), status) FROM access_log ORDER BY url", "/1 1 200", "/2 1 200", "/3 2 200", "/4 2 404")
+		},
+		"a line that was kept cut": func(p scenario) {
+			padding := strings.Repeat("~", logformat.MaxLine)
+			p.write("a.log", tt.Lines("a", 1, 30)+strings.Replace(tt.Lines("a", 31, 31), "/a/", "/a/"+padding, 1))
+			p.call("run a.log", 0)
+			p.fixAndLoad("", "fixed.log", padding, "")
+			p.wantRows(1, "access_log WHERE url = '/a/31'")
+			p.remove("a.log")
+			if got := p.call("rejects --raw", 4, "a.log:31 is left out"); got.stdout != "" {
+				p.Errorf("it printed %q", got.stdout)
+			}
+		},
+		"refused rows": func(p scenario) {
+			p.call("run b.log", 0)
+			p.sql("ALTER TABLE access_log ADD CONSTRAINT few CHECK (bytes NOT IN (1, 2, 3, 99, 100))")
+			p.call("run a.log --skip-bad-rows", 0)
+			p.sql("ALTER TABLE access_log DROP CONSTRAINT few")
+			if got := p.fixAndLoad("", "fixed.log"); got != tt.Lines("a", 1, 3)+tt.Lines("a", 99, 100) {
+				p.Errorf("it printed %q", got)
+			}
+			p.wantValues("SELECT CONCAT(COUNT(*), ' ', COUNT(DISTINCT url)) FROM access_log", "200 200")
+		},
+	})
+}
