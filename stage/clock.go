@@ -18,7 +18,8 @@ const (
 // the same whether the job was off or the clock is wrong, but a wrong clock soon comes back. So each
 // jump is taken off the time until it has lasted.
 type Clock struct {
-	Last  time.Time // the date of the latest batch
+	First time.Time // the date of the first batch
+	Last  time.Time // and of the latest
 	Jumps []Jump    // that have yet to last, in order
 	// Pause is the latest jump as it was seen. A job that sleeps as long again runs on a schedule.
 	Pause Jump
@@ -46,7 +47,7 @@ func (c Clock) At(now time.Time) Clock {
 	now = now.UTC().Truncate(time.Second)
 	switch {
 	case c.Last.IsZero():
-		return Clock{Last: now}
+		return Clock{First: now, Last: now}
 	case now.After(c.Last):
 		return c.forward(now)
 	case c.Last.Sub(now) > longestStep:
@@ -89,7 +90,7 @@ func (j Jump) isRepeatedBy(next Jump) bool {
 // back takes the step off the latest jumps.
 func (c Clock) back(now time.Time) Clock {
 	believed := c.Believed()
-	after := Clock{Last: now, Left: c.Left, FellTo: c.FellTo}
+	after := Clock{First: c.First, Last: now, Left: c.Left, FellTo: c.FellTo}
 	if now.Before(believed) && believed.After(c.Left) {
 		after.Left, after.FellTo = believed, now
 	}
