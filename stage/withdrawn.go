@@ -137,3 +137,32 @@ func (l *Ledger) WithdrawsSince(ctx context.Context, sum *Summary, through PartI
 	}
 	return false, nil
 }
+
+// ChunksFromFile returns those of a shard's chunks that a summary counts, from the batch of a file number on.
+// A chunk behind an unfinished part has the number 0, since it has none yet.
+func (s *Stage) ChunksFromFile(ctx context.Context, sum *Summary, shard, file int) (chunks []TableChunk, err error) {
+	first := sum.Batches
+	for ; first > sum.FirstBatch; first-- {
+		batch, err := s.Ledger.Batch(ctx, first)
+		if err != nil {
+			return nil, err
+		}
+		if len(batch.Parts) > 0 && batch.Parts[0][0].File <= file {
+			break
+		}
+	}
+	for m, err := range s.Ledger.FinishedManifests(ctx, first, sum) {
+		if err != nil {
+			return nil, err
+		}
+		for i, c := range m.ShardChunks(shard) {
+			chunks = append(chunks, TableChunk{Chunk: c, Position: Position{PartID: m.PartID, Index: i + 1}, StageID: sum.Spec.ID, Manifest: m})
+		}
+	}
+	for i, c := range chunks {
+		if len(sum.Pending) == 0 || c.PartID.Compare(sum.Pending[0].ID) < 0 {
+			chunks[i].Number = sum.Tables[shard].Chunks - int64(len(chunks)-1-i)
+		}
+	}
+	return chunks, nil
+}

@@ -1,0 +1,182 @@
+package withdrawal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"stageload/loadinfile/conn"
+	"stageload/loadinfile/markers"
+	"stageload/loadinfile/readback"
+	"stageload/loadinfile/schedule"
+	"stageload/loadinfile/target"
+	"stageload/loadinfile/throttle"
+	"stageload/shards"
+	"stageload/stage"
+	"stageload/stage/chunk"
+)
+
+// Deleter makes a table agree with the withdrawals in a summary.
+type Deleter struct {
+	Stage    *stage.Stage
+	Summary  *stage.Summary
+	Schema   *target.Schema
+	Table    *target.Table
+	Gate     *throttle.Gate
+	LoaderID string
+	// OnDelete is told the rows of each transaction.
+	OnDelete func(rows int64)
+}
+
+// Run deletes the rows of the inputs that the table has not yet dealt with. The session must hold the table's lock. If
+// another process has dealt with more than the summary has, it returns target.ErrChanged, so that none of their rows is loaded.
+func (d *Deleter) Run(ctx context.Context, s *conn.Session) error {
+	withdrawn := d.Summary.Removals.Files
+	if !d.Schema.MayWrite(markers.WithdrawalsTable) {
+		return d.delete(ctx, s, withdrawn)
+	}
+	last, err := markers.LastWithdrawal(ctx, s, d.Table.Claim)
+	if err != nil || last.Covers(withdrawn) {
+		return err
+	}
+	done, err := markers.WithdrawnFiles(ctx, s, d.Table.Claim)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(done, func(file int) bool { return !d.Summary.Removals.HasFile(file) }) {
+		if now, err := d.Stage.Read(ctx); err != nil {
+			return err
+		} else if len(now.Removals.Files) > len(withdrawn) {
+			return target.ErrChanged
+		}
+	}
+	files := slices.DeleteFunc(slices.Clone(withdrawn), stage.Removals{Files: done}.HasFile)
+	if err := d.delete(ctx, s, files); err != nil {
+		return err
+	}
+	return markers.RecordWithdrawal(ctx, s, d.Table.Claim, last.Next(withdrawn), files, d.LoaderID)
+}
+
+// delete deletes the rows of some inputs. If a row escapes its transaction, the table is read again.
+func (d *Deleter) delete(ctx context.Context, s *conn.Session, files []int) error {
+	if len(files) == 0 {
+		return nil
+	}
+	v := &Survey{Stage: d.Stage, Summary: d.Summary, Schema: d.Schema, Table: d.Table, Files: files}
+	for {
+		if err := d.readChunks(ctx, s, v); err != nil || len(v.loaded) == 0 {
+			return err
+		}
+		if err := CheckMarkerTables(d.Schema); err != nil {
+			return err
+		}
+		found, err := v.find(ctx, s)
+		if err != nil || found.rows == 0 {
+			return err
+		}
+		if err := v.checkDeletable(ctx, s, found); err != nil {
+			return err
+		}
+		deleted, err := d.deleteAll(ctx, s, v, found)
+		switch {
+		case err != nil || deleted == found.rows:
+			return err
+		case deleted == 0:
+			return v.refuse("%d rows are not found by their keys; delete them yourself, and run this again", found.rows)
+		}
+	}
+}
+
+// readChunks brings a survey up to all that the table has loaded, or is about to: a writer that shares a
+// table may outlive the holder of its lock.
+func (d *Deleter) readChunks(ctx context.Context, s *conn.Session, v *Survey) (err error) {
+	if d.Table.Progress.Last().Number > v.Summary.Tables[d.Table.Shard].Chunks {
+		if v.Summary, err = d.Stage.Read(ctx); err != nil {
+			return err
+		}
+	}
+	if err := v.readChunks(ctx, s); err != nil {
+		return err
+	}
+	for _, c := range v.unloaded[:min(len(v.unloaded), schedule.MostWriters)] {
+		release, err := s.Locks().LockChunk(ctx, d.Table.Name, c.Number)
+		if err != nil {
+			return err
+		}
+		_, isLoaded, err := markers.Find(ctx, s, d.Table.Claim, c.Number)
+		if err := errors.Join(err, release()); err != nil {
+			return err
+		}
+		if isLoaded {
+			return conn.ErrBusy
+		}
+	}
+	return nil
+}
+
+func (d *Deleter) deleteAll(ctx context.Context, s *conn.Session, v *Survey, found findings) (deleted int64, err error) {
+	identify, rowBytes := v.identifier(), v.rowBytes()
+	err = v.inUTC(ctx, s, func() error {
+		for _, some := range found.selections {
+			if err := d.Gate.Wait(ctx, s); err != nil {
+				return err
+			}
+			rows, err := d.transact(ctx, s, v, some, identify)
+			if err != nil {
+				_ = s.Exec(ctx, "ROLLBACK") // If this fails, so does the session's next statement.
+				return fmt.Errorf("delete withdrawn rows: %w", err)
+			}
+			deleted += rows
+			d.OnDelete(rows)
+			if err := d.Gate.Pace(ctx, int(rows*rowBytes)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return deleted, err
+}
+
+// transact locks a selection's rows, sees that each is still a withdrawn one, and deletes them together with a record of their sums.
+func (d *Deleter) transact(ctx context.Context, s *conn.Session, v *Survey, some selection, identify identifyFunc) (rows int64, err error) {
+	if err := s.Exec(ctx, "BEGIN"); err != nil {
+		return 0, err
+	}
+	var removed markers.Removed
+	from := s.DB.Qualify(some.table) + " WHERE " + some.condition
+	err = v.reader(nil).Scan(ctx, s, from+" FOR UPDATE", func(row *readback.Row) error {
+		staged, isWithdrawn, err := identify(row)
+		if err != nil || !isWithdrawn {
+			return cmp.Or(err, errRowsChanged)
+		}
+		removed.Add(staged.chunk.Position, chunk.SubtotalOf(staged.hash, periodOf(row, v.layout())))
+		rows++
+		return nil
+	})
+	if err != nil {
+		return 0, err
+	}
+	result, err := s.Conn.ExecContext(ctx, "DELETE FROM "+from)
+	if err != nil {
+		return 0, err
+	}
+	if deleted, err := result.RowsAffected(); err != nil || deleted != rows {
+		return 0, cmp.Or(err, errRowsChanged)
+	}
+	if err := removed.Insert(ctx, s, d.Table.Claim); err != nil {
+		return 0, err
+	}
+	return rows, s.Commit(ctx)
+}
+
+// errRowsChanged is transient: the next attempt looks at the rows again.
+var errRowsChanged = errors.New("someone else is changing them")
+
+func periodOf(row *readback.Row, layout shards.Layout) shards.Day {
+	if layout.PartitionBy == "" {
+		return 0
+	}
+	return layout.PartitionBy.Period(shards.DayOf(row.Field(layout.ColumnIndex(shards.PartitionColumn))))
+}

@@ -1,0 +1,221 @@
+package withdrawal
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"stageload/loadinfile/conn"
+	"stageload/loadinfile/markers"
+	"stageload/loadinfile/readback"
+	"stageload/loadinfile/target"
+	"stageload/shards"
+)
+
+// A transaction deletes at most so many rows, or about so many bytes of them.
+const (
+	mostRows  = 1000
+	mostBytes = 4 << 20
+)
+
+// selection is the rows that one transaction deletes.
+type selection struct {
+	table     string
+	condition string
+	rows      int64
+}
+
+// findings are the withdrawn rows that a table has.
+type findings struct {
+	selections []selection
+	rows       int64
+}
+
+func (f *findings) add(one selection) {
+	if one.rows > 0 {
+		f.selections, f.rows = append(f.selections, one), f.rows+one.rows
+	}
+}
+
+func fileOf(id uint64) int {
+	file, _ := shards.SplitID(id)
+	return file
+}
+
+// find looks for the rows in one pass, and takes no locks.
+func (v *Survey) find(ctx context.Context, s *conn.Session) (found findings, err error) {
+	if err := checkIdentifiable(v.Schema, v.Table); err != nil {
+		return found, err
+	}
+	if !v.Table.StoresID(v.layout()) {
+		if err := v.readStaged(ctx, s); err != nil {
+			return found, err
+		}
+	}
+	err = v.inUTC(ctx, s, func() error {
+		for _, table := range v.tableNames() {
+			findIn := v.findByKey
+			if hasIndexedID(v.Table, v.layout(), table != v.Table.Name) {
+				findIn = v.findByRange
+			}
+			if err := findIn(ctx, s, table, &found); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil || found.rows == 0 || v.Table.StoresID(v.layout()) {
+		return found, err
+	}
+	if err := v.checkOwnDuplicates(); err != nil {
+		return found, err
+	}
+	return found, v.checkAllFound(found)
+}
+
+// hasIndexedID reports whether a range of ids can be read without the other rows. A side table has only the primary key.
+func hasIndexedID(t *target.Table, layout shards.Layout, isSide bool) bool {
+	if !t.StoresID(layout) {
+		return false
+	}
+	startsWithID := func(index shards.Index) bool { return len(index) > 0 && strings.EqualFold(index[0], layout.Columns[0].Name) }
+	return startsWithID(t.Info.PrimaryKey) || !isSide && slices.ContainsFunc(t.Info.Indexes, startsWithID)
+}
+
+// rowsAtOnce is how many rows a transaction deletes.
+func (v *Survey) rowsAtOnce() int64 { return min(max(mostBytes/v.rowBytes(), 1), mostRows) }
+
+// rowBytes is the average size of the staged rows.
+func (v *Survey) rowBytes() int64 {
+	var rows, bytes int64
+	for _, c := range v.loaded {
+		rows, bytes = rows+c.Rows, bytes+c.Bytes
+	}
+	return max(bytes/rows, 1)
+}
+
+// idRanges returns the ids of each run of withdrawn files that the table may have rows of.
+func (v *Survey) idRanges() (ranges []target.IDRange) {
+	var files []int
+	for _, c := range v.loaded {
+		files = append(files, v.removals().FilesIn(c.Chunk)...)
+	}
+	slices.Sort(files)
+	files = slices.Compact(files)
+	for i, file := range files {
+		if i == 0 || files[i-1] != file-1 {
+			ranges = append(ranges, target.IDRange{First: shards.ID(v.Schema.Spec.Task, file, 1)})
+		}
+		ranges[len(ranges)-1].Last = shards.ID(v.Schema.Spec.Task, file, shards.MaxLine)
+	}
+	return ranges
+}
+
+// findByRange cuts the ranges of ids into selections.
+func (v *Survey) findByRange(ctx context.Context, s *conn.Session, table string, found *findings) error {
+	id, limit := shards.Quote(v.layout().Columns[0].Name), v.rowsAtOnce()
+	for _, rest := range v.idRanges() {
+		for rows := limit; rows == limit; {
+			some := rest
+			query := fmt.Sprintf("SELECT COUNT(*), COALESCE(MAX(%s), 0) FROM (SELECT %[1]s FROM %s WHERE %s ORDER BY %[1]s LIMIT %[4]d) AS next_rows",
+				id, s.DB.Qualify(table), rest.Condition(v.layout()), limit)
+			if _, err := s.Row(ctx, query, nil, &rows, &some.Last); err != nil {
+				return err
+			}
+			found.add(selection{table: table, condition: some.Condition(v.layout()), rows: rows})
+			rest.First = some.Last + 1
+		}
+	}
+	return nil
+}
+
+// findByKey reads the table once, and selects the withdrawn rows by a unique key.
+func (v *Survey) findByKey(ctx context.Context, s *conn.Session, table string, found *findings) error {
+	from := s.DB.Qualify(table)
+	if v.Table.StoresID(v.layout()) {
+		ranges := v.idRanges()
+		from += " WHERE " + target.IDRange{First: ranges[0].First, Last: ranges[len(ranges)-1].Last}.Condition(v.layout())
+	}
+	keys, limit, identify := newKeyList(v.Table, locatingKey(v.Table, v.layout())), v.rowsAtOnce(), v.identifier()
+	err := v.reader(keys.columns).Scan(ctx, s, from, func(row *readback.Row) error {
+		staged, isWithdrawn, err := identify(row)
+		if !isWithdrawn || err != nil {
+			return err
+		}
+		if !keys.add(row.Extra) {
+			return v.refuse("the row of %s has no exact value in the key (%s), so others may look the same; delete the rows yourself, and run this again",
+				staged, strings.Join(keys.columns, ", "))
+		}
+		if keys.rows == limit {
+			found.add(keys.drain(table))
+		}
+		return nil
+	})
+	found.add(keys.drain(table))
+	return err
+}
+
+// identifyFunc tells whether a row of the table is a withdrawn one, and which.
+type identifyFunc func(*readback.Row) (staged stagedRow, isWithdrawn bool, err error)
+
+func (v *Survey) identifier() identifyFunc {
+	if v.Table.StoresID(v.layout()) {
+		return v.identifyByID()
+	}
+	var widths []int // a row is hashed without the columns that were added after it was staged
+	for _, c := range v.loaded {
+		if width := len(c.Manifest.Columns); !slices.Contains(widths, width) {
+			widths = append(widths, width)
+		}
+	}
+	return func(row *readback.Row) (stagedRow, bool, error) {
+		var changed stagedRow
+		for _, width := range widths {
+			at := v.staged.versionOf(row.Hash(width))
+			if _, isShared := v.staged.shared[at.identity]; isShared {
+				return stagedRow{}, false, nil // A row that stays has brought its key again.
+			}
+			if staged, isFound := v.staged.rows[at]; isFound {
+				return staged, true, nil
+			}
+			changed = v.staged.identities[at.identity]
+		}
+		if changed.chunk != nil {
+			return changed, false, v.refuse("the row of %s has been changed since it was loaded; change it back or delete it, and run this again", changed)
+		}
+		return stagedRow{}, false, nil
+	}
+}
+
+// identifyByID gives a row to the last chunk that starts at or before its id. That is in the same group of ids as its own.
+func (v *Survey) identifyByID() identifyFunc {
+	chunks := slices.SortedFunc(slices.Values(v.loaded), func(a, b target.MarkedChunk) int { return cmp.Compare(a.FirstID, b.FirstID) })
+	return func(row *readback.Row) (stagedRow, bool, error) {
+		after, _ := slices.BinarySearchFunc(chunks, row.ID+1, func(c target.MarkedChunk, id uint64) int { return cmp.Compare(c.FirstID, id) })
+		c := &chunks[max(after-1, 0)]
+		return stagedRow{chunk: c, hash: row.Hash(len(c.Manifest.Columns))}, v.removals().IsWithdrawn(row.ID), nil
+	}
+}
+
+// checkAllFound refuses if rows are missing that only their values identify, since they may be there with others.
+func (v *Survey) checkAllFound(found findings) error {
+	if v.staged.byKey {
+		return nil
+	}
+	missing := int64(len(v.staged.identities)-len(v.staged.shared)) - found.rows
+	for _, c := range v.loaded {
+		missing -= v.Summary.Removals.ExpiredRows(c.Chunk)
+		for _, deleted := range v.removed[markers.ChunkAt(c.Position)].Deleted {
+			if v.removals().HasFile(deleted.File) {
+				missing -= deleted.Rows
+			}
+		}
+	}
+	if missing > 0 {
+		return v.refuse("%d of the rows have been changed or deleted since they were loaded, and stageload verify names them; "+
+			"put them back as they were, or delete all of the input's rows yourself, and run this again", missing)
+	}
+	return nil
+}

@@ -1,0 +1,175 @@
+package withdrawal
+
+import (
+	"context"
+	"slices"
+
+	"stageload/loadinfile/conn"
+	"stageload/loadinfile/markers"
+	"stageload/loadinfile/readback"
+	"stageload/loadinfile/target"
+	"stageload/loadinfile/timezone"
+	"stageload/shards"
+	"stageload/stage"
+)
+
+// Survey is a look at one table, for the rows of some inputs. Its schema gives only names and privileges.
+type Survey struct {
+	Stage   *stage.Stage
+	Summary *stage.Summary
+	Schema  *target.Schema
+	Table   *target.Table
+	// Files are the inputs' numbers, in order.
+	Files []int
+
+	// loaded are the table's chunks that have rows of the inputs in it, and later the loaded ones after the first of those.
+	loaded, later []target.MarkedChunk
+	// unloaded are the chunks with such rows that have no marker.
+	unloaded []stage.TableChunk
+	removed  map[markers.ChunkID]markers.RemovedSums
+	staged   *stagedRows // nil until it is read
+}
+
+// Rows counts what a withdrawal takes from a table.
+type Rows struct {
+	Table string `json:"table"`
+	// Loaded are in the table, and Pending are staged and will not be loaded.
+	Loaded  int64 `json:"loaded_rows"`
+	Pending int64 `json:"pending_rows"`
+}
+
+// Check counts the rows that a withdrawal would take, or refuses it. It needs no lock.
+func (v *Survey) Check(ctx context.Context, s *conn.Session) (rows Rows, err error) {
+	rows.Table = v.Table.Label
+	if err := v.readChunks(ctx, s); err != nil {
+		return rows, err
+	}
+	if rows.Pending, err = v.countPending(ctx); err != nil || len(v.loaded) == 0 {
+		return rows, err
+	}
+	if err := v.checkDuplicates(ctx, s); err != nil {
+		return rows, err
+	}
+	found, err := v.find(ctx, s)
+	if err != nil || found.rows == 0 {
+		return rows, err
+	}
+	rows.Loaded = found.rows
+	return rows, v.checkDeletable(ctx, s, found)
+}
+
+func (v *Survey) layout() shards.Layout { return v.Schema.Spec.Layout }
+
+func (v *Survey) removals() stage.Removals { return stage.Removals{Files: v.Files} }
+
+func (v *Survey) refuse(format string, args ...any) error {
+	return refuse(v.Schema.DB, v.Table, format, args...)
+}
+
+// readChunks sorts the table's chunks by what they mean to the withdrawal.
+func (v *Survey) readChunks(ctx context.Context, s *conn.Session) error {
+	v.loaded, v.later, v.unloaded, v.staged = nil, nil, nil, nil
+	chunks, err := v.Stage.ChunksFromFile(ctx, v.Summary, v.Table.Shard, v.Files[0])
+	if err != nil || len(chunks) == 0 {
+		return err
+	}
+	recorded, err := v.readMarkers(ctx, s, chunks[0])
+	if err != nil {
+		return err
+	}
+	for _, c := range chunks {
+		m, isRecorded := recorded[c.Number]
+		marked := target.MarkedChunk{TableChunk: c, Marker: m}
+		switch files := v.removals().FilesIn(c.Chunk); {
+		case !v.isLoaded(c):
+			if len(files) > 0 {
+				v.unloaded = append(v.unloaded, c)
+			}
+		case isRecorded && m.IsEmpty() || v.Summary.Removals.ExpiredRows(c.Chunk) == c.Rows && !v.Table.StoresID(v.layout()):
+		case slices.ContainsFunc(files, func(file int) bool { return !v.wasLeftOut(c, file) }):
+			v.loaded = append(v.loaded, marked)
+		case len(v.loaded) > 0:
+			v.later = append(v.later, marked)
+		}
+	}
+	return nil
+}
+
+func (v *Survey) isStarted() bool {
+	return v.Table.Info != nil && v.Table.Claim.StageID == v.Schema.Spec.ID && v.Table.Progress.IsStarted()
+}
+
+func (v *Survey) isLoaded(c stage.TableChunk) bool {
+	return v.isStarted() && c.Number > 0 && v.Table.Progress.Has(c.Number)
+}
+
+// readMarkers returns the markers from a chunk on by their numbers, and reads what earlier withdrawals have removed.
+func (v *Survey) readMarkers(ctx context.Context, s *conn.Session, first stage.TableChunk) (map[int64]markers.Marker, error) {
+	if !v.isStarted() || first.Number == 0 {
+		return nil, nil
+	}
+	all, err := markers.Read(ctx, s, v.Table.Claim, first.Number)
+	if err == nil && v.Schema.Has(markers.RemovedTable.Name) {
+		v.removed, err = markers.ReadRemoved(ctx, s, v.Table.Claim, first.Batch)
+	}
+	recorded := make(map[int64]markers.Marker, len(all))
+	for _, m := range all {
+		recorded[m.Number] = m
+	}
+	return recorded, err
+}
+
+// wasLeftOut reports whether a chunk was loaded without an input's rows.
+func (v *Survey) wasLeftOut(c stage.TableChunk, file int) bool {
+	for _, rows := range v.removed[markers.ChunkAt(c.Position)].LeftOut {
+		if rows.File == file {
+			return true
+		}
+	}
+	return false
+}
+
+// countPending counts the inputs' rows in chunks that are not loaded. It leaves out those of a chunk that is
+// mixed and damaged, which must not keep it from being withdrawn.
+func (v *Survey) countPending(ctx context.Context) (rows int64, err error) {
+	for _, c := range v.unloaded {
+		if left := v.removals().Remains(c); !left.IsMixed {
+			for _, withdrawn := range left.Withdrawn {
+				rows += withdrawn.Rows
+			}
+			continue
+		}
+		for h, err := range v.Stage.RowHashes(ctx, c) {
+			if err == nil && v.removals().IsWithdrawn(h.ID) {
+				rows++
+			}
+		}
+	}
+	return rows, context.Cause(ctx)
+}
+
+// tableNames returns the table's name and those of its side tables.
+func (v *Survey) tableNames() []string {
+	return append([]string{v.Table.Name}, v.Table.Sides.Names()...)
+}
+
+// reader reads the table's rows back. The session must be inUTC.
+func (v *Survey) reader(extra []string) readback.Reader {
+	return readback.Reader{Table: v.Table, Spec: v.Schema.Spec, Zone: readback.LoadedZone(v.Table, v.Schema.Spec, v.loaded), Extra: extra}
+}
+
+// inUTC runs some work in the one zone in which each TIMESTAMP has a spelling of its own.
+func (v *Survey) inUTC(ctx context.Context, s *conn.Session, work func() error) error {
+	zone := v.Table.Info.Zone.Session
+	if zone == "" || zone == stage.UTC {
+		return work()
+	}
+	if err := timezone.Set(ctx, s, stage.UTC); err != nil {
+		return err
+	}
+	err := work()
+	if restoreErr := timezone.Set(ctx, s, zone); restoreErr != nil {
+		return restoreErr
+	}
+	return err
+}
