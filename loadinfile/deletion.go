@@ -13,6 +13,8 @@ import (
 	"stageload/loadinfile/schedule"
 	"stageload/loadinfile/target"
 	"stageload/loadinfile/withdrawal"
+	"stageload/loadinfile/recovery"
+	"stageload/shards"
 	"stageload/stage"
 )
 
@@ -87,7 +89,7 @@ func (l *Loader) CheckWithdrawal(ctx context.Context, sum *stage.Summary, files 
 	err = l.newRetrier().Do(ctx, func() error {
 		all = nil
 		return target.EachTable(ctx, sum.Spec, l.Options.Databases, func(schema *target.Schema, t *target.Table) error {
-			if err := checkForWithdrawal(ctx, schema, t, wasLoaded); err != nil {
+			if err := l.checkForWithdrawal(ctx, schema, t, wasLoaded); err != nil {
 				return err
 			}
 			survey := withdrawal.Survey{Stage: l.Options.Stage, Summary: sum, Schema: schema, Table: t, Files: files}
@@ -102,7 +104,7 @@ func (l *Loader) CheckWithdrawal(ctx context.Context, sum *stage.Summary, files 
 }
 
 // checkForWithdrawal checks a database at its first table.
-func checkForWithdrawal(ctx context.Context, schema *target.Schema, t *target.Table, wasLoaded bool) error {
+func (l *Loader) checkForWithdrawal(ctx context.Context, schema *target.Schema, t *target.Table, wasLoaded bool) error {
 	if t != schema.Tables[0] || !wasLoaded && len(schema.StageClaims) == 0 {
 		return nil
 	}
@@ -112,7 +114,11 @@ func checkForWithdrawal(ctx context.Context, schema *target.Schema, t *target.Ta
 	if err := schema.CheckOptional(ctx); err != nil {
 		return err
 	}
-	return withdrawal.CheckMarkerTables(schema)
+	if err := withdrawal.CheckMarkerTables(schema); err != nil || !schema.Has(markers.LedgerTable.Name) {
+		return err
+	}
+	_, err := recovery.NewRecorder(l.Options.Stage, schema.Spec.ID).Check(ctx, schema.Session, 0) // A stale stage may not know all of a log.
+	return err
 }
 
 // DeleteWithdrawn does only the deletions of a Load, and loads nothing.
@@ -156,7 +162,7 @@ func (l *Loader) deletionQueues(ctx context.Context) (map[*conn.Database][]*tabl
 			return nil
 		}
 		if len(queues[schema.DB]) == 0 {
-			if err := createMarkerTables(ctx, schema); err != nil {
+			if err := l.prepareDeletion(ctx, schema, sum); err != nil {
 				return err
 			}
 		}
@@ -168,8 +174,9 @@ func (l *Loader) deletionQueues(ctx context.Context) (map[*conn.Database][]*tabl
 	})
 }
 
-// createMarkerTables makes those that a withdrawal needs, under the lock that keeps a load from making them too.
-func createMarkerTables(ctx context.Context, schema *target.Schema) error {
+// prepareDeletion makes the marker tables that a withdrawal needs, under the lock that keeps a load from making
+// them too. It copies the withdrawal to the database first, so that it outlives the stage.
+func (l *Loader) prepareDeletion(ctx context.Context, schema *target.Schema, sum *stage.Summary) error {
 	if err := schema.Session.Locks().LockClaims(ctx); err != nil {
 		return err
 	}
@@ -178,7 +185,10 @@ func createMarkerTables(ctx context.Context, schema *target.Schema) error {
 			return err
 		}
 	}
-	return withdrawal.CheckMarkerTables(schema)
+	if err := withdrawal.CheckMarkerTables(schema); err != nil || !schema.MayWrite(markers.LedgerTable) {
+		return err
+	}
+	return recovery.NewRecorder(l.Options.Stage, sum.Spec.ID).Record(ctx, schema.Session, sum.Batches)
 }
 
 // deleteOnly is a table's work under DeleteWithdrawn.
@@ -198,4 +208,13 @@ func deleteOnly(ctx context.Context, t *tableLoad) error {
 		}
 		return t.deleter.Run(ctx, w.session)
 	})
+}
+
+// offerWithdrawal says how later files can go on past a chunk that the server refuses.
+func offerWithdrawal(chunk stage.TableChunk) string {
+	file, _ := shards.SplitID(chunk.FirstID)
+	if last, _ := shards.SplitID(chunk.LastID); last != file {
+		return "To go on without the input at fault, take it back with stageload withdraw INPUT"
+	}
+	return fmt.Sprintf("To go on without that input, take it back with stageload withdraw --file %d", file)
 }

@@ -26,6 +26,7 @@ func (l *Loader) queues(schemas target.Schemas, sum *stage.Summary) [][]*tableLo
 			staged := sum.Tables[t.Shard]
 			unindexed := !l.Options.NoIndex && t.NeedsIndexing(schema.Spec.Layout)
 			done := t.Progress.Unbroken.Chunks >= staged.Chunks && !unindexed && len(sum.Pending) == 0
+			done = done && !t.AwaitsDeletion(l.checker.View().Summary.Removals)
 			if done || trouble.stopped != nil || !l.Options.selects(t) {
 				continue
 			}
@@ -62,6 +63,8 @@ type tableTrouble struct {
 	name    string
 	skipped map[int64]error // by chunk
 	stopped error
+	// undeleted is why the table still has withdrawn rows, although its load has gone on.
+	undeleted error
 }
 
 // mostCauses is how many failed chunks of a table an error names.
@@ -74,6 +77,9 @@ func (t *tableTrouble) causes() (causes []error) {
 	}
 	if more := len(causes) - mostCauses; more > 1 {
 		causes = append(causes[:mostCauses], fmt.Errorf("%d more chunks failed, which stageload status lists, such as %w", more, causes[mostCauses]))
+	}
+	if t.undeleted != nil {
+		causes = append(causes, t.undeleted)
 	}
 	if t.stopped != nil {
 		causes = append(causes, t.stopped)
@@ -97,6 +103,9 @@ func (l *Loader) failures() error {
 		causes[i] = fmt.Errorf("%s: %w", target.ListSome(tables[cause.Error()]), cause)
 		if !conn.IsFinal(cause) {
 			causes[i] = fmt.Errorf("%w; once that is fixed, run stageload load again", causes[i])
+		}
+		if failed, isOfChunk := errors.AsType[chunkError](cause); isOfChunk && (errors.Is(cause, conn.ErrBadRows) || conn.FromServer(cause) && !conn.IsTransient(cause)) {
+			causes[i] = fmt.Errorf("%w. %s", causes[i], offerWithdrawal(failed.chunk))
 		}
 	}
 	return errors.Join(causes...)

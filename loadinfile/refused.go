@@ -9,8 +9,8 @@ import (
 	"stageload/stage"
 )
 
-// Refused calls use with each of a stage's refused rows, table by table. It needs only SELECT.
-func Refused(ctx context.Context, spec stage.Spec, databases []*conn.Database, use func(markers.RefusedRow) error) error {
+// Refused calls use with each of a stage's refused rows, table by table, less those of withdrawn inputs. It needs only SELECT.
+func Refused(ctx context.Context, spec stage.Spec, removals stage.Removals, databases []*conn.Database, use func(markers.RefusedRow) error) error {
 	return target.EachTable(ctx, spec, databases, func(schema *target.Schema, t *target.Table) error {
 		if err := schema.CheckClaimed(); err != nil {
 			return err
@@ -19,6 +19,9 @@ func Refused(ctx context.Context, spec stage.Spec, databases []*conn.Database, u
 			return nil
 		}
 		return markers.EachRefusedRow(ctx, schema.Session, t.Claim, func(r markers.RefusedRow) error {
+			if removals.IsWithdrawn(r.ID) {
+				return nil
+			}
 			r.Table = t.Label
 			return use(r)
 		})

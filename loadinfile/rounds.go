@@ -19,6 +19,9 @@ func (t *tableLoad) loadChunks(ctx context.Context, lead *writer) error {
 		if len(chunks) == 0 {
 			return end
 		}
+		if err := t.checkNoNewWithdrawal(ctx, chunks[len(chunks)-1]); err != nil {
+			return err
+		}
 		if err := t.loadRound(ctx, lead, chunks); err != nil {
 			return err
 		}

@@ -19,6 +19,7 @@ type OptionalTable struct {
 var optionalTables = []OptionalTable{
 	LedgerTable,
 	RemovedTable,
+	WithdrawalsTable,
 }
 
 // OptionalTables returns all of them.

@@ -109,7 +109,14 @@ func (schema *Schema) ReadMarkers(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	var withdrawals map[string]markers.Withdrawal
+	if schema.Has(markers.WithdrawalsTable.Name) && schema.MayWrite(markers.WithdrawalsTable) {
+		if withdrawals, err = markers.LastWithdrawals(ctx, schema.Session, schema.Spec.ID); err != nil {
+			return err
+		}
+	}
 	for _, t := range schema.Tables {
+		t.Withdrawal = withdrawals[t.Claim.Table]
 		if err := schema.ReadProgress(ctx, t); err != nil {
 			return err
 		}

@@ -27,6 +27,7 @@ type Table struct {
 	HasRows        bool             // of the task, as far as the table can tell
 	DroppedIndexes []catalog.Index  // from before --rebuild-indexes dropped any
 	Sides          Sides
+	Withdrawal markers.Withdrawal // the last that it has finished
 
 	Lost     []LostChunk // as far as they were looked for
 	Diverged bool        // it has markers of chunks that the stage does not have
@@ -35,6 +36,11 @@ type Table struct {
 // IsAmong reports whether a list like --only's has the table. An empty one has all.
 func (t *Table) IsAmong(names []string) bool {
 	return len(names) == 0 || slices.Contains(names, t.Name) || slices.Contains(names, t.Label)
+}
+
+// AwaitsDeletion reports whether the table may have rows of withdrawn inputs that no load has looked for.
+func (t *Table) AwaitsDeletion(removals stage.Removals) bool {
+	return t.Progress.IsStarted() && len(removals.Files) > 0 && !t.Withdrawal.Covers(removals.Files)
 }
 
 // idColumn returns the column by which the table tells the rows of a task from others, or "".
