@@ -1,0 +1,36 @@
+package job
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"stageload/loadinfile"
+	"stageload/stage"
+)
+
+// checkReplaceable refuses --on-change replace where no input's rows could be deleted.
+func (j *Job) checkReplaceable(ctx context.Context, spec stage.Spec, loader *loadinfile.Loader) error {
+	if j.Transform.OnChange != stage.ReplaceOnChange {
+		return nil
+	}
+	if err := loader.CheckReplaceable(ctx, spec); err != nil {
+		return fmt.Errorf("--on-change replace: %w", err)
+	}
+	return nil
+}
+
+// replacementCheck returns what transform asks before a new version of a file withdraws the old one.
+func replacementCheck(st *stage.Stage, loader *loadinfile.Loader) func(context.Context, []int) error {
+	return func(ctx context.Context, files []int) error {
+		sum, err := st.Read(ctx)
+		if err != nil {
+			return err
+		}
+		files = slices.DeleteFunc(slices.Clone(files), sum.Removals.HasFile)
+		if len(files) > 0 {
+			_, err = loader.CheckWithdrawal(ctx, sum, files, false)
+		}
+		return err
+	}
+}
