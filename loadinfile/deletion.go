@@ -10,10 +10,10 @@ import (
 
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
+	"stageload/loadinfile/recovery"
 	"stageload/loadinfile/schedule"
 	"stageload/loadinfile/target"
 	"stageload/loadinfile/withdrawal"
-	"stageload/loadinfile/recovery"
 	"stageload/shards"
 	"stageload/stage"
 )
@@ -27,7 +27,7 @@ type deletionStep struct {
 }
 
 func (l *Loader) newDeleter(schema *target.Schema, t *target.Table, sum *stage.Summary) *withdrawal.Deleter {
-	return &withdrawal.Deleter{Stage: l.Options.Stage, Summary: sum, Schema: schema, Table: t, Gate: l.gate, LoaderID: l.id, OnDelete: l.tally.addWithdrawn}
+	return &withdrawal.Deleter{Stage: l.Options.Stage, Summary: sum, Schema: schema, Table: t, Gate: l.gate, LoaderID: l.id, OnDelete: l.tally.addTakenBack}
 }
 
 func (l *Loader) newDeletionStep(schema *target.Schema, t *target.Table, sum *stage.Summary) deletionStep {

@@ -34,6 +34,8 @@ type TableStatus struct {
 	Unloaded int64
 	// Withdrawn are the chunks that the table does without. They are not among those Loaded.
 	Withdrawn []loss.WithdrawnChunk
+	// AwaitsDeletion says that it may still have rows of withdrawn inputs.
+	AwaitsDeletion bool
 	// Refusal is why the next load will not do.
 	Refusal string
 	// Lost says that the table lacks rows which its markers count, and Diverged that it has markers of
@@ -79,7 +81,7 @@ func status(ctx context.Context, schema *target.Schema, view *loss.View, t *targ
 	if err != nil {
 		return status, err
 	}
-	status.Sides = t.Sides.Names()
+	status.Sides, status.AwaitsDeletion = t.Sides.Names(), t.AwaitsDeletion(view.Summary.Removals)
 	status.Loaded, status.Duplicates, status.Refused = t.Progress.Loaded, total.Duplicates, total.Refused
 	status.Unloaded -= t.Progress.Loaded.Chunks
 	if status.Removed, err = view.CountRemoved(ctx, schema.Session, t); err != nil {

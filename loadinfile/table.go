@@ -18,6 +18,7 @@ import (
 	"stageload/loadinfile/schedule"
 	"stageload/loadinfile/target"
 	"stageload/loadinfile/throttle"
+	"stageload/loadinfile/withdrawal"
 	"stageload/stage"
 	"stageload/stage/ledgercopy"
 )
@@ -47,6 +48,7 @@ type tableLoad struct {
 	indexes    *index.Builder
 	partitions *partition.Manager
 	steps      []step
+	deleter    *withdrawal.Deleter // set instead of all these by DeleteWithdrawn
 
 	toIndex int64 // its share of the Indexing meter
 	waits   int   // how often it has had to wait in the queue
@@ -88,7 +90,7 @@ func (l *Loader) newTableLoad(schema *target.Schema, tbl *target.Table) *tableLo
 		DB: schema.DB, Table: tbl, Spec: schema.Spec, View: view, Gate: l.gate, Indexes: t.indexes, Emptied: t.emptied,
 		Log: o.Log, UseExchange: o.ExchangePartitions, OnSwap: l.tally.addSwapped,
 	}
-	t.steps = []step{t.partitions, repeatCheck{load: t}, t.indexes}
+	t.steps = []step{l.newDeletionStep(schema, tbl, view.Summary), t.partitions, repeatCheck{load: t}, t.indexes}
 	return t
 }
 

@@ -19,6 +19,8 @@ type Result struct {
 	Withdrawn int64 `json:"withdrawn"`
 	// Deleted counts the rows that AcceptDeleted has recorded.
 	Deleted int64 `json:"accepted_as_deleted"`
+	// TakenBack counts the rows of withdrawn inputs that were deleted.
+	TakenBack int64 `json:"withdrawn_rows_deleted"`
 }
 
 // tally adds up a Result. Any goroutine may use it.
@@ -73,6 +75,12 @@ func (t *tally) addDeleted(rows int64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.sum.Deleted += rows
+}
+
+func (t *tally) addTakenBack(rows int64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.sum.TakenBack += rows
 }
 
 func (t *tally) hasLoaded(shard int) bool {

@@ -84,7 +84,7 @@ func traceRow(ctx context.Context, inv *invocation) (job.Result, error) {
 
 func withdrawInputs(ctx context.Context, inv *invocation) (job.Result, error) {
 	defer inv.startProgress().Stop()
-	return job.Withdraw(ctx, inv.config.Job, inv.config.Lost)
+	return job.Withdraw(ctx, inv.config.Job, inv.config.Withdraw)
 }
 
 func cleanStage(ctx context.Context, inv *invocation) (job.Result, error) {

@@ -111,14 +111,15 @@ With --dsn it also looks for the row in its table.`,
 	{
 		settings: config.Withdraw,
 		call:     withdrawInputs,
-		summary:  "give up inputs that are set aside, or what is lost",
-		about: `Records in the stage that the named inputs, which are set aside or waiting, are never to be loaded.
-Lines that are added to them later are new. It deletes no row and no input.
+		summary:  "take back loaded inputs, and give up those that are set aside or lost",
+		about: `Records in the stage that the named inputs are never to be loaded, and deletes the rows of those that are
+staged, which takes --dsn and DELETE. Lines that are added to them later are new. It deletes no input.
+A name that fits an input which is set aside or waiting gives up only that; --file takes back what was staged before.
 With --lost it gives up every such input that is gone, and with --dsn too, the chunks that a table
 lacks and that can no longer be loaded.`,
 		examples: []string{
 			"stageload withdraw exports/orders-copy.csv",
-			"stageload withdraw --lost --dry-run",
+			"stageload withdraw logs/bad.log --dsn mysql://loader@db1/logs --dry-run",
 			"stageload withdraw --lost --dsn mysql://loader@db1/logs",
 		},
 	},

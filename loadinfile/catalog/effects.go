@@ -23,8 +23,17 @@ func SeesTriggers(ctx context.Context, s *conn.Session, table string) (bool, err
 // HasInsertTrigger reports whether a table has one that the user may see. MySQL shows none to a user
 // without the TRIGGER privilege.
 func HasInsertTrigger(ctx context.Context, s *conn.Session, table string) (bool, error) {
+	return hasTrigger(ctx, s, table, "INSERT")
+}
+
+// HasDeleteTrigger is HasInsertTrigger for DELETE.
+func HasDeleteTrigger(ctx context.Context, s *conn.Session, table string) (bool, error) {
+	return hasTrigger(ctx, s, table, "DELETE")
+}
+
+func hasTrigger(ctx context.Context, s *conn.Session, table, event string) (bool, error) {
 	return s.Row(ctx, "SELECT 1 FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = ? AND EVENT_OBJECT_TABLE = ?"+
-		" AND EVENT_MANIPULATION = 'INSERT' LIMIT 1", []any{s.Fold(s.DB.Name), s.Fold(table)}, new(int))
+		" AND EVENT_MANIPULATION = ? LIMIT 1", []any{s.Fold(s.DB.Name), s.Fold(table), event}, new(int))
 }
 
 // ComputedDefaults returns the columns whose default is no constant, such as CURRENT_TIMESTAMP. MariaDB does
@@ -55,10 +64,19 @@ func RefersToItself(ctx context.Context, s *conn.Session, table string) (bool, e
 // that reads or writes any table. This needs no privilege beyond INSERT, and so finds hidden triggers.
 // MySQL 9.6 also opens the tables that foreign keys refer to.
 func InsertOpensMore(ctx context.Context, s *conn.Session, table string) (bool, error) {
+	return opensMore(ctx, s, "INSERT INTO "+s.DB.Qualify(table)+" () VALUES ()")
+}
+
+// DeleteOpensMore is InsertOpensMore for DELETE. MySQL 9.6 also opens the tables whose foreign keys refer to this one.
+func DeleteOpensMore(ctx context.Context, s *conn.Session, table string) (bool, error) {
+	return opensMore(ctx, s, "DELETE FROM "+s.DB.Qualify(table)+" WHERE FALSE")
+}
+
+func opensMore(ctx context.Context, s *conn.Session, statement string) (bool, error) {
 	// The first statement may open the server's own tables too, to read the definition.
 	var opened [2]int64
 	for i := range opened {
-		if err := s.Exec(ctx, "EXPLAIN INSERT INTO "+s.DB.Qualify(table)+" () VALUES ()"); err != nil {
+		if err := s.Exec(ctx, "EXPLAIN "+statement); err != nil {
 			return false, err
 		}
 		err := s.Rows(ctx, "SHOW SESSION STATUS WHERE Variable_name IN ('Table_open_cache_hits', 'Table_open_cache_misses')", nil,

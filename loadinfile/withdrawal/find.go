@@ -80,7 +80,9 @@ func hasIndexedID(t *target.Table, layout shards.Layout, isSide bool) bool {
 	if !t.StoresID(layout) {
 		return false
 	}
-	startsWithID := func(index shards.Index) bool { return len(index) > 0 && strings.EqualFold(index[0], layout.Columns[0].Name) }
+	startsWithID := func(index shards.Index) bool {
+		return len(index) > 0 && strings.EqualFold(index[0], layout.Columns[0].Name)
+	}
 	return startsWithID(t.Info.PrimaryKey) || !isSide && slices.ContainsFunc(t.Info.Indexes, startsWithID)
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"stageload/cmd/stageload/job"
+	"stageload/shards"
 	"stageload/transform"
 )
 
@@ -47,8 +48,7 @@ var (
 	Trace = &Command{Name: "trace", inputs: idAndInputs,
 		settings: slices.Concat(commonSettings, connectionSettings)}
 	Withdraw = &Command{Name: "withdraw", inputs: argumentInputs,
-		settings: slices.Concat(commonSettings, []*setting{lostSetting, dryRunSetting}, connectionSettings, specSettings),
-		offline:  func(c *Config) bool { return !c.Lost }}
+		settings: slices.Concat(commonSettings, []*setting{fileSetting, lostSetting, dryRunSetting}, connectionSettings, deletionSettings, specSettings)}
 	Clean = &Command{Name: "clean",
 		settings: slices.Concat(commonSettings, connectionSettings, []*setting{onlySetting, dryRunSetting}, settingsNamed(stagingSettings, "tmp-dir"), specSettings)}
 	Plan = &Command{Name: "plan", inputs: requiredInputs,
@@ -94,7 +94,14 @@ var workerSetting = &setting{name: "worker", usage: "do the share `I/N` of the w
 	set: into(func(c *Config) **transform.Worker { return &c.Job.Worker }, pointerTo(transform.ParseWorker))}
 
 var lostSetting = &setting{name: "lost", usage: "give up all that is gone and was not loaded", arity: none, flagOnly: true,
-	set: into(func(c *Config) *bool { return &c.Lost }, parseBool)}
+	set: into(func(c *Config) *bool { return &c.Withdraw.Lost }, parseBool)}
+
+var fileSetting = &setting{name: "file", usage: "take back the staged input with the file number `N`, whatever its name holds now", arity: many, flagOnly: true,
+	set: appendTo(func(c *Config) *[]int { return &c.Withdraw.Files }, between(1, shards.MaxFile))}
+
+var deletionSettings = slices.DeleteFunc(slices.Concat(loadSettings, limitSettings), func(s *setting) bool {
+	return !slices.Contains([]string{"retry-for", "connections", "max-rate", "replica", "max-lag", "max-threads-running"}, s.name)
+})
 
 var rejectsSettings = []*setting{
 	{name: "raw", usage: "print a file to fix and load: the lines, under their header", arity: none,

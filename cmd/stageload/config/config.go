@@ -28,7 +28,7 @@ type Config struct {
 
 	Repair, RestoreCleaned bool // of transform
 	Raw, PassedOver        bool // of rejects
-	Lost                   bool // of withdraw
+	Withdraw               job.WithdrawOptions
 	RawOptions             job.RawOptions
 	ID                     uint64 // of trace
 	Verify                 job.VerifyOptions

@@ -88,6 +88,8 @@ var inputSettings = []*setting{
 var stagingSettings = []*setting{
 	{name: "identity", usage: "recognize inputs by `KEY`: auto; or, to settle a doubt, path or content", fallback: "auto",
 		set: into(func(c *Config) *stage.Identity { return &c.Job.Transform.Identity }, stage.ParseIdentity)},
+	{name: "on-change", usage: "the `RULE` for a known file that has changed: error, add it whole, or replace its earlier version", fallback: "error",
+		set: into(func(c *Config) *stage.OnChange { return &c.Job.Transform.OnChange }, stage.ParseOnChange)},
 	maxRejectsSetting,
 	{name: "chunk-size", usage: "the largest `SIZE` of a chunk, before compression", fallback: "about a 48th of the new text, from 3 to 64 MiB",
 		set: into(func(c *Config) *int64 { return &c.Job.Transform.ChunkSize }, parseChunkSize)},

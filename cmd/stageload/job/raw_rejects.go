@@ -38,7 +38,7 @@ func RawRejects(ctx context.Context, j *Job, options RawOptions, out io.Writer) 
 	if request.FirstBatch, err = options.Since.firstBatch(ctx, s.stage, s.summary); err != nil {
 		return 0, nil, err
 	}
-	err = loadinfile.Refused(ctx, s.spec, j.Load.Databases, func(r markers.RefusedRow) error {
+	err = loadinfile.Refused(ctx, s.spec, s.summary.Removals, j.Load.Databases, func(r markers.RefusedRow) error {
 		request.Refused = append(request.Refused, r.ID)
 		return nil
 	})

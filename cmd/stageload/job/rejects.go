@@ -31,7 +31,7 @@ func Rejects(ctx context.Context, j *Job, each func(Reject) error) (setAside []I
 	}
 	err = eachLine(ctx, s.stage.Rejects(ctx, s.summary), each)
 	if err == nil && !s.spec.IsUndecided() {
-		err = loadinfile.Refused(ctx, s.spec, j.Load.Databases, func(r markers.RefusedRow) error {
+		err = loadinfile.Refused(ctx, s.spec, s.summary.Removals, j.Load.Databases, func(r markers.RefusedRow) error {
 			return each(Reject{Input: r.Input, Line: r.Line(), Reason: r.Error, Text: string(r.Text), Table: r.Table})
 		})
 	}

@@ -37,7 +37,7 @@ func Run(ctx context.Context, j *Job) (Result, error) {
 	loop := newLoadLoop(j, loader)
 	cleaner := &cleaner{job: j, stage: s.stage}
 	limiter := &spaceLimiter{cleaner: cleaner, job: j, stage: s.stage, limit: j.Transform.MaxStageSize, catchUp: loop.catchUp}
-	j.Transform.PartDone = loop.wake
+	j.Transform.PartDone, j.Transform.CheckWithdrawal = loop.wake, replacementCheck(s.stage, loader)
 	if isLimited {
 		j.Transform.WaitForSpace = limiter.wait
 		// Batches then follow one another, so a table that lacks no part may yet be far from whole.
@@ -90,6 +90,9 @@ func (j *Job) checkServers(ctx context.Context, sum *stage.Summary, loader *load
 		return err
 	}
 	err = loader.Check(ctx, spec)
+	if err == nil {
+		err = j.checkReplaceable(ctx, spec, loader)
+	}
 	if err == nil {
 		return j.fitUserTables(ctx, sum, spec, loader)
 	}

@@ -49,6 +49,8 @@ type ServerStatus struct {
 	// Removed are the rows of loaded chunks that are not among those Loaded.
 	Removed   loss.RemovedRows      `json:"removed"`
 	Withdrawn []loss.WithdrawnChunk `json:"withdrawn"`
+	// AwaitsDeletion says that it may still have rows of withdrawn inputs.
+	AwaitsDeletion bool `json:"awaits_deletion"`
 	// Expired says that retention has taken all the rows that were loaded.
 	Expired bool `json:"expired"`
 
@@ -120,7 +122,7 @@ const (
 	StateDone      TableState = "done"
 	StateLoading   TableState = "loading"
 	StateIndexing  TableState = "indexing"
-	StateWaiting   TableState = "waiting"   // for a load of its chunks
+	StateWaiting   TableState = "waiting"   // for a load of its chunks, or to delete withdrawn rows
 	StateUnindexed TableState = "unindexed" // for a load to build its indexes
 	StateFailed    TableState = "failed"
 	StateEmptied   TableState = "emptied"
@@ -130,7 +132,7 @@ const (
 )
 
 func stateOf(t loadinfile.TableStatus) TableState {
-	behind, unindexed := t.Unloaded > 0, len(t.MissingIndexes)+len(t.Sides) > 0
+	behind, unindexed := t.Unloaded > 0 || t.AwaitsDeletion, len(t.MissingIndexes)+len(t.Sides) > 0
 	switch {
 	case t.Lost && t.Empty:
 		return StateEmptied
@@ -159,6 +161,7 @@ func newServerStatus(t loadinfile.TableStatus) *ServerStatus {
 	r := &ServerStatus{
 		Database: t.Database.String(), State: stateOf(t), Loaded: t.Loaded, Error: t.Refusal,
 		Skipped: t.Duplicates.Skipped, Replaced: t.Duplicates.Replaced, Refused: t.Refused, Removed: t.Removed,
+		AwaitsDeletion: t.AwaitsDeletion,
 		MissingIndexes: []string{}, Sides: t.Sides, Failures: append([]markers.Failure{}, t.Failures...), cleaned: t.Cleaned, unloaded: t.Unloaded,
 		Withdrawn: append([]loss.WithdrawnChunk{}, t.Withdrawn...), Expired: t.Empty && !t.Lost && len(t.Withdrawn) == 0,
 	}

@@ -2,18 +2,26 @@ package job
 
 import (
 	"context"
+	"fmt"
 
 	"stageload/loadinfile"
 	"stageload/loadinfile/loss"
+	"stageload/loadinfile/withdrawal"
 	"stageload/stage"
 	"stageload/transform"
 )
 
-// WithdrawResult is what was given up.
+// WithdrawResult is what was given up or taken back.
 type WithdrawResult struct {
 	Inputs []WithdrawnInput `json:"inputs"`
-	Chunks *LostChunks      `json:"chunks,omitempty"`
-	DryRun bool             `json:"dry_run"`
+	// TakenBack are the staged inputs, and Tables has their rows. Kept are those that a name fits, and that stay.
+	TakenBack []transform.StagedLog `json:"taken_back"`
+	Tables    []withdrawal.Rows     `json:"tables"`
+	Kept      []transform.StagedLog `json:"kept"`
+	// Deleted counts the rows that this call has deleted.
+	Deleted int64       `json:"deleted_rows"`
+	Chunks  *LostChunks `json:"chunks,omitempty"`
+	DryRun  bool        `json:"dry_run"`
 }
 
 // WithdrawnInput has the lines that were given up, if the input could be read.
@@ -32,11 +40,19 @@ type LostChunks struct {
 	DryRun     bool `json:"dry_run"`
 }
 
-// Withdraw gives up the job's inputs, which must be set aside or waiting. With lost, it gives up all
-// such inputs that are gone. If the job has a database, it gives up the lost chunks too.
-func Withdraw(ctx context.Context, j *Job, lost bool) (r Result, err error) {
-	withdrawal := transform.Withdrawal{Names: j.Transform.Inputs.Patterns, Lost: lost, DryRun: j.DryRun}
-	if len(withdrawal.Names) == 0 && !lost {
+// WithdrawOptions say what to withdraw besides the job's inputs.
+type WithdrawOptions struct {
+	// Files are the numbers of staged inputs.
+	Files []int
+	// Lost adds the unsettled inputs that are gone and, if the job has a database, the lost chunks.
+	Lost bool
+}
+
+// Withdraw gives up the job's inputs that are set aside or waiting, and takes back those that are staged. It
+// checks that their rows can be deleted, records the withdrawal in the stage, and then deletes them.
+func Withdraw(ctx context.Context, j *Job, options WithdrawOptions) (r Result, err error) {
+	request := transform.Withdrawal{Names: j.Transform.Inputs.Patterns, Files: options.Files, Lost: options.Lost, DryRun: j.DryRun}
+	if len(request.Names)+len(request.Files) == 0 && !options.Lost {
 		return r, Usagef("name the inputs to give up, or pass --lost for all that are gone; stageload status lists them")
 	}
 	s, err := j.openExisting(ctx)
@@ -46,17 +62,56 @@ func Withdraw(ctx context.Context, j *Job, lost bool) (r Result, err error) {
 	if err := j.checkTargets(s.spec); err != nil {
 		return r, err
 	}
+	result, loader := &WithdrawResult{Tables: []withdrawal.Rows{}, DryRun: j.DryRun}, j.newLoader(s.stage)
 	withdrawer := transform.Job{Stage: s.stage, Store: j.Transform.Store, Meter: j.Transform.Meter}
-	withdrawer.CheckWithdrawal = func(context.Context, []int) error { return ErrNoDatabase }
-	withdrawn, err := withdrawer.Withdraw(ctx, withdrawal)
+	withdrawer.CheckWithdrawal = func(ctx context.Context, files []int) error {
+		tables, err := j.checkWithdrawal(ctx, s.stage, loader, files)
+		result.Tables = append([]withdrawal.Rows{}, tables...)
+		return err
+	}
+	done, err := withdrawer.Withdraw(ctx, request)
 	if err != nil {
 		return r, err
 	}
-	r.Withdraw = &WithdrawResult{Inputs: describeWithdrawn(withdrawn.GivenUp), DryRun: j.DryRun}
-	if len(j.Load.Databases) > 0 && !s.spec.IsUndecided() {
-		r.Withdraw.Chunks, err = j.withdrawLostChunks(ctx, s)
+	result.Inputs = describeWithdrawn(done.GivenUp)
+	result.TakenBack, result.Kept = append([]transform.StagedLog{}, done.TakenBack...), append([]transform.StagedLog{}, done.Kept...)
+	r.Withdraw = result
+	hasDatabase := len(j.Load.Databases) > 0 && !s.spec.IsUndecided()
+	switch {
+	case len(done.TakenBack) == 0 || j.DryRun:
+	case !hasDatabase:
+		return r, errWithdrawNeedsDatabase
+	default:
+		err = loader.DeleteWithdrawn(ctx)
+		result.Deleted = loader.Result().TakenBack
+	}
+	if options.Lost && hasDatabase && err == nil {
+		result.Chunks, err = j.withdrawLostChunks(ctx, s)
 	}
 	return r, err
+}
+
+var errWithdrawNeedsDatabase = fmt.Errorf("%w: an input that is staged may have rows in the tables; pass --dsn to take them back", stage.ErrRefused)
+
+// checkWithdrawal counts the rows that each table would lose with some files, or refuses.
+func (j *Job) checkWithdrawal(ctx context.Context, st *stage.Stage, loader *loadinfile.Loader, files []int) ([]withdrawal.Rows, error) {
+	if len(j.Load.Databases) == 0 {
+		return nil, errWithdrawNeedsDatabase
+	}
+	sum, err := st.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// A stage that has been loaded has tables somewhere, so a database without any is the wrong one.
+	wasLoaded := false
+	for _, file := range []stage.ActivityFile{stage.LastRun, stage.LastLoad} {
+		last, err := st.ReadActivity(ctx, file)
+		if err != nil {
+			return nil, err
+		}
+		wasLoaded = wasLoaded || !last.Seen.IsZero()
+	}
+	return loader.CheckWithdrawal(ctx, sum, files, wasLoaded)
 }
 
 func describeWithdrawn(outcomes []stage.Outcome) []WithdrawnInput {

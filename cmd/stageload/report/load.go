@@ -19,6 +19,9 @@ func printLoad(w io.Writer, r *job.LoadResult) {
 	if r.Deleted > 0 {
 		fmt.Fprintf(w, "withdrawn %s that the tables lack, as deleted on purpose; stageload status names them\n", count(r.Deleted, "row"))
 	}
+	if r.TakenBack > 0 {
+		fmt.Fprintf(w, "deleted   %s of withdrawn inputs\n", count(r.TakenBack, "row"))
+	}
 	if r.Indexed > 0 {
 		fmt.Fprintf(w, "indexed   %s\n", count(r.Indexed, "table"))
 	}

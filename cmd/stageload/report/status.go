@@ -45,11 +45,14 @@ func printTotals(w io.Writer, r *job.StatusResult) {
 	var rows, skipped, replaced, refused int64
 	var withdrawn []loss.WithdrawnChunk
 	var removed loss.RemovedRows
-	expired := 0
+	expired, undeleted := 0, 0
 	for _, t := range r.Tables {
 		withdrawn = append(withdrawn, t.Withdrawn...)
 		if t.Expired {
 			expired++
+		}
+		if t.AwaitsDeletion {
+			undeleted++
 		}
 		rows += t.Loaded.Rows
 		removed.Expired += t.Removed.Expired
@@ -71,6 +74,9 @@ func printTotals(w io.Writer, r *job.StatusResult) {
 	printExceptions(w, skipped, replaced, refused)
 	printRemoved(w, removed.Expired, removed.Withdrawn, "not counted as loaded")
 	printChunks(w, "withdrawn", withdrawn)
+	if undeleted > 0 {
+		fmt.Fprintf(w, "waiting   %s may still have rows of withdrawn inputs, which the next load deletes\n", count(undeleted, "table"))
+	}
 	if expired > 0 {
 		fmt.Fprintf(w, "expired   all the rows of %s, which were deleted after clean or dropped with their partitions\n", count(expired, "table"))
 	}

@@ -31,6 +31,9 @@ func (rejects rejectsCommand) printTransform(w io.Writer, r *job.TransformResult
 	if r.Altered > 0 {
 		fmt.Fprintf(w, "altered   %s rounded or cut, as their columns ask\n", count(r.Altered, "value"))
 	}
+	for _, replaced := range r.Replaced {
+		fmt.Fprintf(w, "replaced  the earlier version of %s, file %d, which is withdrawn\n", replaced.Input, replaced.File)
+	}
 	if r.Known > 0 {
 		fmt.Fprintf(w, "known     %s, staged before\n", count(r.Known, "input"))
 	}

@@ -21,10 +21,35 @@ func printWithdraw(w io.Writer, r *job.WithdrawResult) {
 			fmt.Fprintf(w, "%s %s, lines %d to %d\n", heading, input.Input, input.FirstLine, input.LastLine)
 		}
 	}
+	printTakenBack(w, heading, r)
 	if r.Chunks != nil {
 		printLostChunks(w, r.Chunks)
-	} else if len(r.Inputs) == 0 {
+	} else if len(r.Inputs)+len(r.TakenBack) == 0 {
 		fmt.Fprintf(w, "%s nothing: no input is lost. With --dsn, it looks for lost chunks too\n", heading)
+	}
+}
+
+func printTakenBack(w io.Writer, heading string, r *job.WithdrawResult) {
+	for _, log := range r.TakenBack {
+		switch {
+		case log.Before:
+			fmt.Fprintf(w, "known     %s (file %d), withdrawn before\n", log.Input, log.File)
+		case log.LastLine > 0:
+			fmt.Fprintf(w, "%s %s (file %d), lines %d to %d: %s and %s\n", heading, log.Input, log.File, log.FirstLine, log.LastLine,
+				count(log.Rows, "row"), count(log.Rejects, "reject"))
+		}
+	}
+	for _, t := range r.Tables {
+		fmt.Fprintf(w, "table     %s: %s to delete, and %s never to load\n", t.Table, count(t.Loaded, "row"), count(t.Pending, "row"))
+	}
+	if len(r.TakenBack) > 0 && !r.DryRun {
+		fmt.Fprintf(w, "deleted   %s\n", count(r.Deleted, "row"))
+	}
+	for _, log := range r.Kept[:min(len(r.Kept), mostListed)] {
+		fmt.Fprintf(w, "kept      the %s staged from %s before; stageload withdraw --file %d deletes them\n", count(log.Rows, "row"), log.Input, log.File)
+	}
+	if more := len(r.Kept) - mostListed; more > 0 {
+		fmt.Fprintf(w, "kept      %s; --json lists all\n", count(more, "more staged input"))
 	}
 }
 
