@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"stageload/loadinfile/markers"
 	tt "stageload/transform/transformtest"
 )
 
@@ -113,7 +112,7 @@ func TestTakeBackByKey(t *testing.T) {
 		p.call("run 1.csv 2.csv"+job, 4, "--on-change replace")
 		p.call("run 1.csv 2.csv --on-change replace"+job, 0, "replaced  the earlier version of 1.csv", "deleted   3 rows", "loaded    3 rows")
 		p.wantPeople("a,1 b,2 d,1 é',1")
-		p.sql("DELETE FROM " + markers.WithdrawalsTable.Name) // as if the deletion had never been finished
+		p.sql("DELETE FROM stageload_withdrawals") // as if the deletion had never been finished
 		p.call("load", 0)
 		p.wantPeople("a,1 b,2 d,1 é',1")
 		restore()
