@@ -61,6 +61,8 @@ type Options struct {
 	RebuildIndexes bool
 	// ExchangePartitions loads the rows for an empty partition into a side table, and swaps that in.
 	ExchangePartitions bool
+	// Keep is the age at which periods expire, unless it is zero.
+	Keep shards.Age
 	// IgnoreFields are fields that may be left out, although the user's table has columns for them.
 	IgnoreFields []string
 	// SkipRoutingCheck loads into tables whose rows are not where the rule would put them.
@@ -103,6 +105,7 @@ type Loader struct {
 	servers   map[string]*schedule.Server // by address
 	bisecting sync.Mutex                  // shared by its tableLoads
 	told      sync.Map                    // likewise
+	keeping   keeping
 }
 
 // New returns a loader.
@@ -135,11 +138,14 @@ func (l *Loader) newRetrier() *conn.Retrier {
 
 // inspect runs the checks with the options as they are now. The caller must close what it returns.
 func (l *Loader) inspect(ctx context.Context, spec stage.Spec) (target.Schemas, error) {
+	if err := l.decideHorizon(ctx, spec); err != nil {
+		return nil, err
+	}
 	o := &l.Options
 	l.checker.Plan = preflight.Plan{
 		Stage: o.Stage, Databases: o.Databases, Replicas: l.gate.Limits().Replicas,
 		Selected: o.selects, HasLoaded: l.tally.hasLoaded, HasWorkedOn: func(shard int) bool { return l.workedOn[shard] },
-		CheckAllUpTo: o.checkAllUpTo(), Growing: o.Growing,
+		CheckAllUpTo: o.checkAllUpTo(), Growing: o.Growing, Keep: o.Keep,
 		OnDuplicate: o.OnDuplicate, Reset: o.Reset, AcceptDeleted: o.AcceptDeleted, NoIndex: o.NoIndex,
 		RebuildIndexes: o.RebuildIndexes, ExchangePartitions: o.ExchangePartitions, SkipRoutingCheck: o.SkipRoutingCheck,
 	}
@@ -212,6 +218,9 @@ func (l *Loader) inspectAndPrepare(ctx context.Context, spec stage.Spec) (schema
 	p := preparer{options: &l.Options, checker: l.checker, tally: l.tally, loaderID: l.id, told: &l.told}
 	err = l.newRetrier().Do(ctx, func() (err error) {
 		schemas, err = l.inspect(ctx, spec)
+		if err == nil {
+			err = l.recordHorizon(ctx)
+		}
 		for i := 0; i < len(schemas) && err == nil; i++ {
 			err = schemas[i].DB.Locate(p.prepare(ctx, schemas[i]))
 			if err == nil && l.Options.View {
@@ -220,6 +229,9 @@ func (l *Loader) inspectAndPrepare(ctx context.Context, spec stage.Spec) (schema
 		}
 		for i := 0; i < len(schemas) && err == nil; i++ {
 			err = schemas[i].DB.Locate(p.recordLedger(ctx, schemas[i]))
+		}
+		for i := 0; i < len(schemas) && err == nil; i++ {
+			err = schemas[i].DB.Locate(schemas[i].AnnounceHorizon(ctx, l.checker.View().Summary.Removals.Horizon, l.id))
 		}
 		schemas.Close()
 		return err

@@ -7,10 +7,12 @@ import (
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
 	"stageload/stage"
+	"stageload/stage/chunk"
 )
 
-// Refused calls use with each of a stage's refused rows, table by table, less those of withdrawn inputs. It needs only SELECT.
+// Refused calls use with each of a stage's refused rows, table by table, less those that are withdrawn or expired. It needs only SELECT.
 func Refused(ctx context.Context, spec stage.Spec, removals stage.Removals, databases []*conn.Database, use func(markers.RefusedRow) error) error {
+	dater := chunk.NewPeriodCounter(spec.Layout)
 	return target.EachTable(ctx, spec, databases, func(schema *target.Schema, t *target.Table) error {
 		if err := schema.CheckClaimed(); err != nil {
 			return err
@@ -19,7 +21,7 @@ func Refused(ctx context.Context, spec stage.Spec, removals stage.Removals, data
 			return nil
 		}
 		return markers.EachRefusedRow(ctx, schema.Session, t.Claim, func(r markers.RefusedRow) error {
-			if removals.IsWithdrawn(r.ID) {
+			if removals.IsWithdrawn(r.ID) || removals.Horizon > 0 && removals.IsExpired(dater.Period(r.Text)) {
 				return nil
 			}
 			r.Table = t.Label

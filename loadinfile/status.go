@@ -26,6 +26,8 @@ type TableStatus struct {
 	MissingIndexes []shards.Index
 	// Sides are the side tables whose rows are loaded and yet to be swapped in.
 	Sides []string
+	// Expiring says that the table awaits the drop of expired partitions.
+	Expiring bool
 	// Running says that a loader holds the table.
 	Running bool
 	// Failures are the last attempts at the chunks and indexes that are still missing, if those failed.
@@ -82,6 +84,7 @@ func status(ctx context.Context, schema *target.Schema, view *loss.View, t *targ
 		return status, err
 	}
 	status.Sides, status.AwaitsDeletion = t.Sides.Names(), t.AwaitsDeletion(view.Summary.Removals)
+	status.Expiring = t.AwaitsExpiry(view.Summary.Removals.Horizon)
 	status.Loaded, status.Duplicates, status.Refused = t.Progress.Loaded, total.Duplicates, total.Refused
 	status.Unloaded -= t.Progress.Loaded.Chunks
 	if status.Removed, err = view.CountRemoved(ctx, schema.Session, t); err != nil {

@@ -1,6 +1,20 @@
 package stage
 
-import "stageload/shards"
+import (
+	"context"
+
+	"stageload/shards"
+)
+
+// Read sums up the stage as it is now, with any horizon that it has been told to assume. It reads
+// only what the checkpoint and earlier calls have not covered.
+func (s *Stage) Read(ctx context.Context) (*Summary, error) {
+	sum, err := s.readLedger(ctx)
+	if err == nil {
+		sum.Removals.Horizon = max(sum.Removals.Horizon, s.assumedHorizon())
+	}
+	return sum, err
+}
 
 // AssumeHorizon makes this process go by a horizon, unless it knows a later one. It writes nothing.
 func (s *Stage) AssumeHorizon(horizon shards.Day) {
@@ -25,4 +39,23 @@ func (s *Stage) HorizonFor(sum *Summary, spec Spec) shards.Day {
 		return 0
 	}
 	return spec.Layout.PartitionBy.Period(horizon)
+}
+
+// RecordHorizon adds a batch with the assumed horizon, unless the ledger has it. With recordsTime
+// it also adds one if the last is no longer recent.
+func (s *Stage) RecordHorizon(ctx context.Context, recordsTime bool) error {
+	for {
+		sum, err := s.readLedger(ctx)
+		if err != nil || sum.Spec.Layout.PartitionBy == "" {
+			return err
+		}
+		horizon := max(s.assumedHorizon(), sum.Removals.Horizon)
+		if horizon == sum.Removals.Horizon && (!recordsTime || !sum.Clock.isDue(s.Ledger.Now())) {
+			return nil
+		}
+		batch := &Batch{Number: sum.Batches + 1, Spec: sum.Spec, PartsBefore: sum.Parts, Removes: Removals{Horizon: horizon}}
+		if won, err := s.Ledger.Append(ctx, batch); won || err != nil {
+			return err
+		}
+	}
 }

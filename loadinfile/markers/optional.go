@@ -18,6 +18,7 @@ type OptionalTable struct {
 
 var optionalTables = []OptionalTable{
 	LedgerTable,
+	HorizonsTable,
 	RemovedTable,
 	WithdrawalsTable,
 }

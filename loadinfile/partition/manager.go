@@ -81,6 +81,9 @@ func (m *Manager) Before(ctx context.Context, s *conn.Session, missing iter.Seq2
 			rows.Add(m.wanted(chunk))
 		}
 	}
+	if err := m.forgetFuture(ctx, s, rows); err != nil {
+		return err
+	}
 	periods := unit.PeriodsToPartition(rows)
 	if err := m.addPartitions(ctx, s, periods); err != nil {
 		return fmt.Errorf("add partitions: %w", err)

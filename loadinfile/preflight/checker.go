@@ -13,6 +13,7 @@ import (
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
 	"stageload/loadinfile/throttle"
+	"stageload/shards"
 	"stageload/stage"
 )
 
@@ -29,6 +30,7 @@ type Plan struct {
 	HasWorkedOn func(shard int) bool
 
 	CheckAllUpTo                         int
+	Keep                                 shards.Age
 	Growing                              bool
 	OnDuplicate                          markers.OnDuplicate
 	Reset, AcceptDeleted                 bool
@@ -126,6 +128,10 @@ func (c *Checker) inspectDatabase(ctx context.Context, schema *target.Schema, vi
 	if err := schema.Session.Locks().LockClaims(ctx); err != nil {
 		return err
 	}
+	if err := schema.ReadHorizons(ctx); err != nil {
+		return err
+	}
+	c.Plan.Stage.AssumeHorizon(schema.Horizon)
 	if err := c.leaveOutIdle(ctx, schema); err != nil {
 		return err
 	}
@@ -136,6 +142,9 @@ func (c *Checker) inspectDatabase(ctx context.Context, schema *target.Schema, vi
 		return err
 	}
 	if err := schema.CheckOptional(ctx); err != nil {
+		return err
+	}
+	if err := checkKeep(ctx, schema, c.Plan); err != nil {
 		return err
 	}
 	if err := checkTables(schema); err != nil {

@@ -74,7 +74,8 @@ func checkPartitions(ctx context.Context, schema *target.Schema) error {
 		if t.Info == nil || schema.Spec.Layout.PartitionBy == "" {
 			continue
 		}
-		if _, err := catalog.ReadPartitioning(ctx, schema.Session, t.Name); err != nil {
+		var err error
+		if t.Partitioning, err = catalog.ReadPartitioning(ctx, schema.Session, t.Name); err != nil {
 			return err
 		}
 	}

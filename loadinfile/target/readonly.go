@@ -53,6 +53,9 @@ func (schema *Schema) read(ctx context.Context) error {
 	if err := schema.ReadMarkers(ctx); err != nil {
 		return err
 	}
+	if err := schema.ReadHorizons(ctx); err != nil {
+		return err
+	}
 	if schema.ClaimedPosition != (markers.DSNPosition{}) && schema.ClaimedPosition != schema.Position {
 		return schema.RefuseMoved()
 	}

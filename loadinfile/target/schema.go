@@ -9,6 +9,7 @@ import (
 	"stageload/loadinfile/catalog"
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
+	"stageload/shards"
 	"stageload/stage"
 )
 
@@ -33,6 +34,8 @@ type Schema struct {
 	ClaimedPosition markers.DSNPosition
 	// StageClaims are the stage's claims that hold, also on tables that this list puts elsewhere.
 	StageClaims []markers.Claim
+	// Horizon is the latest that ReadHorizons has found for any of the tables.
+	Horizon shards.Day
 }
 
 // NewSchema lists the tables that belong in the database at a position.

@@ -27,7 +27,10 @@ type Table struct {
 	HasRows        bool             // of the task, as far as the table can tell
 	DroppedIndexes []catalog.Index  // from before --rebuild-indexes dropped any
 	Sides          Sides
-	Withdrawal     markers.Withdrawal // the last that it has finished
+	Horizons       markers.Horizons
+	// Partitioning is as the checks of a load found it, and otherwise zero.
+	Partitioning shards.Partitioning
+	Withdrawal   markers.Withdrawal // the last that it has finished
 
 	Lost     []LostChunk // as far as they were looked for
 	Diverged bool        // it has markers of chunks that the stage does not have

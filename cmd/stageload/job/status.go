@@ -17,6 +17,7 @@ type StatusResult struct {
 	Format     string        `json:"format"`
 	Staged     stage.Totals  `json:"staged"`
 	Rejects    int64         `json:"rejects"`
+	Horizon    string        `json:"horizon,omitempty"` // the first day that is kept
 	Unfinished int           `json:"unfinished_parts"`
 	SetAside   []InputNote   `json:"set_aside"`
 	Tables     []TableStatus `json:"tables"`
@@ -101,8 +102,11 @@ func (j *Job) status(ctx context.Context, s openedStage) (*StatusResult, error) 
 		sum = s.summary
 	}
 	status := &StatusResult{
-		Stage: s.stage.URL, Format: s.spec.InputFormat.Format, Staged: sum.Staged(), Rejects: sum.Rejects,
+		Stage: s.stage.URL, Format: s.spec.InputFormat.Format, Staged: sum.Staged(), Rejects: sum.KeptRejects(),
 		Unfinished: len(sum.Pending), SetAside: inputNotes(sum.SetAside()),
+	}
+	if horizon := sum.Removals.Horizon; horizon > 0 {
+		status.Horizon = horizon.String()
 	}
 	for shard, staged := range sum.Tables {
 		status.Tables = append(status.Tables, TableStatus{Table: s.spec.Layout.Label(shard), Staged: staged, shard: shard})
@@ -124,6 +128,7 @@ const (
 	StateIndexing  TableState = "indexing"
 	StateWaiting   TableState = "waiting"   // for a load of its chunks, or to delete withdrawn rows
 	StateUnindexed TableState = "unindexed" // for a load to build its indexes
+	StateExpiring  TableState = "expiring"  // it waits for a load to drop partitions
 	StateFailed    TableState = "failed"
 	StateEmptied   TableState = "emptied"
 	StateShort     TableState = "incomplete" // it has lost its newest rows
@@ -152,6 +157,8 @@ func stateOf(t loadinfile.TableStatus) TableState {
 		return StateWaiting
 	case unindexed:
 		return StateUnindexed
+	case t.Expiring:
+		return StateExpiring
 	default:
 		return StateDone
 	}

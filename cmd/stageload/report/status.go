@@ -16,6 +16,9 @@ import (
 func printStatus(w io.Writer, r *job.StatusResult) {
 	fmt.Fprintf(w, "stage     %s (%s): %s in %s, %s\n",
 		r.Stage, r.Format, count(r.Staged.Rows, "row"), count(r.Staged.Chunks, "chunk"), count(r.Rejects, "reject"))
+	if r.Horizon != "" {
+		fmt.Fprintf(w, "expired   all before %s\n", r.Horizon)
+	}
 	if r.Unfinished > 0 {
 		fmt.Fprintf(w, "waiting   %s not staged yet\n", count(r.Unfinished, "part"))
 	}
@@ -63,7 +66,7 @@ func printTotals(w io.Writer, r *job.StatusResult) {
 	}
 	var states []string
 	for _, state := range []job.TableState{
-		job.StateDone, job.StateLoading, job.StateIndexing, job.StateWaiting, job.StateUnindexed,
+		job.StateDone, job.StateLoading, job.StateIndexing, job.StateWaiting, job.StateUnindexed, job.StateExpiring,
 		job.StateFailed, job.StateEmptied, job.StateShort, job.StateDiverged, job.StateTaken,
 	} {
 		if n := r.Count(state); n > 0 {

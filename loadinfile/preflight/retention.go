@@ -1,0 +1,33 @@
+package preflight
+
+import (
+	"context"
+	"crypto/rand"
+
+	"stageload/loadinfile/conn"
+	"stageload/loadinfile/markers"
+	"stageload/loadinfile/target"
+	"stageload/shards"
+)
+
+// dropProbe needs ALTER and DROP, and names a partition that no table has.
+func dropProbe() string { return "ALTER TABLE %s DROP PARTITION stageload_probe_" + rand.Text() }
+
+// checkKeep refuses --keep where the horizon could not be recorded, or the partitions not dropped.
+func checkKeep(ctx context.Context, schema *target.Schema, plan Plan) error {
+	if plan.Keep.IsZero() {
+		return nil
+	}
+	if err := schema.RequireOptional(markers.HorizonsTable, "--keep"); err != nil {
+		return err
+	}
+	denied, err := schema.IsDenied(ctx, "DROP TABLE %s", "stageload_probe_"+rand.Text()) // allowed only by a grant on the whole database
+	if denied && schema.Exists {
+		denied, err = schema.IsDenied(ctx, dropProbe(), needing(schema, "ALTER", plan)...)
+	}
+	if denied {
+		return schema.DB.Refuse("--keep drops partitions, and " +
+			conn.PrivilegeError{User: schema.Session.User, Missing: "DROP", On: shards.Quote(schema.DB.Name)}.Error())
+	}
+	return err
+}

@@ -1,0 +1,122 @@
+package retention
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"stageload/loadinfile/conn"
+	"stageload/loadinfile/markers"
+	"stageload/loadinfile/target"
+	"stageload/shards"
+	"stageload/stage"
+)
+
+// Decision is how far the clocks let rows expire.
+type Decision struct {
+	Horizon shards.Day
+	// Wanted is the horizon by the latest of the clocks, and Doubt says why Horizon is earlier, if it is.
+	Wanted shards.Day
+	Doubt  string
+}
+
+// reading is the time by one clock.
+type reading struct {
+	at    time.Time
+	doubt string // that it casts on a later one
+}
+
+// Decide finds the horizon for an age, by the earliest of this host's clock, every server's, and
+// the time that the stage's record makes believable. It changes nothing.
+func Decide(ctx context.Context, st *stage.Stage, spec stage.Spec, databases []*conn.Database, age shards.Age) (Decision, error) {
+	sum, err := st.Read(ctx)
+	if err != nil {
+		return Decision{}, err
+	}
+	zone, err := spec.Zones.Location()
+	if err != nil {
+		return Decision{}, err
+	}
+	now := st.Ledger.Now()
+	clock := sum.Clock.At(now)
+	isNew, othersLoaded := now.Sub(clock.First) < stage.DoubtLasts, time.Time{}
+	readings, zones := []reading{{at: now, doubt: behind("this host", now)}}, []*time.Location{zone}
+	for _, db := range databases {
+		at, loaded, err := readClock(ctx, db, spec, isNew)
+		if err != nil {
+			return Decision{}, err
+		}
+		if loaded.After(othersLoaded) {
+			othersLoaded = loaded
+		}
+		readings = append(readings, reading{at: at, doubt: behind(db.Server(), at)})
+		if spec.Zones.Table == stage.ServerZone { // the tables are in this zone or in UTC
+			zones = append(zones, at.Location())
+		}
+	}
+	// A new stage has no record of its own, so its start is held against that of the others in its databases.
+	if start := (stage.Clock{}).At(othersLoaded).At(clock.First); len(start.Jumps) > 0 {
+		readings = append(readings, reading{at: start.Believed().Add(now.Sub(clock.First)), doubt: jumped(start)})
+	}
+	if len(clock.Jumps) > 0 {
+		readings = append(readings, reading{at: clock.Believed(), doubt: jumped(clock)})
+	}
+	d := Decision{Horizon: shards.Forever}
+	for _, r := range readings {
+		horizon := shards.Forever
+		for _, zone := range zones {
+			horizon = min(horizon, age.Horizon(spec.Layout.PartitionBy, shards.DayAt(r.at.In(zone))))
+		}
+		if horizon < d.Horizon {
+			d.Horizon, d.Doubt = horizon, r.doubt
+		}
+		d.Wanted = max(d.Wanted, horizon)
+	}
+	return d, nil
+}
+
+func behind(whose string, at time.Time) string {
+	return fmt.Sprintf("the clock of %s says %s, which is behind another's; set whichever is wrong", whose, at.UTC().Format(time.RFC3339))
+}
+
+func jumped(clock stage.Clock) string {
+	last := clock.Jumps[len(clock.Jumps)-1]
+	return fmt.Sprintf("the time has jumped ahead by %s between runs; if the clock is right, a run from %s on will believe it",
+		clock.Last.Sub(clock.Believed()).Round(time.Minute), last.To.Add(stage.DoubtLasts).Format(time.RFC3339))
+}
+
+// readClock returns a server's time, in its own zone. For a new stage it also returns when another last loaded there, if ever.
+func readClock(ctx context.Context, db *conn.Database, spec stage.Spec, isNew bool) (now, othersLoaded time.Time, err error) {
+	s, err := db.Connect(ctx)
+	if err != nil {
+		return now, othersLoaded, db.ExplainConnect(err)
+	}
+	defer s.Close()
+	var seconds int64
+	var offset int
+	_, err = s.Row(ctx, "SELECT TIMESTAMPDIFF(SECOND, '1970-01-01', NOW()), "+
+		"COALESCE(TIMESTAMPDIFF(SECOND, NOW(), CONVERT_TZ(NOW(), '+00:00', @server_time_zone)), 0)", nil, &seconds, &offset)
+	if err == nil && isNew {
+		othersLoaded, err = markers.LastLoadOfOthers(ctx, s, spec.ID)
+	}
+	return time.Unix(seconds, 0).In(time.FixedZone("", offset)), othersLoaded, db.Locate(err)
+}
+
+// Recorded returns the latest horizon that the databases record for a spec's tables. It needs only
+// SELECT. A database that cannot be reached is left to the command's own attempt, which explains why.
+func Recorded(ctx context.Context, spec stage.Spec, databases []*conn.Database) (horizon shards.Day, err error) {
+	for i, db := range databases {
+		s, err := db.Connect(ctx)
+		if err != nil {
+			continue
+		}
+		schema := target.NewSchema(s, spec, markers.DSNPosition{Number: i + 1, Count: len(databases)})
+		err = schema.ReadHorizons(ctx)
+		s.Close()
+		if err != nil && !conn.IsTransient(err) {
+			return 0, db.Locate(err)
+		}
+		horizon = max(horizon, schema.Horizon)
+	}
+	return horizon, nil
+}

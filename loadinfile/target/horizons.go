@@ -1,0 +1,48 @@
+package target
+
+import (
+	"context"
+	"slices"
+
+	"stageload/loadinfile/markers"
+	"stageload/shards"
+)
+
+// ReadHorizons finds out what the database records of its tables' retention. That is nothing if
+// the record is missing or may not be read.
+func (schema *Schema) ReadHorizons(ctx context.Context) error {
+	unit := schema.Spec.Layout.PartitionBy
+	if unit == "" {
+		return nil
+	}
+	all, err := markers.ReadHorizons(ctx, schema.Session, schema.Spec.Task, "")
+	if markers.IsUnreadable(err) {
+		return nil
+	}
+	for _, t := range slices.Concat(schema.Tables, schema.Idle) {
+		t.Horizons = all[schema.Session.Fold(t.Name)]
+		if t.Horizons.Announced > 0 {
+			schema.Horizon = max(schema.Horizon, unit.Period(t.Horizons.Announced))
+		}
+	}
+	return err
+}
+
+// AwaitsExpiry reports whether the table may still have rows or partitions from before a horizon.
+func (t *Table) AwaitsExpiry(horizon shards.Day) bool {
+	return t.Horizons.Dropped < horizon || len(t.Partitioning.Expired(horizon)) > 0
+}
+
+// AnnounceHorizon records a horizon for the tables that lack it. The session must hold the lock on the claims.
+func (schema *Schema) AnnounceHorizon(ctx context.Context, horizon shards.Day, loader string) error {
+	if !schema.MayWrite(markers.HorizonsTable) {
+		return nil
+	}
+	var lacking []string
+	for _, t := range slices.Concat(schema.Tables, schema.Idle) {
+		if t.Horizons.Announced < horizon {
+			lacking = append(lacking, t.Name)
+		}
+	}
+	return markers.HorizonRecord{Task: schema.Spec.Task, Horizon: horizon, Loader: loader}.Insert(ctx, schema.Session, lacking...)
+}
