@@ -101,7 +101,7 @@ func (c chunkLoad) start(ctx context.Context) error {
 // writeIfMissing reports whether the chunk had rows to send. One that was given up gets an empty marker.
 func (c chunkLoad) writeIfMissing(ctx context.Context) (written bool, err error) {
 	t := c.load
-	m, loaded, err := markers.Find(ctx, c.session, t.table.Claim, c.chunk.Number)
+	m, loaded, err := markers.Find(ctx, c.session, t.table.Claim, c.chunk.Number, t.options.Stage, t.table.Shard)
 	if err != nil {
 		return false, err
 	}

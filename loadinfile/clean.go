@@ -33,7 +33,7 @@ const (
 )
 
 // Clean deletes the chunks whose markers it sees, of the named tables or with none named of all.
-// It takes no locks, and needs only SELECT.
+// It takes no locks, and needs only SELECT. With DELETE, it also folds their markers.
 func Clean(ctx context.Context, cleaning *upkeep.Cleaning, spec stage.Spec, databases []*conn.Database, only []string, scope CleanScope) (spared []SparedTable, err error) {
 	view, err := loss.NewView(ctx, cleaning.Stage(), databases)
 	if err != nil {
@@ -49,6 +49,7 @@ func Clean(ctx context.Context, cleaning *upkeep.Cleaning, spec stage.Spec, data
 	if !hasWork {
 		return nil, nil
 	}
+	mayNotFold := map[*conn.Database]bool{}
 	loaded := map[int]upkeep.LoadedTable{}
 	err = target.EachTable(ctx, spec, databases, func(schema *target.Schema, t *target.Table) (err error) {
 		if !t.IsAmong(only) || isCleaned(t.Shard) {
@@ -67,6 +68,12 @@ func Clean(ctx context.Context, cleaning *upkeep.Cleaning, spec stage.Spec, data
 				spared = append(spared, SparedTable{t.Label, "it is " + loss.Describe(t.Lost) + ". " + loss.Advise(cleaned)})
 				return cmp.Or(err, statErr)
 			}
+			if err == nil && !cleaning.IsDryRun() && !mayNotFold[schema.DB] {
+				err = foldMarkers(ctx, schema.Session, view, t, cleaning)
+			}
+			if errors.Is(err, markers.ErrMayNotFold) {
+				mayNotFold[schema.DB], err = true, nil
+			}
 		}
 		return err
 	})
@@ -74,6 +81,14 @@ func Clean(ctx context.Context, cleaning *upkeep.Cleaning, spec stage.Spec, data
 		return nil, err
 	}
 	return spared, cleaning.DeleteLoaded(ctx, loaded)
+}
+
+// foldMarkers leaves those that the next clean will read, and those that a withdrawal names.
+func foldMarkers(ctx context.Context, s *conn.Session, view *loss.View, t *target.Table, cleaning *upkeep.Cleaning) error {
+	isWithdrawn := func(m markers.Marker) bool { return len(view.Withdrawn.Of(t.Shard, m.Position, m.Hash)) > 0 }
+	folded, err := markers.Fold(ctx, s, t.Claim, &t.Progress, t.Progress.Through.Number-cleanedToCompare, isWithdrawn)
+	cleaning.Folded.Markers += folded
+	return err
 }
 
 // cleanedToCompare is how many chunks that are cleaned already are looked at too. If the table has
@@ -86,7 +101,7 @@ func loadedFrom(ctx context.Context, schema *target.Schema, view *loss.View, t *
 	if err := loss.CheckMarkers(ctx, schema.Session, view, t); err != nil {
 		return none, err
 	}
-	recorded, err := markers.Read(ctx, schema.Session, t.Claim, from-cleanedToCompare)
+	recorded, err := markers.Read(ctx, schema.Session, t.Claim, from-cleanedToCompare, view.Stage, t.Shard)
 	if err != nil {
 		return none, err
 	}

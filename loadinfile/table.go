@@ -256,7 +256,7 @@ func (t *tableLoad) settle(ctx context.Context, s *conn.Session) error {
 		if err != nil {
 			return err
 		}
-		m, _, err := markers.Find(ctx, s, t.table.Claim, t.unsure[0])
+		m, _, err := markers.Find(ctx, s, t.table.Claim, t.unsure[0], t.options.Stage, t.table.Shard)
 		if err := errors.Join(err, release()); err != nil {
 			return err
 		}

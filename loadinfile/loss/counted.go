@@ -32,7 +32,7 @@ func (x *Search) findLastCounted(ctx context.Context) (int64, error) {
 	if short <= 0 || err != nil {
 		return math.MaxInt64, err
 	}
-	recorded, err := markers.Read(ctx, x.session, x.table.Claim, 1)
+	recorded, err := markers.Read(ctx, x.session, x.table.Claim, 1, x.view.Stage, x.table.Shard)
 	for m := range newestFirst(recorded) {
 		short -= m.Rows - notAdded(m.Outcome)
 		if short == 0 {

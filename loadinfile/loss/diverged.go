@@ -41,7 +41,7 @@ func FindForeignMarker(ctx context.Context, s *conn.Session, view *View, t *targ
 
 // compareMarkers is FindForeignMarker the long way.
 func compareMarkers(ctx context.Context, s *conn.Session, view *View, t *target.Table) (int64, error) {
-	markers, err := markers.Read(ctx, s, t.Claim, 1)
+	markers, err := markers.Read(ctx, s, t.Claim, 1, view.Stage, t.Shard)
 	if err != nil || len(markers) == 0 {
 		return 0, err
 	}

@@ -85,7 +85,7 @@ func (v *View) keptMarkers(ctx context.Context, s *conn.Session, t *target.Table
 	if err != nil {
 		return nil, err
 	}
-	return markers.Read(ctx, s, t.Claim, first.Number)
+	return markers.Read(ctx, s, t.Claim, first.Number, v.Stage, t.Shard)
 }
 
 // RemovedRows counts the rows of a table that retention and withdrawal have taken.

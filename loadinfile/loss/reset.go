@@ -35,7 +35,7 @@ func (x *Search) FindSettled(ctx context.Context, chunks []stage.TableChunk) (ma
 	if x.table.Previous.ID == 0 || len(chunks) == 0 {
 		return settled, nil
 	}
-	recorded, err := markers.Read(ctx, x.session, x.table.Previous, chunks[0].Number)
+	recorded, err := markers.Read(ctx, x.session, x.table.Previous, chunks[0].Number, x.view.Stage, x.table.Shard)
 	if err != nil {
 		return nil, err
 	}

@@ -273,7 +273,7 @@ func (v *View) expandSkippedCleaned(ctx context.Context, shard int, skipped mark
 
 // MarkersByChunk returns all of a table's markers, with one that SkipsCleaned spelled out.
 func MarkersByChunk(ctx context.Context, s *conn.Session, view *View, t *target.Table) (map[int64]markers.Marker, error) {
-	recorded, err := markers.Read(ctx, s, t.Claim, 1)
+	recorded, err := markers.Read(ctx, s, t.Claim, 1, view.Stage, t.Shard)
 	if err == nil && len(recorded) > 0 && recorded[0].SkipsCleaned() {
 		var skipped []markers.Marker
 		skipped, err = view.expandSkippedCleaned(ctx, t.Shard, recorded[0])

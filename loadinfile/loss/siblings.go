@@ -111,7 +111,7 @@ func (all *siblings) addFirstRow(ctx context.Context, x *Search) error {
 func (x *Search) findOldestBatch(ctx context.Context) (batch int, err error) {
 	for low, high := int64(1), x.table.Progress.Through.Number; low <= high; {
 		middle := (low + high) / 2
-		m, marked, err := markers.Find(ctx, x.session, x.table.Claim, middle)
+		m, marked, err := markers.Find(ctx, x.session, x.table.Claim, middle, x.view.Stage, x.table.Shard)
 		if !marked {
 			return batch, err
 		}

@@ -70,9 +70,9 @@ func selectMarkers(s *conn.Session, condition string) string {
 	return "SELECT " + markerColumns + " FROM " + s.DB.Qualify(ChunksTable) + " WHERE claim = ? " + condition
 }
 
-// Read returns those under a claim, in the order of their chunks, from a chunk number on.
-func Read(ctx context.Context, s *conn.Session, c Claim, from int64) (markers []Marker, err error) {
-	err = s.Rows(ctx, selectMarkers(s, "AND chunk >= ? ORDER BY chunk"), []any{c.ID, from}, func(rows *sql.Rows) error {
+// readStored returns the markers that are rows of the table. The arguments start with the claim.
+func readStored(ctx context.Context, s *conn.Session, condition string, args ...any) (markers []Marker, err error) {
+	err = s.Rows(ctx, selectMarkers(s, condition), args, func(rows *sql.Rows) error {
 		var m Marker
 		err := rows.Scan(m.fields()...)
 		markers = append(markers, m)
@@ -81,26 +81,43 @@ func Read(ctx context.Context, s *conn.Session, c Claim, from int64) (markers []
 	return markers, err
 }
 
-// Find returns a chunk's marker, if it has one.
-func Find(ctx context.Context, s *conn.Session, c Claim, chunk int64) (m Marker, found bool, err error) {
-	found, err = s.Row(ctx, selectMarkers(s, "AND chunk = ?"), []any{c.ID, chunk}, m.fields()...)
-	return m, found, err
+// Read returns those under a claim, in the order of their chunks, from a chunk number on. It makes
+// the folded ones again from the chunks of the table's shard.
+func Read(ctx context.Context, s *conn.Session, c Claim, from int64, st *stage.Stage, shard int) ([]Marker, error) {
+	stored, err := readStored(ctx, s, "AND chunk >= ? ORDER BY chunk", c.ID, from)
+	if err != nil {
+		return nil, err
+	}
+	return withFolded(ctx, s, c, stored, from, st, shard)
 }
 
-// First returns the one with the lowest chunk number, or the zero marker.
+// Find returns a chunk's marker, if it has one, folded or not. One statement decides that, so no fold can come between.
+func Find(ctx context.Context, s *conn.Session, c Claim, chunk int64, st *stage.Stage, shard int) (m Marker, found bool, err error) {
+	markers, err := readStored(ctx, s, "AND chunk >= ? ORDER BY chunk LIMIT 1", c.ID, chunk)
+	if err == nil {
+		markers, err = withFolded(ctx, s, c, markers, chunk, st, shard)
+	}
+	if err != nil || len(markers) == 0 || markers[0].Number != chunk {
+		return m, false, err
+	}
+	return markers[0], true, nil
+}
+
+// First returns the one with the lowest chunk number, which is never folded, or the zero marker.
 func First(ctx context.Context, s *conn.Session, c Claim) (m Marker, err error) {
 	_, err = s.Row(ctx, selectMarkers(s, "ORDER BY chunk LIMIT 1"), []any{c.ID}, m.fields()...)
 	return m, err
 }
 
-// Digest computes the digest of the chunks that have markers, up to a number.
+// Digest computes the digest of the chunks that have markers, up to a number. It is for markers that
+// note none, and so are never folded.
 func Digest(ctx context.Context, s *conn.Session, c Claim, through int64) (digest stage.Digest, err error) {
 	_, err = s.Row(ctx, "SELECT COALESCE(SUM(CRC32(CONCAT_WS('-', batch, part, part_chunk, hash))), 0) FROM "+s.DB.Qualify(ChunksTable)+
 		" WHERE claim = ? AND chunk <= ?", []any{c.ID, through}, &digest)
 	return digest, err
 }
 
-// TotalOutcome adds up all the markers under a claim.
+// TotalOutcome adds up all the markers under a claim. The folded ones have none.
 func TotalOutcome(ctx context.Context, s *conn.Session, c Claim) (o Outcome, err error) {
 	_, err = s.Row(ctx, "SELECT COALESCE(SUM(skipped), 0), COALESCE(SUM(replaced), 0), COALESCE(SUM(refused), 0) FROM "+
 		s.DB.Qualify(ChunksTable)+" WHERE claim = ?", []any{c.ID}, &o.Skipped, &o.Replaced, &o.Refused)

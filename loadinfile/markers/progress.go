@@ -26,8 +26,14 @@ func ReadProgress(ctx context.Context, s *conn.Session, c Claim) (p Progress, er
 		return p, err
 	}
 	p.Unbroken, p.Loaded = last.unbroken, last.unbroken
-	markers, err := Read(ctx, s, c, p.Unbroken.Chunks)
+	markers, err := readStored(ctx, s, "AND chunk >= ? ORDER BY chunk", c.ID, p.Unbroken.Chunks)
+	expected := max(p.Unbroken.Chunks, 1)
 	for _, m := range markers {
+		// Between the two statements, others may have loaded more chunks and folded these.
+		if m.followsFold(expected) && markers[len(markers)-1].Number > last.Number {
+			return ReadProgress(ctx, s, c)
+		}
+		expected = m.Number + 1
 		if m.Number == last.unbroken.Chunks {
 			p.Through, p.Newest = m, m
 		} else {

@@ -227,7 +227,7 @@ func (a *audit) readMarkers(ctx context.Context) (recorded []markers.Marker, err
 			return nil, err
 		}
 	}
-	return markers.Read(ctx, a.session, a.table.Claim, a.firstKept.Number)
+	return markers.Read(ctx, a.session, a.table.Claim, a.firstKept.Number, a.view.Stage, a.table.Shard)
 }
 
 // readLedger lists the chunks from the first batch on, and gives each its marker.

@@ -105,7 +105,7 @@ func (d *Deleter) readChunks(ctx context.Context, s *conn.Session, v *Survey) (e
 		if err != nil {
 			return err
 		}
-		_, isLoaded, err := markers.Find(ctx, s, d.Table.Claim, c.Number)
+		_, isLoaded, err := markers.Find(ctx, s, d.Table.Claim, c.Number, d.Stage, d.Table.Shard)
 		if err := errors.Join(err, release()); err != nil {
 			return err
 		}

@@ -108,7 +108,7 @@ func (v *Survey) readMarkers(ctx context.Context, s *conn.Session, first stage.T
 	if !v.isStarted() || first.Number == 0 {
 		return nil, nil
 	}
-	all, err := markers.Read(ctx, s, v.Table.Claim, first.Number)
+	all, err := markers.Read(ctx, s, v.Table.Claim, first.Number, v.Stage, v.Table.Shard)
 	if err == nil && v.Schema.Has(markers.RemovedTable.Name) {
 		v.removed, err = markers.ReadRemoved(ctx, s, v.Table.Claim, first.Batch)
 	}

@@ -33,6 +33,7 @@ type LoadedTable struct {
 type Cleaning struct {
 	// Chunks and Leftovers are what it has deleted, or in a dry run would have.
 	Chunks, Leftovers Files
+	Folded            Folded
 
 	stage   *stage.Stage
 	sum     *stage.Summary
@@ -54,6 +55,9 @@ func NewCleaning(ctx context.Context, st *stage.Stage, sum *stage.Summary, dryRu
 
 // Stage returns the stage that is being cleaned.
 func (c *Cleaning) Stage() *stage.Stage { return c.stage }
+
+// IsDryRun reports whether nothing may be changed.
+func (c *Cleaning) IsDryRun() bool { return c.dryRun }
 
 // Next returns the number of a shard's first chunk that may still be there.
 func (c *Cleaning) Next(shard int) int64 { return c.record.Gone[shard].Number + 1 }

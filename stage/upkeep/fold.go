@@ -4,18 +4,26 @@ import "context"
 
 // Fold moves finished batches into packs, and their rejects and row hashes into bundles. It follows
 // DeleteLeftovers, and spools in tmpDir.
-func (c *Cleaning) Fold(ctx context.Context, tmpDir string) (folded Folded, err error) {
+func (c *Cleaning) Fold(ctx context.Context, tmpDir string) (err error) {
 	if c.dryRun {
-		return folded, nil
+		return nil
 	}
-	if folded.Files, err = c.stage.Bundle(ctx, c.lasting, tmpDir); err == nil {
-		folded.Batches, err = c.stage.FoldLedger(ctx, tmpDir)
+	if c.Folded.Files, err = c.stage.Bundle(ctx, c.lasting, tmpDir); err == nil {
+		c.Folded.Batches, err = c.stage.FoldLedger(ctx, tmpDir)
 	}
-	return folded, explainFull("fold the stage", err)
+	return explainFull("fold the stage", err)
 }
 
-// Folded counts what has moved into packs and bundles.
+// Folded counts the batches and files that have moved into packs and bundles, and the markers that were folded.
 type Folded struct {
-	Batches int `json:"batches"`
-	Files   int `json:"files"` // of rejects and row hashes
+	Batches int   `json:"batches"`
+	Files   int   `json:"files"` // of rejects and row hashes
+	Markers int64 `json:"markers"`
+}
+
+// Add adds other to f.
+func (f *Folded) Add(other Folded) {
+	f.Batches += other.Batches
+	f.Files += other.Files
+	f.Markers += other.Markers
 }

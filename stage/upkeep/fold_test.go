@@ -104,8 +104,7 @@ func cleanAll(t *testing.T, st *stage.Stage) error {
 	if err := c.DeleteLeftovers(ctx); err != nil {
 		return err
 	}
-	_, err = c.Fold(ctx, os.TempDir())
-	return err
+	return c.Fold(ctx, os.TempDir())
 }
 
 // checkHistory reads all that grow has made, and fails unless that is at least some batches.

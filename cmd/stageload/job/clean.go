@@ -53,15 +53,13 @@ func (j *Job) clean(ctx context.Context, st *stage.Stage, sum *stage.Summary, r 
 		return r, err
 	}
 	err = errors.Join(err, cleaning.DeleteLeftovers(ctx))
-	folded, foldErr := cleaning.Fold(ctx, j.Transform.TmpDir)
-	err = errors.Join(err, foldErr)
+	err = errors.Join(err, cleaning.Fold(ctx, j.Transform.TmpDir))
 	if r == nil {
 		r = &CleanResult{DryRun: j.DryRun, OnlyLeftovers: len(j.Load.Databases) == 0}
 	}
 	r.Chunks.Add(cleaning.Chunks)
 	r.Leftovers.Add(cleaning.Leftovers)
-	r.Folded.Batches += folded.Batches
-	r.Folded.Files += folded.Files
+	r.Folded.Add(cleaning.Folded)
 	r.Bytes, r.Spared = r.Chunks.Bytes+r.Leftovers.Bytes, spared
 	if len(spared) > 0 {
 		err = errors.Join(err, fmt.Errorf("%w of %s, first %s; settle each as the summary says, and run clean again",

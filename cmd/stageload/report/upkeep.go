@@ -7,6 +7,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"stageload/cmd/stageload/job"
+	"stageload/stage/upkeep"
 )
 
 func printClean(w io.Writer, r *job.CleanResult) {
@@ -15,8 +16,9 @@ func printClean(w io.Writer, r *job.CleanResult) {
 		heading = "would free"
 	}
 	fmt.Fprintf(w, "%s %s: %s and %s\n", heading, size(r.Bytes), count(r.Chunks.Count, "loaded chunk"), count(r.Leftovers.Count, "leftover"))
-	if f := r.Folded; f.Batches+f.Files > 0 {
-		fmt.Fprintf(w, "folded    %s, and %s of rejects and row hashes\n", english.Plural(f.Batches, "batch", "batches"), count(f.Files, "file"))
+	if f := r.Folded; f != (upkeep.Folded{}) {
+		fmt.Fprintf(w, "folded    %s, %s of rejects or row hashes, and %s\n",
+			english.Plural(f.Batches, "batch", "batches"), count(f.Files, "file"), count(f.Markers, "marker"))
 	}
 	if r.OnlyLeftovers {
 		fmt.Fprintln(w, "kept      all chunks: without --dsn, clean deletes only leftovers")
