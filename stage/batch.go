@@ -13,8 +13,10 @@ import (
 // any time, makes the same ones.
 type Batch struct {
 	stagefs.Header
-	Number      int               `json:"number"`
-	Created     time.Time         `json:"created"`
+	Number  int       `json:"number"`
+	Created time.Time `json:"created"`
+	// Nonce is random, so that two copies of a stage never add the same entry.
+	Nonce       uint32            `json:"nonce,omitempty"`
 	Spec        Spec              `json:"spec"`
 	ChunkSize   int64             `json:"chunk_size"`
 	Compression chunk.Compression `json:"compression"`

@@ -129,3 +129,48 @@ func migrateOutcomes(outcomes []Outcome) {
 
 // migrate thins out a head, which had the mark of every line.
 func (in *Input) migrate() { in.Head = NewHead(string(in.Head)) }
+
+// asWritten returns a batch that migrate makes this one of.
+func (b *Batch) asWritten() *Batch {
+	if b.Version > 1 {
+		return b
+	}
+	written := *b
+	written.Parts, written.Passed = slices.Clone(b.Parts), outcomesAsWritten(b.Passed)
+	for i, part := range written.Parts {
+		written.Parts[i] = slices.Clone(part)
+		for j, in := range part {
+			written.Parts[i][j].Head = in.Head.padded()
+		}
+	}
+	return &written
+}
+
+func (m *Manifest) asWritten() *Manifest {
+	if m.Version > 1 {
+		return m
+	}
+	written := *m
+	written.Inputs = outcomesAsWritten(m.Inputs)
+	return &written
+}
+
+func outcomesAsWritten(outcomes []Outcome) []Outcome {
+	outcomes = slices.Clone(outcomes)
+	for i, o := range outcomes {
+		outcomes[i].Head = o.Head.padded()
+	}
+	return outcomes
+}
+
+// padded returns a head with a mark for every line, which NewHead thins out to h.
+func (h Head) padded() (all Head) {
+	line := 1 // of the next mark
+	for mark := range h.Marks() {
+		for len(all) < line*MarkLength {
+			all += Head(mark)
+		}
+		line *= 2
+	}
+	return all
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"math/rand/v2"
 	"sync/atomic"
 	"time"
 
@@ -38,6 +39,7 @@ func (l *Ledger) Append(ctx context.Context, batch *Batch) (bool, error) {
 			return false, err
 		}
 	}
+	batch.Nonce = rand.Uint32()
 	batch.Created = l.Now().UTC().Truncate(time.Second)
 	return l.create(ctx, batch.Number, batchPath(batch.Number), batch)
 }

@@ -162,8 +162,8 @@ func (l *Ledger) Manifests(ctx context.Context, batch *Batch) ([]*Manifest, erro
 }
 
 func (l *Ledger) missingManifest(id PartID) error {
-	return fmt.Errorf("%w: %s is missing; delete %s, then run transform to stage that part again",
-		ErrDamaged, l.root.FileURL(manifestPath(id)), l.root.FileURL(checkpointFile))
+	return fmt.Errorf("%w: %s is missing; %s. If no load has seen that part, delete %s, then run transform to stage it again",
+		ErrDamaged, l.root.FileURL(manifestPath(id)), RecoverAdvice, l.root.FileURL(checkpointFile))
 }
 
 // needManifest is Manifest for a reader that cannot go on without it.

@@ -1,10 +1,14 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"strconv"
+
+	"github.com/dustin/go-humanize/english"
 
 	"stageload/stage/chunk"
 )
@@ -19,16 +23,24 @@ type Reject struct {
 
 // Rejects yields the rejects of all finished parts that have not expired, in input order.
 func (s *Stage) Rejects(ctx context.Context, sum *Summary) iter.Seq2[Reject, error] {
-	return s.keptLines(ctx, sum, func(r Reject) bool { return r.Reason != "" })
+	return s.keptLines(ctx, sum, func(r Reject) bool { return r.Reason != "" }, func(c Counts) int64 { return c.Rejects })
 }
 
 // Skipped likewise yields the lines that were skipped and are not blank.
 func (s *Stage) Skipped(ctx context.Context, sum *Summary) iter.Seq2[Reject, error] {
-	return s.keptLines(ctx, sum, func(r Reject) bool { return r.Reason == "" })
+	return s.keptLines(ctx, sum, func(r Reject) bool { return r.Reason == "" }, func(c Counts) int64 { return c.PassedOver })
 }
 
-func (s *Stage) keptLines(ctx context.Context, sum *Summary, wanted func(Reject) bool) iter.Seq2[Reject, error] {
+// keptLines yields the wanted lines, of which count tells how many an input has. In a recovered stage
+// it goes on past the files that are gone, and ends with an error that counts their lines.
+func (s *Stage) keptLines(ctx context.Context, sum *Summary, wanted func(Reject) bool, count func(Counts) int64) iter.Seq2[Reject, error] {
 	return func(yield func(Reject, error) bool) {
+		isRecovered, err := s.WasRecovered(ctx)
+		if err != nil {
+			yield(Reject{}, err)
+			return
+		}
+		var gone goneLines
 		for part, err := range s.Ledger.parts(ctx, PartID{Batch: max(sum.FirstBatch, sum.lastExpiredStaging().Last+1), Part: 1}) {
 			var m *Manifest
 			if err == nil {
@@ -42,6 +54,10 @@ func (s *Stage) keptLines(ctx context.Context, sum *Summary, wanted func(Reject)
 				return
 			}
 			for reject, err := range m.keptLines(ctx, s.ChunkFolder(m.PartID), sum.Removals) {
+				if isRecovered && errors.Is(err, ErrDamaged) {
+					gone.add(m, sum.Removals, count)
+					break
+				}
 				if err == nil && !wanted(reject) {
 					continue
 				}
@@ -50,8 +66,32 @@ func (s *Stage) keptLines(ctx context.Context, sum *Summary, wanted func(Reject)
 				}
 			}
 		}
+		if gone.lines > 0 {
+			yield(Reject{}, gone)
+		}
 	}
 }
+
+// goneLines is the error for the rejects or skipped lines that a recovered stage lacks.
+type goneLines struct {
+	lines int64
+	first string // the input of the first
+}
+
+func (g *goneLines) add(m *Manifest, removals Removals, count func(Counts) int64) {
+	for _, in := range m.Inputs {
+		if n := count(in.Counts); n > 0 && !removals.HasFile(in.File) {
+			g.lines, g.first = g.lines+n, cmp.Or(g.first, in.URL)
+		}
+	}
+}
+
+func (g goneLines) Error() string {
+	return fmt.Sprintf("the list lacks %s, first of %s, since recover cannot bring back any line's text; "+
+		"stageload transform --repair INPUT makes those again whose inputs still exist", english.Plural(int(g.lines), "line", ""), g.first)
+}
+
+func (goneLines) Unwrap() error { return ErrDamaged }
 
 // keptLines yields a part's rejects and skipped lines, less those of withdrawn inputs. An error ends it.
 func (m *Manifest) keptLines(ctx context.Context, folder chunk.Folder, removals Removals) iter.Seq2[Reject, error] {

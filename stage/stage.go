@@ -49,8 +49,11 @@ func Open(files store.Store, location string) (*Stage, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--stage: %w", err)
 	}
-	root := stagefs.Folder{Store: files, URL: url}
-	return &Stage{URL: url, Ledger: &Ledger{Now: time.Now, root: root}, Root: root, bundles: &bundles{folder: root.Sub(bundlesFolder)}}, nil
+	return open(stagefs.Folder{Store: files, URL: url}), nil
+}
+
+func open(root stagefs.Folder) *Stage {
+	return &Stage{URL: root.URL, Ledger: &Ledger{Now: time.Now, root: root}, Root: root, bundles: &bundles{folder: root.Sub(bundlesFolder)}}
 }
 
 // ChunkFolder returns the folder of a part's chunks.

@@ -87,6 +87,10 @@ func withdrawInputs(ctx context.Context, inv *invocation) (job.Result, error) {
 	return job.Withdraw(ctx, inv.config.Job, inv.config.Withdraw)
 }
 
+func recoverStage(ctx context.Context, inv *invocation) (job.Result, error) {
+	return job.Recover(ctx, inv.config.Job)
+}
+
 func cleanStage(ctx context.Context, inv *invocation) (job.Result, error) {
 	return job.Clean(ctx, inv.config.Job)
 }

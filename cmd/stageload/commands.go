@@ -124,6 +124,18 @@ lacks and that can no longer be loaded.`,
 		},
 	},
 	{
+		settings: config.Recover,
+		call:     recoverStage,
+		summary:  "rebuild a lost, old or damaged stage from MySQL",
+		about: `Rebuilds the stage's ledger from the copy that every load keeps in the databases. The next run then takes
+exactly the lines that the tables lack. Give it the whole --dsn list, in its usual order.
+It needs only SELECT, and is safe to kill and to run again.`,
+		examples: []string{
+			"stageload recover --config job.yaml",
+			"stageload recover --dsn mysql://reader@db1/logs --stage /var/lib/stageload --task 1 --dry-run",
+		},
+	},
+	{
 		settings: config.Clean,
 		call:     cleanStage,
 		summary:  "delete the chunks that are loaded, and what killed runs have left",

@@ -102,7 +102,11 @@ func Find(ctx context.Context, st *stage.Stage, key Key) (Document, error) {
 	case key.Part == 0:
 		return newDocument(content{Entry: batch})
 	}
-	m, err := st.Ledger.Manifest(ctx, batch.Part(int(key.Part)))
+	return findManifest(ctx, st, batch.Part(int(key.Part)))
+}
+
+func findManifest(ctx context.Context, st *stage.Stage, part stage.Part) (Document, error) {
+	m, err := st.Ledger.Manifest(ctx, part)
 	if m == nil {
 		return Document{}, err
 	}

@@ -49,6 +49,8 @@ var (
 		settings: slices.Concat(commonSettings, connectionSettings)}
 	Withdraw = &Command{Name: "withdraw", inputs: argumentInputs,
 		settings: slices.Concat(commonSettings, []*setting{fileSetting, lostSetting, dryRunSetting}, connectionSettings, deletionSettings, specSettings)}
+	Recover = &Command{Name: "recover",
+		settings: slices.Concat(commonSettings, connectionSettings, recoverSettings)}
 	Clean = &Command{Name: "clean",
 		settings: slices.Concat(commonSettings, connectionSettings, []*setting{onlySetting, dryRunSetting}, settingsNamed(stagingSettings, "tmp-dir"), specSettings)}
 	Plan = &Command{Name: "plan", inputs: requiredInputs,
@@ -60,7 +62,7 @@ var (
 		}}
 )
 
-var commands = []*Command{Run, Transform, Load, Status, Verify, Rejects, Trace, Withdraw, Clean, Plan, Init}
+var commands = []*Command{Run, Transform, Load, Status, Verify, Rejects, Trace, Withdraw, Recover, Clean, Plan, Init}
 
 // Arguments returns what follows the flags in the command's usage line.
 func (cmd *Command) Arguments() string {
@@ -109,6 +111,10 @@ var rejectsSettings = []*setting{
 	{name: "passed-over", usage: "print the first 1 KiB of each line that was skipped and is not blank", arity: none,
 		set: into(func(c *Config) *bool { return &c.PassedOver }, parseBool)},
 }
+
+var recoverSettings = append(slices.DeleteFunc(slices.Concat(specSettings, loadSettings, stagingSettings), func(s *setting) bool {
+	return !slices.Contains([]string{"table", "task", "reset", "tmp-dir"}, s.name)
+}), dryRunSetting)
 
 var repairSettings = []*setting{
 	{name: "repair", usage: "stage nothing new, and make damaged or missing chunks again", arity: none,

@@ -62,6 +62,7 @@ type Result struct {
 	Load      *LoadResult      `json:"load,omitempty"`
 	Repair    *RepairResult    `json:"repair,omitempty"`
 	Withdraw  *WithdrawResult  `json:"withdraw,omitempty"`
+	Recover   *RecoverResult   `json:"recover,omitempty"`
 	Clean     *CleanResult     `json:"clean,omitempty"`
 	Status    *StatusResult    `json:"status,omitempty"`
 	Check     *CheckResult     `json:"check,omitempty"`

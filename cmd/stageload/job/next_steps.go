@@ -30,9 +30,9 @@ func (r *StatusResult) nextSteps() []Step {
 	case r.Tables[0].ServerStatus == nil:
 		when(r.Staged.Chunks > 0, "status --dsn DSN", "shows what is loaded")
 	case r.Count(StateTaken) > 0:
-		when(true, "load", "once the tables that another stage has taken are empty")
+		when(true, "recover --dsn DSN", "if the stage that has taken the tables is lost; a second host needs a --task of its own")
 	case r.Count(StateDiverged) > 0:
-		when(true, "status --stage STAGE", "with the copy of the stage that the tables were loaded from")
+		when(true, "recover --dsn DSN", "makes this stage the one that the tables were loaded from; or use that one")
 	case r.Count(StateEmptied, StateShort) > 0:
 		when(true, "load --reset", "loads the lost rows again; or load --accept-deleted, if they were deleted on purpose")
 	case r.Count(StateLoading, StateIndexing) > 0:

@@ -3,6 +3,7 @@ package job
 import (
 	"cmp"
 	"context"
+	"errors"
 	"iter"
 
 	"stageload/loadinfile"
@@ -30,10 +31,11 @@ func Rejects(ctx context.Context, j *Job, each func(Reject) error) (setAside []I
 		return nil, err
 	}
 	err = eachLine(ctx, s.stage.Rejects(ctx, s.summary), each)
-	if err == nil && !s.spec.IsUndecided() {
-		err = loadinfile.Refused(ctx, s.spec, s.summary.Removals, j.Load.Databases, func(r markers.RefusedRow) error {
+	if (err == nil || errors.Is(err, stage.ErrDamaged)) && !s.spec.IsUndecided() {
+		refusedErr := loadinfile.Refused(ctx, s.spec, s.summary.Removals, j.Load.Databases, func(r markers.RefusedRow) error {
 			return each(Reject{Input: r.Input, Line: r.Line(), Reason: r.Error, Text: string(r.Text), Table: r.Table})
 		})
+		err = errors.Join(err, refusedErr)
 	}
 	if err != nil {
 		return nil, err

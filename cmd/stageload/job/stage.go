@@ -48,7 +48,8 @@ func (j *Job) openExisting(ctx context.Context) (openedStage, error) {
 		return s, err
 	}
 	if s.summary.Batches == 0 {
-		return s, fmt.Errorf("%w: there is no stage at %s; check --stage, or run stageload transform first", stage.ErrRefused, s.stage.URL)
+		return s, fmt.Errorf("%w: there is no stage at %s; check --stage. If it is lost, %s; if the job is new, run stageload transform first",
+			stage.ErrRefused, s.stage.URL, stage.RecoverAdvice)
 	}
 	s.spec, err = j.Transform.Settings.Agree(s.stage, s.summary)
 	return s, err

@@ -63,7 +63,7 @@ func Verify(ctx context.Context, j *Job, options VerifyOptions) (Result, error) 
 			return r, err
 		}
 		scope := verify.Scope{FirstBatch: first, Partial: v.Partial, Shared: options.Shared, TmpDir: j.Transform.TmpDir, Meter: options.Meter}
-		v.Tables, err = j.newLoader(s.stage).Verify(ctx, sum, s.spec, scope)
+		v.Tables, err = j.verifyTables(ctx, s, scope, &r)
 		if len(v.Tables) == 0 || ctx.Err() != nil {
 			return r, err
 		}

@@ -69,6 +69,7 @@ func printSummary(w io.Writer, r *Report) {
 	printPart(w, r.Load, printLoad)
 	printPart(w, r.Repair, printRepair)
 	printPart(w, r.Withdraw, printWithdraw)
+	printPart(w, r.Recover, printRecover)
 	printPart(w, r.Clean, printClean)
 	printPart(w, r.Status, printStatus)
 	printPart(w, r.Check, printCheck)

@@ -60,6 +60,19 @@ func (f Folder) Decode(name string, data []byte, doc Document) error {
 // Create writes doc unless the file exists, and reports whether it did.
 func (f Folder) Create(ctx context.Context, name string, doc Document) (bool, error) {
 	doc.header().Version = formatVersion
+	return f.create(ctx, name, doc)
+}
+
+// Restore is Create for a document that was read before, and keeps its version.
+func (f Folder) Restore(ctx context.Context, name string, doc Document) error {
+	if version := doc.header().Version; version > formatVersion {
+		return fmt.Errorf("%w: %s had format version %d and this stageload writes up to %d; upgrade it", ErrRefused, f.FileURL(name), version, formatVersion)
+	}
+	_, err := f.create(ctx, name, doc)
+	return err
+}
+
+func (f Folder) create(ctx context.Context, name string, doc Document) (bool, error) {
 	data, err := json.MarshalIndent(doc, "", " ")
 	if err != nil {
 		return false, err
