@@ -25,9 +25,6 @@ func (p scenario) saveStage() (restore func()) {
 	}
 }
 
-// backUpAll is backUp for the whole database.
-func (p scenario) backUpAll() (restore func()) { return p.backUp(p.db.Strings(p.T, "SHOW TABLES")...) }
-
 // rotate compresses a log away, and starts a new one.
 func (p scenario) rotate(name, text string) {
 	p.write(name+".1.gz", tt.Gzipped(string(fileBytes(p.T, name))))
