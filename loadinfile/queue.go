@@ -25,7 +25,7 @@ func (l *Loader) queues(schemas target.Schemas, sum *stage.Summary) [][]*tableLo
 			}
 			staged := sum.Tables[t.Shard]
 			unindexed := !l.Options.NoIndex && t.NeedsIndexing(schema.Spec.Layout)
-			done := t.Progress.Unbroken.Chunks >= staged.Chunks && !unindexed && len(sum.Pending) == 0
+			done := t.Progress.Unbroken.Chunks >= staged.Chunks && !unindexed && len(sum.Pending) == 0 && !l.awaitsExpiry(schema, t)
 			done = done && !t.AwaitsDeletion(l.checker.View().Summary.Removals)
 			if done || trouble.stopped != nil || !l.Options.selects(t) {
 				continue

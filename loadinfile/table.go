@@ -15,6 +15,7 @@ import (
 	"stageload/loadinfile/partition"
 	"stageload/loadinfile/preflight"
 	"stageload/loadinfile/recovery"
+	"stageload/loadinfile/retention"
 	"stageload/loadinfile/schedule"
 	"stageload/loadinfile/target"
 	"stageload/loadinfile/throttle"
@@ -47,6 +48,7 @@ type tableLoad struct {
 	emptied    *loss.EmptyWatch
 	indexes    *index.Builder
 	partitions *partition.Manager
+	expiry     *retention.Expiry
 	steps      []step
 	deleter    *withdrawal.Deleter // set instead of all these by DeleteWithdrawn
 
@@ -90,7 +92,8 @@ func (l *Loader) newTableLoad(schema *target.Schema, tbl *target.Table) *tableLo
 		DB: schema.DB, Table: tbl, Spec: schema.Spec, View: view, Gate: l.gate, Indexes: t.indexes, Emptied: t.emptied,
 		Log: o.Log, UseExchange: o.ExchangePartitions, OnSwap: l.tally.addSwapped,
 	}
-	t.steps = []step{l.newDeletionStep(schema, tbl, view.Summary), t.partitions, repeatCheck{load: t}, t.indexes}
+	t.expiry = l.newExpiry(schema, tbl)
+	t.steps = []step{t.expiry, l.newDeletionStep(schema, tbl, view.Summary), t.partitions, repeatCheck{load: t}, t.indexes}
 	return t
 }
 
@@ -207,6 +210,9 @@ func (t *tableLoad) resume(ctx context.Context, s *conn.Session) error {
 		return target.ErrChanged
 	}
 	if err := t.settle(ctx, s); err != nil {
+		return err
+	}
+	if err := t.expiry.Resume(ctx, s); err != nil {
 		return err
 	}
 	now, err := markers.ReadProgress(ctx, s, t.table.Claim)

@@ -86,7 +86,7 @@ func (c *Checker) leaveOutIdle(ctx context.Context, schema *target.Schema) error
 	}
 	err = schema.LeaveOutIdle(ctx, sum, func(t *target.Table) bool {
 		isDue := c.overview.isDue && t.Shard%c.overview.groups == c.overview.group
-		return !isDue && !c.Plan.HasWorkedOn(t.Shard) && c.looksFinished(outline[schema.Session.Fold(t.Name)], schema.Spec)
+		return !isDue && !t.AwaitsExpiry(sum.Removals.Horizon) && !c.Plan.HasWorkedOn(t.Shard) && c.looksFinished(outline[schema.Session.Fold(t.Name)], schema.Spec)
 	})
 	if err != nil && !conn.IsTransient(err) {
 		return nil // the full checks say which marker table or privilege is missing

@@ -124,6 +124,8 @@ var loadSettings = slices.Concat(connectionSettings, binlogSettings, fieldSettin
 		set: into(func(c *Config) *bool { return &c.Job.Load.RebuildIndexes }, parseBool)},
 	{name: "exchange-partitions", usage: "load and index the rows for an empty partition apart, and swap them in at once", arity: none,
 		set: into(func(c *Config) *bool { return &c.Job.Load.ExchangePartitions }, parseBool)},
+	{name: "keep", usage: "with --partition-by, drop the periods that are older than this `AGE`, like 30d, 12w or 6mo",
+		set: into(func(c *Config) *shards.Age { return &c.Job.Load.Keep }, shards.ParseAge)},
 	{name: "skip-routing-check", usage: "load into tables whose rows are not where the rule would put them", arity: none,
 		set: into(func(c *Config) *bool { return &c.Job.Load.SkipRoutingCheck }, parseBool)},
 	{name: "retry-for", usage: "give up on a table that has kept failing for this `TIME`", fallback: "1m",

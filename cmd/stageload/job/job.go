@@ -60,6 +60,7 @@ type Result struct {
 
 	Transform *TransformResult `json:"transform,omitempty"`
 	Load      *LoadResult      `json:"load,omitempty"`
+	Retention *RetentionResult `json:"retention,omitempty"`
 	Repair    *RepairResult    `json:"repair,omitempty"`
 	Withdraw  *WithdrawResult  `json:"withdraw,omitempty"`
 	Recover   *RecoverResult   `json:"recover,omitempty"`

@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"stageload/loadinfile"
@@ -37,6 +38,7 @@ func Load(ctx context.Context, j *Job) (Result, error) {
 	loader := j.newLoader(s.stage)
 	err = loader.Load(ctx, s.spec)
 	r.addLoad(loader.Result(), started, err)
+	err = errors.Join(err, j.expireStage(ctx, loader, &r))
 	return r, err
 }
 

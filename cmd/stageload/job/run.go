@@ -67,6 +67,7 @@ func Run(ctx context.Context, j *Job) (Result, error) {
 	loader.RetryStopped()
 	loadErr := j.loadStaged(ctx, loader)
 	r.addLoad(loader.Result(), started, loadErr)
+	loadErr = errors.Join(loadErr, j.expireStage(ctx, loader, &r))
 	r.Rebuilt = rebuilder.result()
 	stopCleaning()
 	switch {

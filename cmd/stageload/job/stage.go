@@ -51,8 +51,10 @@ func (j *Job) openExisting(ctx context.Context) (openedStage, error) {
 		return s, fmt.Errorf("%w: there is no stage at %s; check --stage. If it is lost, %s; if the job is new, run stageload transform first",
 			stage.ErrRefused, s.stage.URL, stage.RecoverAdvice)
 	}
-	s.spec, err = j.Transform.Settings.Agree(s.stage, s.summary)
-	return s, err
+	if s.spec, err = j.Transform.Settings.Agree(s.stage, s.summary); err != nil {
+		return s, err
+	}
+	return s, j.adoptHorizon(ctx, &s)
 }
 
 // checkTargets checks --dsn and --only against the stage's tables.
@@ -62,6 +64,9 @@ func (j *Job) checkTargets(spec stage.Spec) error {
 	}
 	if j.Load.ExchangePartitions && j.Load.RebuildIndexes {
 		return Usagef("--exchange-partitions already builds the indexes after the rows; leave out --rebuild-indexes")
+	}
+	if err := j.checkKeep(spec); err != nil {
+		return err
 	}
 	if n := len(j.Load.Databases); n > 0 {
 		if err := spec.Layout.CheckDatabases(n); err != nil {

@@ -67,6 +67,7 @@ func printSummary(w io.Writer, r *Report) {
 	printPart(w, r.Transform, rejects.printTransform)
 	printPart(w, r.Rebuilt, printRebuilt)
 	printPart(w, r.Load, printLoad)
+	printPart(w, r.Retention, printRetention)
 	printPart(w, r.Repair, printRepair)
 	printPart(w, r.Withdraw, printWithdraw)
 	printPart(w, r.Recover, printRecover)

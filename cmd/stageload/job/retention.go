@@ -1,0 +1,54 @@
+package job
+
+import (
+	"context"
+
+	"stageload/loadinfile"
+	"stageload/loadinfile/retention"
+	"stageload/stage"
+	"stageload/stage/upkeep"
+)
+
+// RetentionResult is what has expired in the tables and in the stage.
+type RetentionResult struct {
+	loadinfile.Retention
+	// Deleted are the stage's files of expired rows and rejects.
+	Deleted upkeep.Files `json:"deleted_files"`
+}
+
+// checkKeep refuses an age for tables that have no partitions to drop.
+func (j *Job) checkKeep(spec stage.Spec) error {
+	if !j.Load.Keep.IsZero() && spec.Layout.PartitionBy == "" {
+		return Usagef("--keep drops partitions, so it needs a stage that was made with --partition-by day or month")
+	}
+	return nil
+}
+
+// adoptHorizon makes a command go by what another stage has expired in the same tables.
+func (j *Job) adoptHorizon(ctx context.Context, s *openedStage) error {
+	if s.spec.Layout.PartitionBy == "" || len(j.Load.Databases) == 0 {
+		return nil
+	}
+	if err := j.checkTargets(s.spec); err != nil {
+		return err
+	}
+	horizon, err := retention.Recorded(ctx, s.spec, j.Load.Databases)
+	s.stage.AssumeHorizon(horizon)
+	s.summary.Removals.Horizon = max(s.summary.Removals.Horizon, horizon)
+	return err
+}
+
+// expireStage follows a load. It deletes the stage's expired files, and reports on retention.
+func (j *Job) expireStage(ctx context.Context, loader *loadinfile.Loader, r *Result) error {
+	done := loader.Retention()
+	if done == nil || ctx.Err() != nil {
+		return nil
+	}
+	r.Retention = &RetentionResult{Retention: *done}
+	st := j.Transform.Stage
+	sum, err := st.Read(ctx)
+	if err == nil {
+		r.Retention.Deleted, err = upkeep.DeleteExpired(ctx, st, sum, j.Transform.TmpDir)
+	}
+	return err
+}
