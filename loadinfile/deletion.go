@@ -39,7 +39,7 @@ func (l *Loader) newDeletionStep(schema *target.Schema, t *target.Table, sum *st
 func (d deletionStep) Before(ctx context.Context, s *conn.Session, _ iter.Seq2[stage.TableChunk, error]) error {
 	err := d.deleter.Run(ctx, s)
 	d.trouble.undeleted = nil
-	if errors.Is(err, stage.ErrRefused) && (!d.mayDropRows || len(d.deleter.Table.NaturalKeys(d.deleter.Schema.Spec.Layout)) == 0) {
+	if (errors.Is(err, stage.ErrRefused) || errors.Is(err, stage.ErrDamaged)) && (!d.mayDropRows || len(d.deleter.Table.NaturalKeys(d.deleter.Schema.Spec.Layout)) == 0) {
 		d.trouble.undeleted = err
 		return nil
 	}

@@ -91,6 +91,9 @@ func status(ctx context.Context, schema *target.Schema, view *loss.View, t *targ
 		return status, err
 	}
 	status.Loaded.Rows -= status.Removed.Total()
+	if err := discountRefused(ctx, schema.Session, view, t, &status); err != nil {
+		return status, err
+	}
 	if err := addLosses(ctx, schema, view, t, &status); err != nil || status.Diverged {
 		return status, err
 	}
@@ -100,12 +103,46 @@ func status(ctx context.Context, schema *target.Schema, view *loss.View, t *targ
 	if status.Running, err = schema.Session.Locks().IsTableLocked(ctx, t.Name); err != nil {
 		return status, err
 	}
-	status.Failures, err = markers.OpenFailures(ctx, schema.Session, t.Claim, &t.Progress)
+	if status.Failures, err = markers.OpenFailures(ctx, schema.Session, t.Claim, &t.Progress); err != nil {
+		return status, err
+	}
+	removed, err := removedChunks(ctx, view, t, status.Failures)
 	status.Failures = slices.DeleteFunc(status.Failures, func(f markers.Failure) bool {
 		isWithdrawn := slices.ContainsFunc(status.Withdrawn, func(c loss.WithdrawnChunk) bool { return c.Chunk == f.Chunk })
-		return isWithdrawn || f.Chunk == 0 && len(status.MissingIndexes)+len(t.Sides) == 0
+		return isWithdrawn || removed[f.Chunk] || f.Chunk == 0 && len(status.MissingIndexes)+len(t.Sides) == 0
 	})
 	return status, err
+}
+
+// discountRefused counts the refused rows of withdrawn inputs as withdrawn, and no longer as refused.
+func discountRefused(ctx context.Context, s *conn.Session, view *loss.View, t *target.Table, status *TableStatus) error {
+	removals := view.Removals()
+	if status.Refused == 0 || len(removals.Files) == 0 {
+		return nil
+	}
+	return markers.EachRefusedRow(ctx, s, t.Claim, func(r markers.RefusedRow) error {
+		if removals.IsWithdrawn(r.ID) {
+			status.Refused, status.Loaded.Rows, status.Removed.Withdrawn = status.Refused-1, status.Loaded.Rows-1, status.Removed.Withdrawn+1
+		}
+		return nil
+	})
+}
+
+// removedChunks returns the numbers of the unloaded chunks, up to the last that has failed, of which no row is left to load.
+func removedChunks(ctx context.Context, view *loss.View, t *target.Table, failures []markers.Failure) (map[int64]bool, error) {
+	removed := map[int64]bool{}
+	if len(failures) == 0 {
+		return removed, nil
+	}
+	for chunk, err := range view.Stage.Chunks(ctx, t.Shard, t.Progress.Through.Position) {
+		if errors.Is(err, stage.ErrUnfinished) || chunk.Number > failures[len(failures)-1].Chunk {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		removed[chunk.Number] = view.Removals().RemovesAll(chunk)
+	}
+	return removed, nil
 }
 
 // addLosses holds a table's markers against the stage and against its rows, as the next load will.

@@ -27,6 +27,8 @@ type Withdrawn struct {
 	TakenBack []StagedLog
 	// Kept are the staged logs that a name fits, and that stay because it also fits one of GivenUp.
 	Kept []StagedLog
+	// HasPlanned says that a planned input is among GivenUp, which another run may have staged and loaded meanwhile.
+	HasPlanned bool
 }
 
 // StagedLog is the lines that one file has given, under all its names.
@@ -95,6 +97,7 @@ func (r *run) draftWithdrawal(ctx context.Context, sum *stage.Summary, w Withdra
 		return nil, done, err
 	}
 	done.GivenUp, batch.Removes.Files = batch.Passed, slices.Sorted(slices.Values(fileNumbers(inputs)))
+	done.HasPlanned = slices.ContainsFunc(inputs, func(o stage.Outcome) bool { return !o.Taken() })
 	if r.job.CheckWithdrawal != nil && slices.ContainsFunc(inputs, stage.Outcome.Taken) {
 		err = r.job.CheckWithdrawal(ctx, batch.Removes.Files)
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"stageload/loadinfile/mysqltest"
 	tt "stageload/transform/transformtest"
 )
 
@@ -25,8 +26,8 @@ func TestTakeBackALog(t *testing.T) {
 		return func(p scenario) {
 			p.write("a.log", tt.Lines("a", 1, 2100)+"junk\n")
 			p.write("c.log", tt.Lines("c", 1, 10))
-			p.call("run a.log b.log "+flags, 0)
-			p.call("run c.log --stage other --task 1 "+strings.Replace(flags, "--exchange-partitions --no-index", "", 1), 0)
+			call(p.T, strings.Fields("run a.log b.log --dsn "+p.db.DSN+" "+flags)...).want(p.T, 0)
+			p.call("run c.log --stage other --task 1 "+flags, 0)
 			p.call("clean", 0)
 			restore := p.backUpAll()
 			p.call("withdraw a.log --dry-run", 0, "would withdraw a.log (file 1), lines 1 to 2101: 2,100 rows and 1 reject", "2,100 rows to delete")
@@ -58,6 +59,7 @@ func TestTakeBackALog(t *testing.T) {
 			p.write("c.log", tt.Lines("c", 1, 10))
 			p.call("run c.log", 4)
 			p.call("withdraw b.log", 0, "never to load")
+			p.call("status", 0, "1 waiting")
 			p.call("run a.log b.log c.log", 0, "loaded    10 rows")
 			p.wantRows(110, "access_log")
 			p.call("verify", 0, "110 rows")
@@ -68,14 +70,14 @@ func TestTakeBackALog(t *testing.T) {
 			p.call("run b.log --skip-bad-rows", 0)
 			p.call("rejects", 0, "/b/190")
 			p.call("withdraw b.log", 0, "deleted   99 rows")
-			if o := p.call("rejects", 0); strings.Contains(o.stdout, "/b/190") {
-				p.Error(o.stdout)
+			if text := p.call("rejects", 0).stdout + p.call("status", 0, "loaded    100 of").stdout; strings.Contains(text, "/b/190") || strings.Contains(text, "refused ") {
+				p.Error(text)
 			}
 			p.call("verify", 0, "100 rows")
 		},
 		"after a kill": func(p scenario) {
 			p.write("a.log", tt.Lines("a", 1, 2500))
-			p.call("run a.log b.log", 0)
+			call(p.T, "run", "a.log", "b.log", "--dsn", p.db.DSN).want(p.T, 0)
 			slow := start(p.T, "withdraw", "a.log", "--max-rate", "10KB", "--dsn", p.db.DSN)
 			slow.until(p.T, "the first deletion", func() bool { return p.db.Int(p.T, "SELECT COUNT(*) FROM access_log") < 2600 })
 			slow.kill()
@@ -171,5 +173,25 @@ func TestTakeBackByKey(t *testing.T) {
 			p.wantPeople("q,1")
 			p.call("verify", 0, "1 row")
 		},
+	})
+}
+
+func TestTakeBackFromAReleasedJob(t *testing.T) {
+	t.Run("a log", func(t *testing.T) {
+		inReleasedJob(t, "web")
+		p := scenario{t, releasedDatabase(t, mysqltest.One(t))}
+		p.call("withdraw in/access.log.2.gz", 0, "deleted   ")
+		p.call("run in/access.log*", 0, "loaded    5 rows")
+		p.wantRows(0, "access_log_0 WHERE bytes <= 60")
+		p.call("verify", 0)
+	})
+	t.Run("an export", func(t *testing.T) {
+		inReleasedJob(t, "orders")
+		p := scenario{t, releasedDatabase(t, mysqltest.One(t))}
+		p.call("withdraw in/day1.csv in/day3.csv in/day4.csv", 0, "deleted   5 rows")
+		p.write("in/day2.csv", strings.Replace(string(fileBytes(t, "in/day2.csv")), "\n201", "\n0201", 1))
+		p.call("run --config job.yaml --on-change replace", 0, "deleted   5 rows", "loaded    5 rows")
+		wantOrders(t, p.db, 2)
+		p.call("verify", 0, "5 rows")
 	})
 }

@@ -64,7 +64,7 @@ func (d *Deleter) delete(ctx context.Context, s *conn.Session, files []int) erro
 	if len(files) == 0 {
 		return nil
 	}
-	v := &Survey{Stage: d.Stage, Summary: d.Summary, Schema: d.Schema, Table: d.Table, Files: files}
+	v := &Survey{Stage: d.Stage, Summary: d.Summary, Schema: d.Schema, Table: d.Table, Files: files, hasRemoved: d.Schema.MayWrite(markers.RemovedTable)}
 	for {
 		if err := d.readChunks(ctx, s, v); err != nil || len(v.loaded) == 0 {
 			return err

@@ -18,6 +18,8 @@ import (
 const (
 	mostRows  = 1000
 	mostBytes = 4 << 20
+	// mostTuples is for a key of several columns. MariaDB takes time by the square of their number to plan the statement.
+	mostTuples = 100
 )
 
 // selection is the rows that one transaction deletes.
@@ -141,6 +143,9 @@ func (v *Survey) findByKey(ctx context.Context, s *conn.Session, table string, f
 		from += " WHERE " + target.IDRange{First: ranges[0].First, Last: ranges[len(ranges)-1].Last}.Condition(v.layout())
 	}
 	keys, limit, identify := newKeyList(v.Table, locatingKey(v.Table, v.layout())), v.rowsAtOnce(), v.identifier()
+	if len(keys.columns) > 1 {
+		limit = min(limit, mostTuples)
+	}
 	err := v.reader(keys.columns).Scan(ctx, s, from, func(row *readback.Row) error {
 		staged, isWithdrawn, err := identify(row)
 		if !isWithdrawn || err != nil {

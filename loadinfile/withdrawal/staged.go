@@ -84,6 +84,9 @@ func (v *Survey) readStaged(ctx context.Context, s *conn.Session) error {
 // eachStaged calls use with each row that some chunks have sent to the table, less those that other withdrawals take.
 func (v *Survey) eachStaged(ctx context.Context, chunks []target.MarkedChunk, refused map[uint64]bool, use func(stagedRow)) error {
 	for i, c := range chunks {
+		if v.hasExpired(c.TableChunk) {
+			continue
+		}
 		for h, err := range v.Stage.RowHashes(ctx, c.TableChunk) {
 			if err != nil {
 				return err

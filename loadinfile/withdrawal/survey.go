@@ -22,6 +22,8 @@ type Survey struct {
 	// Files are the inputs' numbers, in order.
 	Files []int
 
+	// hasRemoved says that markers.RemovedTable exists, although the schema may have been read before it was made.
+	hasRemoved bool
 	// loaded are the table's chunks that have rows of the inputs in it, and later the loaded ones after the first of those.
 	loaded, later []target.MarkedChunk
 	// unloaded are the chunks with such rows that have no marker.
@@ -85,7 +87,7 @@ func (v *Survey) readChunks(ctx context.Context, s *conn.Session) error {
 			if len(files) > 0 {
 				v.unloaded = append(v.unloaded, c)
 			}
-		case isRecorded && m.IsEmpty() || v.Summary.Removals.ExpiredRows(c.Chunk) == c.Rows && !v.Table.StoresID(v.layout()):
+		case isRecorded && m.IsEmpty() || v.hasExpired(c) && !v.Table.StoresID(v.layout()):
 		case slices.ContainsFunc(files, func(file int) bool { return !v.wasLeftOut(c, file) }):
 			v.loaded = append(v.loaded, marked)
 		case len(v.loaded) > 0:
@@ -93,6 +95,11 @@ func (v *Survey) readChunks(ctx context.Context, s *conn.Session) error {
 		}
 	}
 	return nil
+}
+
+// hasExpired reports whether all of a chunk's rows have expired, and so perhaps its row hashes.
+func (v *Survey) hasExpired(c stage.TableChunk) bool {
+	return v.Summary.Removals.ExpiredRows(c.Chunk) == c.Rows
 }
 
 func (v *Survey) isStarted() bool {
@@ -109,7 +116,7 @@ func (v *Survey) readMarkers(ctx context.Context, s *conn.Session, first stage.T
 		return nil, nil
 	}
 	all, err := markers.Read(ctx, s, v.Table.Claim, first.Number, v.Stage, v.Table.Shard)
-	if err == nil && v.Schema.Has(markers.RemovedTable.Name) {
+	if err == nil && (v.hasRemoved || v.Schema.Has(markers.RemovedTable.Name)) {
 		v.removed, err = markers.ReadRemoved(ctx, s, v.Table.Claim, first.Batch)
 	}
 	recorded := make(map[int64]markers.Marker, len(all))

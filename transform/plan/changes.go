@@ -85,10 +85,8 @@ func (o *overlap) succession() succession {
 	if o.in.OnChange != stage.ReplaceOnChange || log == nil {
 		return followsIt
 	}
-	name, was := ParseName(o.in.URL), log.name()
-	was.Compressed = name.Compressed
-	isOverwritten := o.history.isData(o.in.URL) && name.Count == 0 && log.firstURL() == log.URL &&
-		(was == name && log.At.URL == log.URL || isBackup(log.At.URL))
+	url := o.in.URL
+	isOverwritten := o.history.isData(url) && ParseName(url).Count == 0 && log.firstURL() == url && (log.At.URL == url || isBackup(log.At.URL))
 	hasGrown := log.From.Rows > 0
 	var e evidence
 	for shared := range o.shared {

@@ -38,7 +38,7 @@ func (r *StatusResult) nextSteps() []Step {
 	case r.Count(StateLoading, StateIndexing) > 0:
 		when(true, "status", "again later; a load is running")
 	case r.hasFault(markers.FaultOfRows):
-		when(true, "load --skip-bad-rows", "loads all but the refused rows; or fix the table, and leave the flag out")
+		when(true, "load --skip-bad-rows", "loads all but the refused rows; or fix the table, or withdraw their input, and leave the flag out")
 	case r.Count(StateDone) < len(r.Tables) || len(steps) > 0:
 		when(true, "load", "loads and indexes the rest")
 	default:

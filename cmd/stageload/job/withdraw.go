@@ -78,7 +78,7 @@ func Withdraw(ctx context.Context, j *Job, options WithdrawOptions) (r Result, e
 	r.Withdraw = result
 	hasDatabase := len(j.Load.Databases) > 0 && !s.spec.IsUndecided()
 	switch {
-	case len(done.TakenBack) == 0 || j.DryRun:
+	case j.DryRun || len(done.TakenBack) == 0 && (!done.HasPlanned || !hasDatabase):
 	case !hasDatabase:
 		return r, errWithdrawNeedsDatabase
 	default:
