@@ -10,9 +10,6 @@ import (
 	tt "stageload/transform/transformtest"
 )
 
-// backUpAll is backUp for every table of the database.
-func (p scenario) backUpAll() (restore func()) { return p.backUp(p.db.Strings(p.T, "SHOW TABLES")...) }
-
 // wantPeople checks the rows of the table t, each as its key and value.
 func (p scenario) wantPeople(want string) {
 	p.Helper()
