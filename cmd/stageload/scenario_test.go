@@ -105,3 +105,6 @@ func (p scenario) wantRows(want int64, from string) {
 
 // dataTable returns the name of the one shard in a database.
 func (p scenario) dataTable() string { return p.db.Strings(p.T, "SHOW TABLES LIKE 'access%'")[0] }
+
+// backUpAll is backUp for every table of the database.
+func (p scenario) backUpAll() (restore func()) { return p.backUp(p.db.Strings(p.T, "SHOW TABLES")...) }
