@@ -10,6 +10,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"stageload/loadinfile/mysqltest"
+	"stageload/stage"
 	tt "stageload/transform/transformtest"
 )
 
@@ -257,8 +258,8 @@ func TestVerifyARecoveredStageWithoutRowHashes(t *testing.T) {
 			p.call("verify", 4, "1.csv line 2")
 			bare()
 			tt.Check(p, os.Remove("1.csv.gz"))
-			p.call("verify", 4, "1.csv is gone", "--since 3")
-			p.call("verify --since 3", 0)
+			p.call("verify", 4, "1.csv is gone", "--since 2")
+			p.call("verify --since 2", 0)
 		}
 	}
 	onOneServer(t, map[string]func(scenario){
@@ -339,13 +340,16 @@ func TestRecoverTheStagesOfTheFirstRelease(t *testing.T) {
 			p := scenario{t, releasedDatabase(t, mysqltest.One(t))}
 			p.call("recover --stage new", 3, "no copy of its ledger")
 			p.call("run "+inputs, 0)
-			for _, path := range inStage("checkpoint*") {
-				tt.Check(t, os.Remove(path))
+			readWhole := func() *stage.Summary {
+				for _, path := range inStage("checkpoint*") {
+					tt.Check(t, os.Remove(path))
+				}
+				return readStage(t)
 			}
-			before, rows := readStage(t), p.call("verify --json", 0).json(t).Rows
+			before, rows := readWhole(), p.call("verify --json", 0).json(t).Rows
 			p.loseStage()
 			p.call("recover", 0)
-			after := readStage(t)
+			after := readWhole()
 			for i, o := range before.Inputs {
 				if got := after.Inputs[i]; got.Head != o.Head || got.Verdict != o.Verdict || got.Counts != o.Counts {
 					t.Errorf("input %d is %+v, want %+v", i, got, o)

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"stageload/loadinfile/loadtest"
+	"stageload/loadinfile/markers"
 	"stageload/loadinfile/mysqltest"
 	"stageload/stage"
 	tt "stageload/transform/transformtest"
@@ -161,7 +162,7 @@ func TestAChangedListOfDatabasesIsRefused(t *testing.T) {
 func TestRowsWithNoClaimAreNotLoadedOver(t *testing.T) {
 	f := loadtest.New(t, mysqltest.One(t), 1)
 	f.MustLoad(t, 300)
-	f.DB.Exec(t, "DROP TABLE stageload_claims, stageload_chunks, stageload_failures, stageload_indexes, stageload_rejects")
+	f.DB.Exec(t, "DROP TABLE "+strings.Join(markers.AllTableNames(), ", "))
 	f.Rival(t, 0).MustFail(t, stage.ErrRefused, "restore the stageload_ tables")
 	f.WantUntouched(t)
 }

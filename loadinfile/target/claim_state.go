@@ -43,7 +43,7 @@ func RefuseTaken(d *conn.Database, t *Table, task int) error {
 		source += " (some wait in " + ListSome(t.Sides.Names()) + ")"
 	}
 	return d.Refuse(fmt.Sprintf("%s holds rows of task %d from %s; %s. To give those rows up, empty the tables. "+
-		"Only a second host, whose logs are all different ones, needs a --task of its own", t.Name, task, source, remedy))
+		"A second host needs a --task of its own, but only for other logs: that would load the same ones twice", t.Name, task, source, remedy))
 }
 
 // Continues reports whether a table has been the stage's before, at the same position of the --dsn list.
