@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"time"
 
 	"stageload/shards"
 	"stageload/stage/chunk"
@@ -21,6 +22,8 @@ type Manifest struct {
 	Chunks      []chunk.Chunk   `json:"chunks"`  // by shard, then in key order
 	Rejects     []chunk.Chunk   `json:"rejects"` // in input order
 	Assumptions Assumptions     `json:"assumptions,omitzero"`
+	// Newest is the time of its latest row that is not dated in the future.
+	Newest time.Time `json:"newest,omitzero"`
 }
 
 // Line returns the input and the line that one of the part's ids stands for.

@@ -3,6 +3,7 @@ package stage
 import (
 	"context"
 	"slices"
+	"time"
 
 	"stageload/stage/chunk"
 )
@@ -22,6 +23,7 @@ type Summary struct {
 	Inputs     []Outcome // in ledger order, less some that later ones replace
 	Unsettled  []Outcome // the inputs with lines that are neither staged nor given up
 	Misread    []Misread // what the release of format 1 staged without some settings
+	Newest     time.Time // of the rows that are not dated in the future
 	Pending    []Part    // parts that have no manifest
 	Removals   Removals  // of all batches, and of the inputs that supersede others
 	PeriodRows PeriodRows
@@ -125,6 +127,7 @@ func (s *Summary) add(batch *Batch, manifests []*Manifest) {
 	s.Misread = append(s.Misread, misread...)
 	s.Batches, s.Parts, s.Spec = batch.Number, batch.PartsBefore+len(batch.Parts), batch.Spec
 	s.remove(batch.Removes)
+	s.Newest = newestAfter(s.Newest, batch, manifests)
 	before := len(s.Inputs)
 	for _, outcome := range batch.Passed {
 		s.addOutcome(outcome)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -15,7 +16,9 @@ const uploads = 4
 
 // PartWriter gathers frames into a part's chunks, and finishes the part.
 type PartWriter struct {
-	Assumptions Assumptions // for the manifest
+	// These are for the manifest.
+	Assumptions Assumptions
+	Newest      time.Time
 
 	ledger  *Ledger
 	folder  chunk.Folder
@@ -125,6 +128,7 @@ func (w *PartWriter) Finish(ctx context.Context, outcomes []Outcome) (*Manifest,
 		Columns:     w.part.Batch.Spec.Layout.Columns,
 		Inputs:      outcomes,
 		Assumptions: w.Assumptions,
+		Newest:      w.Newest,
 		Chunks:      []chunk.Chunk{},
 		Rejects:     append([]chunk.Chunk{}, w.outputs[0].sealed...),
 	}

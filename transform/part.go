@@ -129,7 +129,7 @@ func (w *partWork) write(ctx context.Context, a *attempt) (m *stage.Manifest, sp
 	if spoiled, err = w.run.checkReplacements(ctx, a.outcomes()); err != nil || spoiled {
 		return nil, spoiled, err
 	}
-	out.Assumptions = a.pipeline.Assumptions()
+	out.Assumptions, out.Newest = a.pipeline.Assumptions(), a.pipeline.Newest()
 	m, err = out.Finish(ctx, a.outcomes())
 	return m, false, err
 }

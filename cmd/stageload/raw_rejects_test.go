@@ -15,7 +15,11 @@ import (
 func (p scenario) fixAndLoad(flags, name string, oldAndNew ...string) (printed string) {
 	p.Helper()
 	printed = p.call("rejects --raw "+flags, 0).stdout
-	p.write(name, strings.NewReplacer(oldAndNew...).Replace(printed))
+	fixed := printed
+	for pair := range slices.Chunk(oldAndNew, 2) {
+		fixed = strings.ReplaceAll(fixed, pair[0], pair[1])
+	}
+	p.write(name, fixed)
 	p.call("run "+name, 0, " 0 rejects")
 	return printed
 }
@@ -110,7 +114,7 @@ func TestRawRejectsRoundTrip(t *testing.T) {
 			padding := strings.Repeat("~", logformat.MaxLine)
 			p.write("a.log", tt.Lines("a", 1, 30)+strings.Replace(tt.Lines("a", 31, 31), "/a/", "/a/"+padding, 1))
 			p.call("run a.log", 0)
-			p.fixAndLoad("", "fixed.log", padding, "")
+			p.fixAndLoad("", "fixed.log", "~", "")
 			p.wantRows(1, "access_log WHERE url = '/a/31'")
 			p.remove("a.log")
 			if got := p.call("rejects --raw", 4, "a.log:31 is left out"); got.stdout != "" {

@@ -99,6 +99,7 @@ func (e *encoder) encodeRecord(s *segment, record []byte, forcedReject error) {
 	}
 	if err == nil {
 		s.Rows++
+		e.newest.add(e.columns)
 	} else {
 		reason := e.explain(line, err)
 		r.shard, e.text = chunk.RejectShard, chunk.AppendReject(e.text[:r.start], r.id, reason, line)

@@ -9,6 +9,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -29,8 +30,9 @@ type Pipeline struct {
 	Counted func(input int, lines Tally, hashes []stage.RecordHash)
 
 	onlyCounting atomic.Bool
-	mu           sync.Mutex // guards assumed
+	mu           sync.Mutex // guards assumed and newest
 	assumed      stage.Assumptions
+	newest       time.Time
 }
 
 // Count reads and counts all lines, and makes no frames.
@@ -67,6 +69,9 @@ func (p *Pipeline) HasStoppedWriting() bool { return p.onlyCounting.Load() }
 
 // Assumptions returns what Write has had to assume of the lines.
 func (p *Pipeline) Assumptions() stage.Assumptions { return p.assumed }
+
+// Newest returns the time of the latest row that is not dated in the future, or zero.
+func (p *Pipeline) Newest() time.Time { return p.newest }
 
 func addFrames(add func(*chunk.Frame) error, b *block) error {
 	for i := range b.frames {
@@ -131,6 +136,9 @@ func (p *Pipeline) flow(ctx context.Context, produce func(context.Context, *bloc
 			p.mu.Lock()
 			defer p.mu.Unlock()
 			p.assumed.Add(e.assumptions())
+			if newest := e.newest.time(); newest.After(p.newest) {
+				p.newest = newest
+			}
 			return nil
 		})
 	}

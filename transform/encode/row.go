@@ -25,6 +25,7 @@ type encoder struct {
 	router  *shards.Router
 	packer  *chunk.Packer
 	printer *chunk.RowHasher
+	newest  newestRow
 	dater   chunk.PeriodCounter
 	sums    chunk.Subtotaler // of the frame that is being packed
 	horizon shards.Day       // before which rows are left out, or 0
@@ -54,11 +55,12 @@ func newEncoder(part stage.Part) (*encoder, error) {
 	columns, columnsErr := newFillers(spec, format)
 	router, routerErr := spec.Layout.Router()
 	packer, packerErr := part.Batch.Compression.NewPacker()
-	if err := errors.Join(columnsErr, routerErr, packerErr); err != nil {
+	newest, newestErr := newNewestRow(part.Batch)
+	if err := errors.Join(columnsErr, routerErr, packerErr, newestErr); err != nil {
 		return nil, err
 	}
 	e := &encoder{
-		part: part, format: format, records: format.NewReader(), columns: columns, router: router, packer: packer,
+		part: part, format: format, records: format.NewReader(), columns: columns, router: router, packer: packer, newest: newest,
 		printer: stage.NewRowHasher(spec), dater: chunk.NewPeriodCounter(spec.Layout), marksFaults: source.MarksFaults(format.Encoding),
 	}
 	e.horizon = part.Batch.Removes.Horizon

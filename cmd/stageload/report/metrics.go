@@ -124,6 +124,11 @@ func (m Metrics) addPhase(s samples, phase job.Phase) {
 	} else if recorded > s[series{lastSuccess, phase}] {
 		set(lastSuccess, recorded)
 	}
+	// While there is a backlog, the tables are only known to be as new as the file said before.
+	isCaughtUp := phase == job.PhaseTransform || f.Backlog != nil && *f.Backlog == 0
+	if isCaughtUp && f.Stage != nil && !f.Stage.Newest.IsZero() {
+		set(newestRow, float64(f.Stage.Newest.Unix()))
+	}
 }
 
 const phaseLabel = "phase"
