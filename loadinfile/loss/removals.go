@@ -43,6 +43,20 @@ func (v *View) RereadRemovals(ctx context.Context, used stage.Removals) (grown b
 	return isOther(v.latest.summary.Removals, used), nil
 }
 
+// RereadRemovalsOf is RereadRemovals with the horizon that any stage has announced for a table.
+func (v *View) RereadRemovalsOf(ctx context.Context, s *conn.Session, t *target.Table, used stage.Removals) (grown bool, err error) {
+	if spec := v.Summary.Spec; spec.Layout.PartitionBy != "" {
+		all, err := markers.ReadHorizons(ctx, s, spec.Task, t.Name)
+		if err != nil && !markers.IsUnreadable(err) {
+			return false, err
+		}
+		if announced := all[s.Fold(t.Name)].Announced; announced > 0 {
+			v.Stage.AssumeHorizon(spec.Layout.PartitionBy.Period(announced))
+		}
+	}
+	return v.RereadRemovals(ctx, used)
+}
+
 func isOther(a, b stage.Removals) bool {
 	return a.Horizon != b.Horizon || !slices.Equal(a.Files, b.Files)
 }
@@ -160,7 +174,7 @@ func ReadRemoved(ctx context.Context, s *conn.Session, t *target.Table, removals
 		return nil, true, nil
 	}
 	sums, err = markers.ReadRemoved(ctx, s, t.Claim, firstBatch)
-	if conn.IsCode(err, conn.CodeNoSuchTable, conn.CodeUnknownDatabase, conn.CodeTableDenied) {
+	if markers.IsUnreadable(err) {
 		return nil, false, nil
 	}
 	return sums, true, err

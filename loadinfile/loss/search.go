@@ -116,7 +116,7 @@ func (x *Search) among(ctx context.Context, recorded iter.Seq2[markers.Marker, e
 			return nil, err
 		}
 		// Another process may have recorded a removal, and carried it out, since the stage was read.
-		if grown, err := x.view.RereadRemovals(ctx, x.expected.removals); !grown || err != nil {
+		if grown, err := x.view.RereadRemovalsOf(ctx, x.session, x.table, x.expected.removals); !grown || err != nil {
 			return lost, err
 		}
 		anew := NewSearch(x.session, x.view, x.spec, x.table)

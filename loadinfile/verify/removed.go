@@ -17,7 +17,7 @@ import (
 
 // readRemovals reads what the table must not hold.
 func (a *audit) readRemovals(ctx context.Context) (err error) {
-	if _, err := a.view.RereadRemovals(ctx, a.removals); err != nil {
+	if _, err := a.view.RereadRemovalsOf(ctx, a.session, a.table, a.removals); err != nil {
 		return err
 	}
 	if a.firstKept, err = a.view.FirstKept(ctx, a.table.Shard); err != nil {
@@ -45,7 +45,11 @@ func (a *audit) countStaged(c stage.TableChunk, m markers.Marker) {
 
 // adviseOnWithdrawn gives the remedy for withdrawn rows that the table has.
 func (a *audit) adviseOnWithdrawn() {
-	a.result.advise(NotWithdrawn, "run stageload load; if they stay, they were put back after their deletion, so delete them by hand")
+	remedy := "run stageload load; if they stay, they were put back after their deletion, so delete them yourself"
+	if a.table.StoresID(a.spec.Layout) {
+		remedy += ", by " + a.spec.Layout.Columns[0].Name
+	}
+	a.result.advise(NotWithdrawn, remedy)
 }
 
 // keptCondition narrows a condition to the periods that are kept.

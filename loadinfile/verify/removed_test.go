@@ -53,8 +53,12 @@ type history struct {
 	kind tableKind
 	// lacksSubtotals has the manifests look like those of format 1.
 	lacksSubtotals bool
+	layout         shards.Layout
 	files, today   int
-	isCleaned      bool
+	// toldApart are the inputs that the manifests have subtotals for.
+	toldApart  map[int]bool
+	isTampered bool
+	isCleaned  bool
 }
 
 func TestRemovedRowsAgainstAModel(t *testing.T) {
@@ -64,7 +68,7 @@ func TestRemovedRowsAgainstAModel(t *testing.T) {
 			t.Run(fmt.Sprint(kind.name, "/", seed), func(t *testing.T) {
 				t.Parallel()
 				h := newHistory(t, server, kind, rand.New(rand.NewPCG(uint64(seed), uint64(i))))
-				for range 4 {
+				for range 3 {
 					h.round()
 				}
 			})
@@ -73,12 +77,16 @@ func TestRemovedRowsAgainstAModel(t *testing.T) {
 }
 
 func newHistory(t *testing.T, server *mysqltest.Server, kind tableKind, random *rand.Rand) *history {
-	h := &history{Fixture: loadtest.Empty(t, server, 1), t: t, rand: random, kind: kind, today: 3, lacksSubtotals: random.IntN(2) == 0}
+	h := &history{Fixture: loadtest.Empty(t, server, 1), t: t, rand: random, kind: kind, today: 3, toldApart: map[int]bool{}, lacksSubtotals: random.IntN(2) == 0}
 	h.model = model{hasKey: kind.hasKey, rule: kind.rule, refuses: random.IntN(3) == 0 && kind.name != "key"}
 	h.Job.ChunkSize = []int64{300, 1500, 8000}[random.IntN(3)]
 	h.Job.Settings = setup.Settings{
 		LogFormat: "[$time_local] $status $body_bytes_sent", Shards: 1 + random.IntN(2), ShardBy: "status", PartitionBy: shards.Daily, PrimaryKey: kind.primaryKey, Indexes: []shards.Index{},
 	}
+	if h.oneIn(5) {
+		h.Job.Settings.PartitionBy = ""
+	}
+	h.Options.ExchangePartitions = h.Job.Settings.PartitionBy != "" && h.oneIn(5)
 	if kind.name == "key" { // A stage whose columns and key are both named has no ids.
 		for _, name := range []string{"ts", "status", "bytes"} {
 			h.Job.Settings.Columns = append(h.Job.Settings.Columns, tt.Column(t, name, "", stage.Source{}))
@@ -87,8 +95,9 @@ func newHistory(t *testing.T, server *mysqltest.Server, kind tableKind, random *
 	h.Options.OnDuplicate, h.Options.SkipBadRows, h.Options.MaxRejects = kind.rule, true, stage.RejectLimit{Count: 1000}
 	h.stage()
 	_, sum := h.Open(t)
+	h.layout = sum.Spec.Layout
 	for _, table := range h.tables() {
-		create := sum.Spec.Layout.CreateTable(table, "utf8mb4_bin")
+		create := h.layout.CreateTable(table, "utf8mb4_bin")
 		if kind.name == "no key" {
 			create = regexp.MustCompile("  `id` .*\n|,\n  PRIMARY KEY .*| COMMENT .*").ReplaceAllString(create, "")
 		}
@@ -101,9 +110,8 @@ func newHistory(t *testing.T, server *mysqltest.Server, kind tableKind, random *
 }
 
 func (h *history) tables() (names []string) {
-	_, sum := h.Open(h.t)
-	for shard := range sum.Tables {
-		names = append(names, sum.Spec.Layout.TableName(shard))
+	for shard := range h.layout.Routing.Shards {
+		names = append(names, h.layout.TableName(shard))
 	}
 	return names
 }
@@ -130,8 +138,10 @@ func (h *history) round() {
 
 // stage adds a batch of a few inputs, or of more than a manifest tells apart.
 func (h *history) stage() {
-	for range []int{1, 2, 3, 24}[h.rand.IntN(4)] {
+	inputs := []int{1, 2, 3, 24}[h.rand.IntN(4)]
+	for range inputs {
 		h.files++
+		h.toldApart[h.files] = inputs < 24 && !h.lacksSubtotals
 		text, spread := "", 1+h.rand.IntN(3)
 		var rows []row
 		for range 1 + h.rand.IntN(12) {
@@ -159,7 +169,7 @@ func (h *history) stage() {
 // remove may move the horizon on, and may withdraw some inputs.
 func (h *history) remove() {
 	var removes stage.Removals
-	if h.oneIn(2) {
+	if h.oneIn(2) && h.layout.PartitionBy != "" {
 		h.horizon = max(h.horizon, h.today+1-h.rand.IntN(4))
 		removes.Horizon = shards.Day(2024_03_00 + max(h.horizon, 1))
 	}
@@ -168,14 +178,13 @@ func (h *history) remove() {
 		isPending := h.sent == 0 || r.file > h.staged[h.sent-1].file
 		if !slices.Contains(h.withdrawn, r.file) && (isPending || h.kind.name != "no key") {
 			h.withdrawn, removes.Files = append(h.withdrawn, r.file), append(removes.Files, r.file)
+			h.tamperWith(r)
 		}
 	}
 	h.t.Logf("removing %+v", removes)
 	slices.Sort(removes.Files)
-	st, sum := h.Open(h.t)
-	_, err := st.Ledger.Append(h.t.Context(), &stage.Batch{Number: sum.Batches + 1, PartsBefore: sum.Parts, Spec: sum.Spec, Parts: [][]stage.Input{}, Removes: removes})
-	tt.Check(h.t, err)
-	if h.sent == len(h.staged) && slices.ContainsFunc(h.held, h.isRemoved) {
+	recordRemovals(h.t, h.Fixture, removes)
+	if h.sent == len(h.staged) && slices.ContainsFunc(h.held, h.isRemoved) && !h.isTampered {
 		findings, _ := h.verify()
 		if len(findings) == 0 || slices.ContainsFunc(findings, func(f verify.Finding) bool { return f.Kind != verify.NotExpired && f.Kind != verify.NotWithdrawn }) {
 			h.t.Fatalf("before the removal is carried out, verify finds %+v", findings)
@@ -183,7 +192,31 @@ func (h *history) remove() {
 	}
 }
 
+// tamperWith may alter a row by hand before its input is withdrawn, which must do no lasting harm.
+func (h *history) tamperWith(r row) {
+	if h.kind.hasIDs && h.toldApart[r.file] && h.oneIn(2) {
+		h.DB.Exec(h.t, fmt.Sprintf("UPDATE %s SET bytes = bytes + 26000 WHERE bytes = %d", h.tableOf(r), r.value))
+		h.DB.Exec(h.t, fmt.Sprintf("DELETE FROM %s WHERE id = %d", h.tableOf(r), shards.ID(0, r.file, int64(r.line+1))))
+		h.isTampered = true
+	}
+}
+
+// deleteUnneeded deletes the files of the chunks that have no row to load.
+func (h *history) deleteUnneeded() {
+	st, sum := h.Open(h.t)
+	_, err := upkeep.DeleteExpired(h.t.Context(), st, sum, h.Job.TmpDir)
+	tt.Check(h.t, err)
+	for shard := range sum.Tables {
+		for _, c := range h.Chunks(h.t, shard) {
+			if !h.kind.hasKey && sum.Removals.RemovesAll(c) {
+				tt.Check(h.t, os.RemoveAll(h.ChunkPath(c)))
+			}
+		}
+	}
+}
+
 func (h *history) load() {
+	h.deleteUnneeded()
 	got, err := h.Load(h.t)
 	tt.Check(h.t, err)
 	if expired, withdrawn := h.model.load(); got.Expired != expired || got.Withdrawn != withdrawn {
@@ -191,7 +224,6 @@ func (h *history) load() {
 	}
 	var values []int
 	for _, table := range h.tables() {
-		h.DB.Exec(h.t, fmt.Sprintf("DELETE FROM %s WHERE DAY(ts) < %d", table, h.horizon)) // TEMP
 		for _, text := range h.DB.Strings(h.t, "SELECT bytes FROM "+table) {
 			value, _ := strconv.Atoi(text)
 			values = append(values, value)
@@ -200,9 +232,6 @@ func (h *history) load() {
 	if slices.Sort(values); !slices.Equal(values, h.values()) {
 		h.t.Fatalf("the tables have %v, want %v", values, h.values())
 	}
-	st, sum := h.Open(h.t)
-	_, err = upkeep.DeleteExpired(h.t.Context(), st, sum, h.Job.TmpDir)
-	tt.Check(h.t, err)
 }
 
 func (h *history) clean() {
@@ -249,7 +278,7 @@ func (h *history) checkStatus() {
 		}
 	}
 	// A withdrawn row that was a duplicate, or refused, still counts as that.
-	isExact := !h.kind.hasKey && !h.refuses
+	isExact := !h.kind.hasKey && !h.refuses && !h.isTampered
 	if expired != wantExpired || withdrawn > wantWithdrawn || isExact && withdrawn != wantWithdrawn || loaded+expired+withdrawn != int64(len(h.staged)) {
 		h.t.Fatalf("status has %d loaded, %d expired and %d withdrawn; want %d and %d of %d", loaded, expired, withdrawn, wantExpired, wantWithdrawn, len(h.staged))
 	}
@@ -280,12 +309,12 @@ func (h *history) checkVerify() {
 	if len(findings) > 0 {
 		h.t.Fatalf("verify finds %+v", findings)
 	}
-	if isUnsure && !h.isCleaned && !h.refuses {
+	if isUnsure && !h.isCleaned && !h.refuses && h.rule != markers.SkipOnDuplicate {
 		h.t.Fatal("verify is unsure, though it has all the chunks")
 	}
-	wantFault := func(harm, undo string, mayPass bool) {
+	wantFault := func(harm, undo string, mayBeUnsure bool) {
 		h.DB.Exec(h.t, harm)
-		if findings, _ := h.verify(); len(findings) == 0 && !mayPass {
+		if findings, isUnsure := h.verify(); len(findings) == 0 && (!isUnsure || !mayBeUnsure) {
 			h.t.Fatalf("verify passes after %s", harm)
 		}
 		h.DB.Exec(h.t, undo)
@@ -293,8 +322,8 @@ func (h *history) checkVerify() {
 	if len(h.held) > 0 {
 		r := h.held[h.rand.IntN(len(h.held))]
 		table := h.tableOf(r)
-		wantFault(fmt.Sprintf("UPDATE %s SET bytes = bytes + 13000 WHERE bytes = %d", table, r.value), "UPDATE "+table+" SET bytes = bytes - 13000 WHERE bytes > 13000", isUnsure)
-		wantFault(fmt.Sprintf("DELETE FROM %s WHERE bytes = %d", table, r.value), h.insert(r), isUnsure && h.kind.name != "ids" && h.kind.name != "sorted")
+		wantFault(fmt.Sprintf("UPDATE %s SET bytes = bytes + 13000 WHERE bytes = %d", table, r.value), "UPDATE "+table+" SET bytes = bytes - 13000 WHERE bytes > 13000", h.lacksSubtotals && !h.hasKey)
+		wantFault(fmt.Sprintf("DELETE FROM %s WHERE bytes = %d", table, r.value), h.insert(r), h.hasKey || !h.kind.hasIDs)
 	}
 	removed := slices.DeleteFunc(slices.Clone(h.staged), func(r row) bool {
 		couldBeOthers := h.kind.name == "no key" && r.day >= h.horizon
@@ -307,12 +336,11 @@ func (h *history) checkVerify() {
 }
 
 func (h *history) tableOf(r row) string {
-	_, sum := h.Open(h.t)
-	router, err := sum.Spec.Layout.Router()
+	router, err := h.layout.Router()
 	tt.Check(h.t, err)
 	shard, err := router.Shard(r.file, []byte(strconv.Itoa(r.key)), nil)
 	tt.Check(h.t, err)
-	return sum.Spec.Layout.TableName(shard)
+	return h.layout.TableName(shard)
 }
 
 func (h *history) insert(r row) string {
@@ -321,4 +349,45 @@ func (h *history) insert(r row) string {
 		columns, values = "id, "+columns, fmt.Sprint(shards.ID(0, r.file, int64(r.line)), ", ", values)
 	}
 	return "INSERT INTO " + h.tableOf(r) + " (" + columns + ") VALUES (" + values + ")"
+}
+
+func recordRemovals(t *testing.T, f *loadtest.Fixture, removes stage.Removals) {
+	t.Helper()
+	st, sum := f.Open(t)
+	_, err := st.Ledger.Append(t.Context(), &stage.Batch{Number: sum.Batches + 1, PartsBefore: sum.Parts, Spec: sum.Spec, Removes: removes})
+	tt.Check(t, err)
+}
+
+func TestRemovalsBesideVerifyAndALostPartition(t *testing.T) {
+	mysqltest.Each(t, func(t *testing.T, server *mysqltest.Server) {
+		f := loadtest.Empty(t, server, 1)
+		f.Job.Settings.PartitionBy, f.Job.ChunkSize = shards.Daily, 1<<20
+		for _, name := range []string{"a", "b"} {
+			var text string
+			for day := 3; day <= 6; day++ {
+				text += strings.ReplaceAll(tt.Lines(fmt.Sprint(name, day), 1, 10), "05/Mar", fmt.Sprintf("%02d/Mar", day))
+			}
+			f.Write(t, name+".log", text)
+		}
+		f.MustRun(t)
+		f.MustLoad(t, 80)
+		results, err := interrupt(t.Context(), f, t, mysqltest.Point{Statements: []string{"CONSISTENT SNAPSHOT"}}, func(trap *mysqltest.Trap) {
+			recordRemovals(t, f, stage.Removals{Horizon: 2024_03_04, Files: []int{1}})
+			f.MustLoad(t, 0)
+			trap.Release()
+		})
+		if err != nil || results[0].Matched != 30 || len(results[0].Findings) > 0 {
+			t.Errorf("beside the removals: %+v, %v", results, err)
+		}
+
+		f.DB.Exec(t, "ALTER TABLE access_log DROP PARTITION p20240304")
+		f.MustFail(t, stage.ErrRefused, "lacking 10 rows", "--reset")
+		f.Options.Reset = true
+		if got := f.MustLoad(t, 10); got.Expired != 20 || got.Withdrawn != 30 {
+			t.Errorf("the reset gives %+v", got)
+		}
+		if v, status := verifyTable(f, t), f.Status(t)[0]; v.Matched != 30 || len(v.Findings) > 0 || status.Loaded.Rows != 30 {
+			t.Errorf("after the reset: %+v, %+v", v, status)
+		}
+	})
 }

@@ -153,6 +153,9 @@ func (a *audit) conclude(ctx context.Context, terms match.Terms, tally match.Tal
 	if tally.Displaced > 0 {
 		v.note("%s gave way to rows of an input that is withdrawn, so the table has neither", rowCount(tally.Displaced))
 	}
+	if tally.Unproven > 0 {
+		v.note("checked by count only: %d of the rows that gave way to withdrawn ones", tally.Unproven)
+	}
 	if a.hasMixed && len(v.Findings) == 0 {
 		v.Staged = v.Matched + v.Duplicates + v.Refused
 	}

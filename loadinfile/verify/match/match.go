@@ -81,6 +81,8 @@ type Tally struct {
 	Matched    int64 // in the table as staged
 	Duplicates int64 // gave way to another staged row, as the replay of the rules shows
 	Displaced  int64 // gave way to a row that has been withdrawn since
+	// Unproven is how many of those may as well have been lost, since their chunks skipped more than the replay explains.
+	Unproven int64
 	// Excused are absent or different, or in the place of an earlier row, as only the markers'
 	// counts explain. Slack is how many more could be, and not be noticed.
 	Excused, Slack int64

@@ -7,13 +7,15 @@ import "context"
 
 // addWithdrawn does with a row what its chunk's load did, and then what its withdrawal did.
 func (g *group) addWithdrawn(e entry) {
+	// No deletion comes between the rows of one chunk.
+	followsOwn := g.isVacated && g.withdrawn[len(g.withdrawn)-1].chunk() == e.chunk()
 	g.withdrawn = append(g.withdrawn, e)
 	switch rule := g.Chunks[e.chunk()].Rule; {
 	case g.Identity != ByKey:
+	case rule == KeepFirst && (g.holder.order != 0 || followsOwn):
+		g.accounts[e.chunk()].skipped++
 	case g.holder.order == 0:
 		g.isVacated = true
-	case rule == KeepFirst:
-		g.accounts[e.chunk()].skipped++
 	case rule == KeepLast && g.find(g.holder) < 0:
 		g.accounts[e.chunk()].replaced++
 		g.tally.Displaced++
@@ -55,5 +57,8 @@ func (m *Matcher) excuseRemoved(chunk Chunk, a *account) {
 	if a.wereShadowed = a.skipped+a.losses[shadowed] <= chunk.AllSkipped; a.wereShadowed {
 		a.skipped += a.losses[shadowed]
 		m.tally.Displaced += a.losses[shadowed]
+		if a.skipped < chunk.AllSkipped {
+			m.tally.Unproven += a.losses[shadowed]
+		}
 	}
 }
