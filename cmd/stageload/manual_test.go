@@ -139,7 +139,13 @@ func (r *reader) console(t *testing.T, machine, transcript string) {
 // follow carries out a page's code blocks in order, and returns the last one.
 func (r *reader) follow(t *testing.T, page string) (last string) {
 	t.Helper()
-	for _, block := range fencedBlock.FindAllStringSubmatch(readText(t, filepath.Join(manualFolder, page)), -1) {
+	return r.followSection(t, page, readText(t, filepath.Join(manualFolder, page)))
+}
+
+// followSection is follow for some of a page's text.
+func (r *reader) followSection(t *testing.T, page, section string) (last string) {
+	t.Helper()
+	for _, block := range fencedBlock.FindAllStringSubmatch(section, -1) {
 		kind, text := block[1], block[2]
 		machine := "web1"
 		if strings.HasPrefix(text, "# on web2\n") {
@@ -197,6 +203,8 @@ func TestManualWorksAsPrinted(t *testing.T) {
 	}
 	pages := map[string]func(t *testing.T, r *reader, page string){
 		"getting-started.md":         followGettingStarted,
+		"monitoring.md":              followMonitoring,
+		"querying.md":                followQuerying,
 		"recipes/nginx-from-cron.md": followNginxFromCron,
 		"recipes/several-hosts.md":   followSeveralHosts,
 		"recipes/s3-backfill.md":     followS3Backfill,

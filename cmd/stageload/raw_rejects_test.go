@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -55,7 +57,7 @@ func TestRawRejectsRoundTrip(t *testing.T) {
 			addToFile(p.T, "a.csv", "x2,\"two\r\nlines\"\r\n")
 			p.write("b.csv", "note,n\nc,3\n\"d,\"\"e\"\"\",x4\nf,x5,\n")
 			p.call("run a.csv b.csv", 0)
-			p.remove("*.csv")
+			tt.Check(p.T, errors.Join(os.Remove("a.csv"), os.Remove("b.csv")))
 			p.fixAndLoad("", "fixed.csv", "x5,", "5", "x2", "2", "x4", "4")
 			p.wantValues(notes, "1=a", "2=two\r\nlines", "3=c", `4=d,"e"`, "5=f")
 		},
@@ -99,7 +101,7 @@ func TestRawRejectsRoundTrip(t *testing.T) {
 			p.write("job.yaml", notesJob)
 			p.write("a.txt", "|title|1\ta|x2\tb\\|c|")
 			p.call("run a.txt --config job.yaml --format mysql --lines-terminated-by | --ignore-lines 2", 0)
-			p.remove("a.txt")
+			tt.Check(p.T, os.Remove("a.txt"))
 			p.fixAndLoad("", "fixed.txt", "x", "")
 			p.wantValues(notes, "1=a", "2=b|c")
 		},
@@ -116,7 +118,7 @@ func TestRawRejectsRoundTrip(t *testing.T) {
 			p.call("run a.log", 0)
 			p.fixAndLoad("", "fixed.log", "~", "")
 			p.wantRows(1, "access_log WHERE url = '/a/31'")
-			p.remove("a.log")
+			tt.Check(p.T, os.Remove("a.log"))
 			if got := p.call("rejects --raw", 4, "a.log:31 is left out"); got.stdout != "" {
 				p.Errorf("it printed %q", got.stdout)
 			}
@@ -125,10 +127,18 @@ func TestRawRejectsRoundTrip(t *testing.T) {
 			p.call("run b.log", 0)
 			p.sql("ALTER TABLE access_log ADD CONSTRAINT few CHECK (bytes NOT IN (1, 2, 3, 99, 100))")
 			p.call("run a.log --skip-bad-rows", 0)
-			p.sql("ALTER TABLE access_log DROP CONSTRAINT few")
-			if got := p.fixAndLoad("", "fixed.log"); got != tt.Lines("a", 1, 3)+tt.Lines("a", 99, 100) {
+			if got := p.fixAndLoad("", "fixed.log", " 200 ", " 200 77"); got != tt.Lines("a", 1, 3)+tt.Lines("a", 99, 100) {
 				p.Errorf("it printed %q", got)
 			}
+			p.wantValues("SELECT CONCAT(COUNT(*), ' ', COUNT(DISTINCT url)) FROM access_log", "200 200")
+		},
+		"refused rows of a table that is then fixed": func(p scenario) {
+			p.call("run b.log", 0)
+			p.sql("ALTER TABLE access_log ADD CONSTRAINT few CHECK (bytes > 3)")
+			p.call("run a.log --skip-bad-rows", 0)
+			p.sql("ALTER TABLE access_log DROP CONSTRAINT few")
+			p.write("again.log", p.call("rejects --raw", 0).stdout)
+			p.call("run again.log --identity path", 0)
 			p.wantValues("SELECT CONCAT(COUNT(*), ' ', COUNT(DISTINCT url)) FROM access_log", "200 200")
 		},
 	})

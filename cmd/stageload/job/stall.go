@@ -90,12 +90,17 @@ func (c stallCheck) checkBacklog(ctx context.Context) error {
 		c.result.add(ProblemStalled, fmt.Sprintf("%s was planned over %s ago, and is not staged yet", sum.Pending[0].Inputs[0].URL, c.maxAge),
 			"stageload run, or transform, finishes it")
 	}
-	waiting := c.status.where(func(t TableStatus) bool { return t.State == StateWaiting || t.State == StateLoading })
+	waiting := c.status.where(func(t TableStatus) bool {
+		return t.State == StateWaiting || t.State == StateLoading || t.State == StateExpiring
+	})
 	if len(waiting.Tables) == 0 {
 		return nil
 	}
 	first, err := c.stage.Ledger.FirstSince(ctx, sum, c.now.Add(-c.maxAge))
 	if err != nil {
+		return err
+	}
+	if err := c.checkRemovals(ctx, sum, waiting, first); err != nil {
 		return err
 	}
 	recent := map[int]int64{} // chunks by shard
@@ -113,3 +118,30 @@ func (c stallCheck) checkBacklog(ctx context.Context) error {
 	}
 	return nil
 }
+
+// checkRemovals looks for tables that have yet to remove rows, although no batch from first on asks for that.
+func (c stallCheck) checkRemovals(ctx context.Context, sum *stage.Summary, waiting *StatusResult, first int) error {
+	isNewWithdrawal, isNewHorizon := false, first <= sum.Batches
+	for number := max(first-1, sum.FirstBatch); number <= sum.Batches; number++ {
+		batch, err := c.stage.Ledger.Batch(ctx, number)
+		if err != nil {
+			return err
+		}
+		if number >= first {
+			isNewWithdrawal = isNewWithdrawal || len(batch.Removes.Files) > 0
+		} else if batch.Removes.Horizon == sum.Removals.Horizon {
+			isNewHorizon = false
+		}
+	}
+	if stuck := waiting.where(func(t TableStatus) bool { return t.AwaitsDeletion && !isNewWithdrawal }); len(stuck.Tables) > 0 {
+		c.result.add(ProblemStuck, fmt.Sprintf("%s: rows that were withdrawn over %s ago are not deleted", stuck.names(), c.maxAge),
+			"stageload load  # deletes them, or says why it cannot")
+	}
+	if stuck := waiting.where(func(t TableStatus) bool { return t.State == StateExpiring && !isNewHorizon }); len(stuck.Tables) > 0 {
+		c.result.add(ProblemStuck, fmt.Sprintf("%s: partitions that expired over %s ago are not dropped", stuck.names(), c.maxAge),
+			"stageload load  # drops them, if its user has DROP")
+	}
+	return nil
+}
+
+const ProblemStuck ProblemKind = "stuck"
