@@ -36,7 +36,7 @@ func TestAFoldedHistoryWorksAsBefore(t *testing.T) {
 
 		user := fmt.Sprintf("'%s'@'%%'", db.Name)
 		p.sql("CREATE USER "+user+" IDENTIFIED BY 'pw'", "GRANT SELECT ON "+db.Name+".* TO "+user)
-		reader := strings.Replace(db.DSN, db.DSN[:strings.Index(db.DSN, "@")], db.Name+":pw", 1)
+		reader := strings.Replace(db.DSN, "//root@", "//"+db.Name+":pw@", 1)
 		if got := call(t, "clean", "--dsn", reader).want(t, 0, "40 loaded chunks", "32 batches", "40 files"); got.stderr != "" || db.Int(t, countMarkers) != 40 {
 			t.Errorf("without DELETE, clean said %q and left %d markers", got.stderr, db.Int(t, countMarkers))
 		}
@@ -84,15 +84,15 @@ func TestRunCleansWhatItHasLoaded(t *testing.T) {
 		}
 	}
 	run := []string{"run", "--clean", "a.log", "--dsn", db.DSN, "--shards", "2", "--shard-by", "url"}
-	call(t, append(run, "--only", "access_log_00")...).want(t, 0, "1 loaded chunk")
-	wantChunks("shard-01")
+	call(t, append(run, "--only", "access_log_0")...).want(t, 0, "1 loaded chunk")
+	wantChunks("shard-1")
 	call(t, append(run, "--max-stage-size", "1MB")...).want(t, 0, "1 loaded chunk")
 	wantChunks("")
 
-	db.Exec(t, "ALTER TABLE access_log_01 ADD CHECK (url NOT LIKE '/b/%')")
+	db.Exec(t, "ALTER TABLE access_log_1 ADD CHECK (url NOT LIKE '/b/%')")
 	addToFile(t, "a.log", tt.Lines("b", 1, 50))
 	call(t, run...).want(t, 4, "1 loaded chunk")
-	wantChunks("shard-01")
+	wantChunks("shard-1")
 }
 
 func TestAStageFoldsInAnyStore(t *testing.T) {
