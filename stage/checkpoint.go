@@ -26,6 +26,10 @@ const (
 	checkpointAfter = 16
 )
 
+// SkipInputs lets Read leave out of a summary's Inputs those that the checkpoint has, for a command
+// that plans nothing. They are the only part of it that grows with each file. Call it before the first Read.
+func (s *Stage) SkipInputs() { s.skipsInputs = true }
+
 // loadCheckpoint returns the saved summary, or an empty one.
 func (s *Stage) loadCheckpoint(ctx context.Context) (*Summary, error) {
 	r, err := s.Root.Open(ctx, checkpointFile)
@@ -36,7 +40,7 @@ func (s *Stage) loadCheckpoint(ctx context.Context) (*Summary, error) {
 		return nil, err
 	}
 	defer r.Close()
-	saved, err := decodeCheckpoint(r)
+	saved, err := decodeCheckpoint(r, s.skipsInputs)
 	if err != nil {
 		return new(Summary), nil // The ledger has it all.
 	}
@@ -54,7 +58,7 @@ func (s *Stage) WriteCheckpoint(ctx context.Context, tmpDir string) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.unsaved < checkpointAfter {
+	if s.unsaved < checkpointAfter || s.skipsInputs {
 		return nil
 	}
 	s.finished.Inputs = current(s.finished.Inputs)
@@ -93,7 +97,7 @@ func encodeCheckpoint(w io.Writer, sum Summary) error {
 	}
 	header := checkpointHeader{Summary: sum, Spec: spec, Inputs: len(sum.Inputs)}
 	header.Summary.Spec, header.Summary.Inputs = Spec{}, nil
-	packed := s2.NewWriter(w, s2.WriterConcurrency(1)) // for its checksums, as much as for size
+	packed := s2.NewWriter(w, s2.WriterConcurrency(1), s2.WriterBlockSize(64<<10)) // for its checksums, as much as for size
 	encoder := gob.NewEncoder(packed)
 	err = encoder.Encode(header)
 	for i := 0; i < len(sum.Inputs) && err == nil; i++ {
@@ -102,14 +106,17 @@ func encodeCheckpoint(w io.Writer, sum Summary) error {
 	return errors.Join(err, packed.Close())
 }
 
-func decodeCheckpoint(r io.Reader) (*Summary, error) {
+func decodeCheckpoint(r io.Reader, skipsInputs bool) (*Summary, error) {
 	decoder := gob.NewDecoder(s2.NewReader(r))
 	var header checkpointHeader
 	if err := decoder.Decode(&header); err != nil {
 		return nil, err
 	}
 	sum := &header.Summary
-	sum.Inputs = make([]Outcome, header.Inputs)
+	if !skipsInputs {
+		// With room for the batches after it, so that adding those does not copy all.
+		sum.Inputs = make([]Outcome, header.Inputs, header.Inputs+4*checkpointAfter)
+	}
 	for i := range sum.Inputs {
 		if err := decoder.Decode(&sum.Inputs[i]); err != nil {
 			return nil, err

@@ -70,7 +70,7 @@ func TestTheCheckpointKeepsEveryField(t *testing.T) {
 		if _, err := decodeCheckpoint(bytes.NewReader(file.Bytes()[:file.Len()-1])); err == nil {
 			t.Error("a checkpoint that is cut short is read")
 		}
-		if got, err := decodeCheckpoint(&file); err != nil || !reflect.DeepEqual(*got, sum) {
+		if got, err := decodeCheckpoint(&file, false); err != nil || !reflect.DeepEqual(*got, sum) {
 			t.Errorf("got  %+v, %v\nwant %+v", got, err, sum)
 		}
 	}

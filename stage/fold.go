@@ -13,6 +13,7 @@ import (
 	"stageload/stage/chunk"
 	"stageload/stage/internal/archive"
 	"stageload/stage/internal/stagefs"
+	"stageload/stage/store"
 )
 
 // removals is how many files are deleted at a time.
@@ -136,12 +137,14 @@ func (l *Ledger) addBatch(ctx context.Context, files archive.Files, number int) 
 
 // removeFolded deletes the loose files and the smaller packs that some packs have made needless.
 func (l *Ledger) removeFolded(ctx context.Context, packs []Pack) error {
-	if err := l.fence(ctx); err != nil {
-		return err
-	}
 	entries, err := l.Folder().List(ctx)
 	if err != nil {
 		return err
+	}
+	if slices.ContainsFunc(entries, func(f store.File) bool { return f.Name == batchFile(2) }) {
+		if err := l.fence(ctx); err != nil {
+			return err
+		}
 	}
 	folders, err := l.root.Sub(manifestsFolder).List(ctx)
 	if err != nil {

@@ -35,7 +35,8 @@ type Stage struct {
 	// Root is the stage's folder, for the packages below this one.
 	Root stagefs.Folder
 
-	bundles *bundles
+	bundles     *bundles
+	skipsInputs bool
 
 	mu       sync.Mutex
 	finished *Summary   // of the longest run of finished batches seen; nil before the first Read

@@ -14,12 +14,13 @@ import (
 	tt "stageload/transform/transformtest"
 )
 
-// stageHistory stages a batch for each of some files, which have a reject and rows for two shards.
+// stageHistory stages a batch for each of some files, which have six rows and a reject.
 func stageHistory(t *testing.T, first, last int, flags ...string) {
 	for n := first; n <= last; n++ {
 		name := fmt.Sprint("logs/", n, ".log")
 		tt.Check(t, os.MkdirAll("logs", 0o700))
-		addToFile(t, name, tt.Lines(fmt.Sprint(n), 1, 3)+fmt.Sprintln("no row", n)+tt.Lines(fmt.Sprint(n), 4, 6))
+		text := tt.Lines(fmt.Sprint(n), 1, 3) + fmt.Sprintln("no row", n) + tt.Lines(fmt.Sprint(n), 4, 6)
+		tt.Check(t, os.WriteFile(name, []byte(text), 0o600))
 		call(t, slices.Concat([]string{"transform", name, "--format", "combined", "--max-rejects", "1"}, flags)...).want(t, 0)
 	}
 }
@@ -57,7 +58,7 @@ func TestAFoldedHistoryWorksAsBefore(t *testing.T) {
 
 		// The table loses rows whose markers are folded, and the stage its bundles.
 		p.sql("DELETE FROM access_log ORDER BY id DESC LIMIT 120")
-		call(t, "run", "--clean", "logs/40.log", "--dsn", db.DSN).want(t, 3, "20 chunks")
+		call(t, "run", "--clean", "logs/40.log", "--dsn", db.DSN).want(t, 3, "lacking 120 rows")
 		tt.Check(t, os.RemoveAll("staged/bundles"))
 		call(t, "rejects").want(t, 4, "--repair")
 		call(t, "transform", "--repair", "--restore-cleaned").want(t, 0, "80 files")

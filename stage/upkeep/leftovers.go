@@ -39,13 +39,9 @@ func (c *Cleaning) DeleteLeftovers(ctx context.Context) error {
 			}
 		}
 	}
-	first, err := c.stage.Ledger.Batch(ctx, 1)
-	if err != nil {
-		return err
-	}
 	root := c.stage.Root
 	for _, folder := range []stagefs.Folder{root, c.stage.Ledger.Folder(), root.Sub(cleanedFolder), root.Sub("packs"), root.Sub("bundles")} {
-		if _, err := c.sweep(ctx, folder, first.Created, keepAll); err != nil {
+		if _, err := c.sweep(ctx, folder, 1, keepAll); err != nil {
 			return err
 		}
 	}
@@ -61,11 +57,7 @@ func (c *Cleaning) sweepManifests(ctx context.Context) error {
 		if number < 1 || number > c.sum.Batches {
 			continue
 		}
-		batch, err := c.stage.Ledger.Batch(ctx, number)
-		if err != nil {
-			return err
-		}
-		if _, err := c.sweep(ctx, c.stage.Ledger.ManifestFolder(number), batch.Created, keepAll); err != nil {
+		if _, err := c.sweep(ctx, c.stage.Ledger.ManifestFolder(number), number, keepAll); err != nil {
 			return err
 		}
 	}
@@ -88,7 +80,7 @@ func (c *Cleaning) sweepPart(ctx context.Context, id stage.PartID) error {
 	case m != nil:
 		keep = m.Lists()
 	}
-	kept, err := c.sweep(ctx, c.stage.ChunkFolder(id).Files, batch.Created, keep)
+	kept, err := c.sweep(ctx, c.stage.ChunkFolder(id).Files, id.Batch, keep)
 	if m != nil {
 		c.lasting[id] = kept
 	}
@@ -99,8 +91,8 @@ func (c *Cleaning) sweepPart(ctx context.Context, id stage.PartID) error {
 }
 
 // sweep deletes a folder's abandoned temporary files, and the others that are not to be kept. It
-// returns the sizes of those that are. S3 dates no file, so there they count as begun with their batch.
-func (c *Cleaning) sweep(ctx context.Context, folder stagefs.Folder, begun time.Time, keep func(name string) bool) (kept map[string]int64, err error) {
+// returns the sizes of those that are. S3 dates no file, so there they count as begun with a batch.
+func (c *Cleaning) sweep(ctx context.Context, folder stagefs.Folder, batch int, keep func(name string) bool) (kept map[string]int64, err error) {
 	files, err := folder.List(ctx)
 	if err != nil {
 		return nil, err
@@ -108,8 +100,12 @@ func (c *Cleaning) sweep(ctx context.Context, folder stagefs.Folder, begun time.
 	kept = map[string]int64{}
 	for _, file := range files {
 		modified, isDated := file.Modified()
-		if !isDated {
-			modified = begun
+		if !isDated && isTemporary(file) {
+			begun, err := c.stage.Ledger.Batch(ctx, batch)
+			if err != nil {
+				return nil, err
+			}
+			modified = begun.Created
 		}
 		switch {
 		case isTemporary(file) && time.Since(modified) < abandonedAfter:

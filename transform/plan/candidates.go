@@ -34,7 +34,7 @@ func (h *History) Candidates(in stage.Input, start Start) (logs []*Log, groups [
 	if in.Identity == stage.ByPath && in.URL != Stdin {
 		return logs, nil
 	}
-	logs = append(logs, ix.byMark[namedMark{name.Folder, name.Live, start.Key()}]...)
+	logs = append(logs, ix.byMark.find(namedMark{name.Folder, name.Live, start.Key()})...)
 	if live := ix.byURL[name.Folder+name.Live]; live != nil && live.mayStartLike(in) {
 		logs = append(logs, live)
 	}
@@ -42,7 +42,7 @@ func (h *History) Candidates(in stage.Input, start Start) (logs []*Log, groups [
 		add(ix.byHead[mark])
 	}
 	add(ix.headless[name.Live])
-	logs = slices.Concat(logs, ix.byMark[namedMark{mark: start.Key()}], ix.byMark[namedMark{live: name.Live, mark: start.Key()}])
+	logs = slices.Concat(logs, ix.byMark.find(namedMark{mark: start.Key()}), ix.byMark.find(namedMark{live: name.Live, mark: start.Key()}))
 
 	seen := map[*Log]bool{}
 	return slices.DeleteFunc(logs, func(log *Log) bool {
@@ -79,6 +79,6 @@ func (h *History) NeedsProbe(files []store.File, identity stage.Identity) func(s
 			return true
 		}
 		name := ParseName(file.URL)
-		return identity == stage.Auto && listed.relatives(name)+h.index().names.relatives(name)+h.pending.names.relatives(name) > 1
+		return identity == stage.Auto && listed.relatives(name)+h.index().names().relatives(name)+h.pending.names.relatives(name) > 1
 	}
 }

@@ -55,7 +55,8 @@ type History struct {
 func NewHistory(sum *stage.Summary, isTabular bool) *History {
 	h := &History{
 		isTabular: isTabular, lastFile: sum.LastFile, unsettled: sum.Unsettled, pending: newPending(sum.Pending),
-		last: make(map[string]*stage.Outcome, len(sum.Inputs)), taken: map[string]*stage.Outcome{}, byOrigin: map[int]*Log{},
+		last: make(map[string]*stage.Outcome, len(sum.Inputs)), taken: make(map[string]*stage.Outcome, len(sum.Inputs)),
+		byOrigin: make(map[int]*Log, len(sum.Inputs)),
 		removals: sum.Removals, superseded: map[int]bool{},
 	}
 	outcomes := make([]*stage.Outcome, len(sum.Inputs))

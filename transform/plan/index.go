@@ -16,15 +16,15 @@ const maxCompared = 4
 // logIndex finds the logs that a file may be, in time that does not grow with their number.
 type logIndex struct {
 	byURL       map[string]*Log
-	allByURL    map[string][]*Log              // oldest first
-	byHead      map[stage.Mark]*HeadGroup      // by the last mark
-	byMark      map[namedMark][]*Log           // the latest, by every mark; with and without their names
+	allByURL    map[string][]*Log         // oldest first
+	byHead      map[stage.Mark]*HeadGroup // by the last mark
+	byMark      *markIndex
 	headless    map[string]*HeadGroup          // by live name; format 1 has no heads of inputs known by path
 	byRenameKey map[renameKey]*stage.Outcome   // the files that are settled, or set aside for repeating lines
 	unsettled   map[namedMark][]*stage.Outcome // the latest, by the last mark; with and without their folder
 	firstURLs   map[string]bool                // the URLs at which a log was first staged
 	seenLive    map[string]bool                // the URLs of copies and waiting files, which may be other hosts' live logs
-	names       nameSet
+	names       func() nameSet                 // built when the first object on S3 or HDFS needs it
 }
 
 type namedMark struct {
@@ -78,13 +78,15 @@ func withLatest[T *Log | *stage.Outcome](list []T, item T) []T {
 
 func indexOnce(h *History) func() *logIndex {
 	return sync.OnceValue(func() *logIndex {
+		n := len(h.logs)
 		ix := &logIndex{
-			byURL: map[string]*Log{}, allByURL: map[string][]*Log{}, byHead: map[stage.Mark]*HeadGroup{}, byMark: map[namedMark][]*Log{},
-			headless: map[string]*HeadGroup{}, byRenameKey: map[renameKey]*stage.Outcome{}, unsettled: map[namedMark][]*stage.Outcome{},
-			firstURLs: map[string]bool{}, seenLive: map[string]bool{}, names: newNameSet(),
+			byURL: make(map[string]*Log, n), allByURL: make(map[string][]*Log, n), byHead: make(map[stage.Mark]*HeadGroup, n),
+			byMark: &markIndex{isData: h.isData}, headless: map[string]*HeadGroup{}, byRenameKey: make(map[renameKey]*stage.Outcome, n),
+			unsettled: map[namedMark][]*stage.Outcome{}, firstURLs: make(map[string]bool, n), seenLive: map[string]bool{},
 		}
+		ix.names = sync.OnceValue(func() nameSet { return namesOf(ix.byMark.logs, h.unsettled) })
 		for _, log := range h.logs {
-			ix.addLog(log, h.isData(log.At.URL))
+			ix.addLog(log)
 		}
 		for _, o := range h.past {
 			join(ix.byHead, o.LogHead().Last(), &Log{Outcome: o, At: o.FileVersion(), isPast: true})
@@ -104,7 +106,6 @@ func indexOnce(h *History) func() *logIndex {
 			for _, key := range []namedMark{{mark: o.Head.Last()}, {folder: name.Folder, mark: o.Head.Last()}} {
 				ix.unsettled[key] = withLatest(ix.unsettled[key], o)
 			}
-			ix.names.add(name)
 			if repeated := h.byOrigin[o.RepeatsLog]; o.Repeats && (repeated == nil || !h.wasTakenBack(repeated)) {
 				ix.byRenameKey[renameKey{o.Head, o.Version}] = o
 			}
@@ -113,28 +114,28 @@ func indexOnce(h *History) func() *logIndex {
 	})
 }
 
-func (ix *logIndex) addLog(log *Log, isData bool) {
+func namesOf(logs []*Log, unsettled []stage.Outcome) nameSet {
+	names := newNameSet()
+	for _, log := range logs {
+		names.add(log.name())
+	}
+	for _, o := range unsettled {
+		names.add(ParseName(o.URL))
+	}
+	return names
+}
+
+func (ix *logIndex) addLog(log *Log) {
 	if !log.HasRows() && log.Verdict != stage.Withdrawn {
 		return
 	}
-	name, head := log.name(), log.LogHead()
 	ix.byURL[log.At.URL], ix.firstURLs[log.firstURL()] = log, true
 	ix.allByURL[log.At.URL] = append(ix.allByURL[log.At.URL], log)
-	ix.names.add(name)
-	if head == "" {
-		join(ix.headless, name.Live, log)
-		return
-	}
-	join(ix.byHead, head.Last(), log)
-	for mark := range head.Marks() {
-		// The start of a data file under an unrelated name is a delivery of its own.
-		anywhere := namedMark{mark: mark}
-		if isData {
-			anywhere.live = name.Live
-		}
-		for _, key := range []namedMark{anywhere, {name.Folder, name.Live, mark}} {
-			ix.byMark[key] = withLatest(ix.byMark[key], log)
-		}
+	ix.byMark.logs = append(ix.byMark.logs, log)
+	if head := log.LogHead(); head == "" {
+		join(ix.headless, log.name().Live, log)
+	} else {
+		join(ix.byHead, head.Last(), log)
 	}
 }
 

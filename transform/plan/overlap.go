@@ -36,16 +36,14 @@ func newOverlap(in stage.Input, staged, scratch *Samples) *overlap {
 		replaced.add(o.earlier.Log)
 		o.among = []*Samples{replaced}
 	}
-	for _, samples := range o.among {
-		samples.index()
-	}
-	o.among = slices.DeleteFunc(o.among, func(s *Samples) bool { return len(s.lines) == 0 })
+	o.among = slices.DeleteFunc(o.among, func(s *Samples) bool { return len(s.logs) == 0 })
 	return o
 }
 
 // add takes in the input's next records.
 func (o *overlap) add(hashes []stage.RecordHash) {
 	for _, samples := range o.among {
+		samples = samples.indexFor(hashes)
 		for i, hash := range hashes {
 			if samples.heads[hash] > 0 {
 				samples.eachOwner(hash, func(log *sampled) { o.share(log, hash, o.records+int64(i)) })

@@ -18,6 +18,9 @@ type Samples struct {
 	indexed int
 	heads   map[stage.RecordHash]int32 // starts a linked list in lines, of the logs with that hash; from 1
 	lines   []sampledLine
+	// only, if set, keeps the index to the hashes that pass it. narrowed counts the indexes of that kind so far.
+	only     *hashFilter
+	narrowed int
 }
 
 // sampled is a log with its sample.
@@ -33,7 +36,7 @@ type sampledLine struct {
 
 // NewSamples returns the samples of all the history's logs.
 func NewSamples(h *History) *Samples {
-	s := &Samples{history: h, latest: map[int]*sampled{}}
+	s := &Samples{history: h, latest: make(map[int]*sampled, len(h.logs))}
 	for _, log := range h.logs {
 		s.add(*log)
 	}
@@ -70,6 +73,26 @@ func (s *Samples) Before(in stage.Input) stage.Sample {
 	return stage.Sample{Shifted: in.From.Rows+in.From.Rejects > 0}
 }
 
+// hashFilter is a set of hashes, and of those that share some bits with them.
+type hashFilter [1 << 16]bool
+
+func (f *hashFilter) at(hash stage.RecordHash) *bool { return &f[uint16(hash>>1)] }
+
+// indexFor returns samples whose index has some hashes. For the first few, an index of those alone is
+// far cheaper than one of all, and a run from cron asks for no more.
+func (s *Samples) indexFor(hashes []stage.RecordHash) *Samples {
+	const mostNarrowed, mostHashes = 3, 8 << 10
+	if s.narrowed < mostNarrowed && len(hashes) <= mostHashes && s.heads == nil {
+		s.narrowed++
+		s = &Samples{logs: s.logs, only: new(hashFilter)}
+		for _, hash := range hashes {
+			*s.only.at(hash) = true
+		}
+	}
+	s.index()
+	return s
+}
+
 func (s *Samples) index() {
 	if s.heads == nil {
 		s.heads = map[stage.RecordHash]int32{}
@@ -90,7 +113,9 @@ func (s *Samples) indexLog(log *sampled) {
 		}
 	}
 	for _, hash := range log.Sample.All() {
-		add(hash)
+		if s.only == nil || *s.only.at(hash) {
+			add(hash)
+		}
 	}
 	if log.lacksSample() {
 		add(log.LogHead().First().Hash())

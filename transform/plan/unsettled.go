@@ -129,7 +129,7 @@ func isRotated(o stage.Outcome, file Probe) bool {
 // rotated copy, as happens between the two steps of copytruncate.
 func (h *History) wasRotated(o stage.Outcome) bool {
 	name := ParseName(o.URL)
-	logs := h.index().byMark[namedMark{name.Folder, name.Live, o.Head.First()}]
+	logs := h.index().byMark.find(namedMark{name.Folder, name.Live, o.Head.First()})
 	return o.Verdict == stage.Moved && slices.ContainsFunc(logs, func(log *Log) bool { return log.At.URL != o.URL })
 }
 

@@ -74,7 +74,7 @@ func Check(ctx context.Context, j *Job, maxAge time.Duration) (Result, error) {
 }
 
 func (r *CheckResult) find(ctx context.Context, j *Job, maxAge time.Duration) error {
-	s, err := j.openExisting(ctx)
+	s, err := j.openExisting(ctx, (*stage.Stage).SkipInputs)
 	if err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ type CleanResult struct {
 
 // Clean deletes the chunks that are loaded, and what killed runs have left, and folds the stage's history.
 func Clean(ctx context.Context, j *Job) (r Result, err error) {
-	s, err := j.openExisting(ctx)
+	s, err := j.openExisting(ctx, (*stage.Stage).SkipInputs)
 	if err == nil && !s.spec.IsUndecided() {
 		err = j.checkTargets(s.spec)
 	}

@@ -19,13 +19,16 @@ type openedStage struct {
 }
 
 // open opens the stage, which need not exist, and reads it.
-func (j *Job) open(ctx context.Context) (s openedStage, err error) {
+func (j *Job) open(ctx context.Context, options ...func(*stage.Stage)) (s openedStage, err error) {
 	s.stage, err = stage.Open(j.Transform.Store, j.StageURL)
 	if err != nil {
 		return s, usageError{err}
 	}
 	s.stage.Ledger.Now = j.Now
 	j.Transform.Stage = s.stage
+	for _, apply := range options {
+		apply(s.stage)
+	}
 	if j.onOpen != nil {
 		j.onOpen(s.stage)
 	}
@@ -42,8 +45,8 @@ func (j *Job) open(ctx context.Context) (s openedStage, err error) {
 }
 
 // openExisting opens a stage that transform has made, and that agrees with the job's settings.
-func (j *Job) openExisting(ctx context.Context) (openedStage, error) {
-	s, err := j.open(ctx)
+func (j *Job) openExisting(ctx context.Context, options ...func(*stage.Stage)) (openedStage, error) {
+	s, err := j.open(ctx, options...)
 	if err != nil {
 		return s, err
 	}

@@ -72,7 +72,7 @@ func (r *StatusResult) Count(states ...TableState) (n int) {
 // Status tells what is loaded, running, failed and set aside, and what to run next. Without a
 // database it tells what the stage alone knows.
 func Status(ctx context.Context, j *Job) (Result, error) {
-	s, err := j.openExisting(ctx)
+	s, err := j.openExisting(ctx, (*stage.Stage).SkipInputs)
 	r := Result{Misread: s.misread}
 	if err != nil {
 		return r, err
