@@ -67,7 +67,7 @@ func TestTheCheckpointKeepsEveryField(t *testing.T) {
 		if err := encodeCheckpoint(&file, sum); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := decodeCheckpoint(bytes.NewReader(file.Bytes()[:file.Len()-1])); err == nil {
+		if _, err := decodeCheckpoint(bytes.NewReader(file.Bytes()[:file.Len()-1]), false); err == nil {
 			t.Error("a checkpoint that is cut short is read")
 		}
 		if got, err := decodeCheckpoint(&file, false); err != nil || !reflect.DeepEqual(*got, sum) {

@@ -54,9 +54,11 @@ func Fold(ctx context.Context, s *conn.Session, c Claim, p *Progress, before int
 			next, m, previous := page[i-1], page[i], page[i+1]
 			if m.isPlain() && next.mayBorderFold() && previous.mayBorderFold() && m.Rule == previous.Rule && m.Number%keepEvery != 0 && !isNeeded(m) {
 				chunks = append(chunks, strconv.FormatInt(m.Number, 10))
+			} else {
+				before = m.Number // The next page overlaps this one, so that its last marker gets both neighbours.
 			}
 		}
-		if len(chunks) < foldAfter {
+		if len(chunks) == 0 || len(chunks) < foldAfter && folded == 0 {
 			break
 		}
 		result, err := s.Conn.ExecContext(ctx, "DELETE FROM "+s.DB.Qualify(ChunksTable)+" WHERE claim = ? AND chunk IN ("+strings.Join(chunks, ", ")+")", c.ID)
@@ -69,7 +71,6 @@ func Fold(ctx context.Context, s *conn.Session, c Claim, p *Progress, before int
 		if folded += deleted; len(page) < size {
 			break
 		}
-		before = page[len(page)-2].Number
 	}
 	return folded, nil
 }
