@@ -141,15 +141,9 @@ func (l *Ledger) WithdrawsSince(ctx context.Context, sum *Summary, through PartI
 // ChunksFromFile returns those of a shard's chunks that a summary counts, from the batch of a file number on.
 // A chunk behind an unfinished part has the number 0, since it has none yet.
 func (s *Stage) ChunksFromFile(ctx context.Context, sum *Summary, shard, file int) (chunks []TableChunk, err error) {
-	first := sum.Batches
-	for ; first > sum.FirstBatch; first-- {
-		batch, err := s.Ledger.Batch(ctx, first)
-		if err != nil {
-			return nil, err
-		}
-		if len(batch.Parts) > 0 && batch.Parts[0][0].File <= file {
-			break
-		}
+	first, err := s.Ledger.BatchOfFile(ctx, sum, file)
+	if err != nil {
+		return nil, err
 	}
 	for m, err := range s.Ledger.FinishedManifests(ctx, first, sum) {
 		if err != nil {
@@ -165,4 +159,15 @@ func (s *Stage) ChunksFromFile(ctx context.Context, sum *Summary, shard, file in
 		}
 	}
 	return chunks, nil
+}
+
+// BatchOfFile returns the batch that has the input with a file number. It reads the ledger back to that.
+func (l *Ledger) BatchOfFile(ctx context.Context, sum *Summary, file int) (int, error) {
+	for number := sum.Batches; number > sum.FirstBatch; number-- {
+		batch, err := l.Batch(ctx, number)
+		if err != nil || len(batch.Parts) > 0 && batch.Parts[0][0].File <= file {
+			return number, err
+		}
+	}
+	return sum.FirstBatch, nil
 }

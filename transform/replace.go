@@ -67,7 +67,7 @@ func (r *run) checkReplacements(ctx context.Context, outcomes []stage.Outcome) (
 		if len(o.Supersedes) == 0 || r.job.CheckWithdrawal == nil {
 			continue
 		}
-		if err := r.job.CheckWithdrawal(ctx, o.Supersedes); errors.Is(err, stage.ErrRefused) {
+		if err := r.job.CheckWithdrawal(ctx, o.Supersedes); errors.Is(err, stage.ErrRefused) || errors.Is(err, stage.ErrDamaged) {
 			outcomes[i] = o.Judged(stage.SetAside, fmt.Sprintf("it cannot replace file %d: %s", o.Replaces, err))
 			refused = true
 		} else if err != nil {

@@ -165,7 +165,7 @@ func (c *choice) logAt(ctx context.Context, url string) (int, error) {
 	case log == nil:
 		return 0, nil
 	case !log.HasRows():
-	case last.Verdict == stage.Copy:
+	case last.Verdict == stage.Copy && (isGone || !c.holds(ctx, url, log) || c.holds(ctx, log.At.URL, log)):
 		return 0, fmt.Errorf("%w: %s is a copy that gave no rows. %s", stage.ErrRefused, url, offerLogs([]*plan.Log{log}))
 	case isGone:
 		if held := history.LogsLastSeenAt(url); len(held) > 1 {
@@ -204,18 +204,20 @@ func (c *choice) recognise(ctx context.Context, file store.File) (*plan.Log, err
 		return nil, err
 	}
 	log := r.history.Recognise(probes[0])
-	if log == nil {
+	if log == nil || !c.holds(ctx, file.URL, log) { // A plan leaves it to staging to check a log that has grown.
 		return nil, nil
 	}
-	format, err := logformat.New(spec.InputFormat)
-	if err != nil {
-		return nil, err
-	}
-	// A plan leaves it to staging to check a log that has grown.
-	if holds, err := source.Holds(ctx, r.job.Store, file.URL, log.To, format.NewReader()); !holds || err != nil {
-		return nil, err
-	}
 	return log, nil
+}
+
+// holds reports whether a file is proven to start with all of a log.
+func (c *choice) holds(ctx context.Context, url string, log *plan.Log) bool {
+	format, err := logformat.New(c.sum.Spec.InputFormat)
+	if err != nil {
+		return false
+	}
+	holds, err := source.Holds(ctx, c.run.job.Store, url, log.To, format.NewReader())
+	return holds && err == nil
 }
 
 // offerLogs says how to take back each of the latest of some logs.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -150,6 +151,20 @@ func TestTakeBackByKey(t *testing.T) {
 			p.sql("ALTER TABLE t DROP INDEX k")
 			p.call("withdraw 2.csv", 3, "cannot be told apart")
 			p.call("run 1.csv --on-change replace"+job, 3, "cannot be told apart")
+		},
+		"after the stage was lost": func(p scenario) {
+			p.people("k", "", "a,1 b,1", "c,1", "d,1")
+			for _, name := range []string{"1.csv", "2.csv", "3.csv"} {
+				p.call("run "+name+job, 0)
+			}
+			p.call("withdraw 3.csv", 0)
+			tt.Check(p, os.RemoveAll(stageFolder))
+			p.call("recover", 0)
+			p.call("withdraw 2.csv", 0, "deleted   1 row")
+			p.write("1.csv", "k,v,w\na,2,new\n")
+			p.write("4.csv", "k,v,w\ne,1,new\n")
+			p.call("run 1.csv 2.csv 3.csv 4.csv --on-change replace"+job, 4, "it cannot replace file 1")
+			p.wantPeople("a,1 b,1 e,1")
 		},
 		"duplicates and changes": func(p scenario) {
 			p.people("k", "", "a,1 b,1", "b,2 c,1", "x,1 x,2 y,1")

@@ -3,6 +3,7 @@ package withdrawal
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
@@ -83,17 +84,18 @@ func (v *Survey) readStaged(ctx context.Context, s *conn.Session) error {
 
 // eachStaged calls use with each row that some chunks have sent to the table, less those that other withdrawals take.
 func (v *Survey) eachStaged(ctx context.Context, chunks []target.MarkedChunk, refused map[uint64]bool, use func(stagedRow)) error {
+	others := v.Summary.Removals
+	others.Files = slices.DeleteFunc(slices.Clone(others.Files), v.removals().HasFile)
 	for i, c := range chunks {
-		if v.hasExpired(c.TableChunk) {
-			continue
+		if others.RemovesAll(c.TableChunk) {
+			continue // The stage may no longer have its row hashes.
 		}
 		for h, err := range v.Stage.RowHashes(ctx, c.TableChunk) {
 			if err != nil {
 				return err
 			}
 			file := fileOf(h.ID)
-			isOthers := v.Summary.Removals.HasFile(file) && !v.removals().HasFile(file)
-			if !refused[h.ID] && !isOthers && !v.wasLeftOut(c.TableChunk, file) {
+			if !refused[h.ID] && !others.HasFile(file) && !v.wasLeftOut(c.TableChunk, file) {
 				use(stagedRow{chunk: &chunks[i], hash: h})
 			}
 		}

@@ -21,15 +21,15 @@ func (j *Job) checkReplaceable(ctx context.Context, spec stage.Spec, loader *loa
 }
 
 // replacementCheck returns what transform asks before a new version of a file withdraws the old one.
-func replacementCheck(st *stage.Stage, loader *loadinfile.Loader) func(context.Context, []int) error {
+func (j *Job) replacementCheck(loader *loadinfile.Loader) func(context.Context, []int) error {
 	return func(ctx context.Context, files []int) error {
-		sum, err := st.Read(ctx)
+		sum, err := j.Transform.Stage.Read(ctx)
 		if err != nil {
 			return err
 		}
 		files = slices.DeleteFunc(slices.Clone(files), sum.Removals.HasFile)
 		if len(files) > 0 {
-			_, err = loader.CheckWithdrawal(ctx, sum, files, false)
+			_, err = j.surveyTables(ctx, loader, sum, files, false)
 		}
 		return err
 	}

@@ -37,7 +37,7 @@ func Run(ctx context.Context, j *Job) (Result, error) {
 	loop := newLoadLoop(j, loader)
 	cleaner := &cleaner{job: j, stage: s.stage}
 	limiter := &spaceLimiter{cleaner: cleaner, job: j, stage: s.stage, limit: j.Transform.MaxStageSize, catchUp: loop.catchUp}
-	j.Transform.PartDone, j.Transform.CheckWithdrawal = loop.wake, replacementCheck(s.stage, loader)
+	j.Transform.PartDone, j.Transform.CheckWithdrawal = loop.wake, j.replacementCheck(loader)
 	if isLimited {
 		j.Transform.WaitForSpace = limiter.wait
 		// Batches then follow one another, so a table that lacks no part may yet be far from whole.

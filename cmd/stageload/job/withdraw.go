@@ -2,12 +2,14 @@ package job
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"stageload/loadinfile"
 	"stageload/loadinfile/loss"
 	"stageload/loadinfile/withdrawal"
 	"stageload/stage"
+	"stageload/stage/upkeep"
 	"stageload/transform"
 )
 
@@ -62,6 +64,8 @@ func Withdraw(ctx context.Context, j *Job, options WithdrawOptions) (r Result, e
 	if err := j.checkTargets(s.spec); err != nil {
 		return r, err
 	}
+	j = new(*j)
+	j.Transform.Inputs.AllowEmpty = true // They are where to look for lines, and may be gone.
 	result, loader := &WithdrawResult{Tables: []withdrawal.Rows{}, DryRun: j.DryRun}, j.newLoader(s.stage)
 	withdrawer := transform.Job{Stage: s.stage, Store: j.Transform.Store, Meter: j.Transform.Meter}
 	withdrawer.CheckWithdrawal = func(ctx context.Context, files []int) error {
@@ -110,6 +114,26 @@ func (j *Job) checkWithdrawal(ctx context.Context, st *stage.Stage, loader *load
 			return nil, err
 		}
 		wasLoaded = wasLoaded || !last.Seen.IsZero()
+	}
+	return j.surveyTables(ctx, loader, sum, files, wasLoaded)
+}
+
+// surveyTables is the loader's CheckWithdrawal. It makes the row hashes again that this needs and a recovered stage lacks.
+func (j *Job) surveyTables(ctx context.Context, loader *loadinfile.Loader, sum *stage.Summary, files []int, wasLoaded bool) ([]withdrawal.Rows, error) {
+	tables, err := loader.CheckWithdrawal(ctx, sum, files, wasLoaded)
+	if !errors.Is(err, stage.ErrDamaged) || j.DryRun {
+		return tables, err
+	}
+	st, allShards := j.Transform.Stage, make([]int, len(sum.Tables))
+	for shard := range allShards {
+		allShards[shard] = shard
+	}
+	first, err := st.Ledger.BatchOfFile(ctx, sum, files[0])
+	if err != nil {
+		return nil, err
+	}
+	if err := j.newRebuilder().rebuild(ctx, upkeep.FindMissingRowHashes(ctx, st, sum, first, allShards)); err != nil {
+		return nil, err
 	}
 	return loader.CheckWithdrawal(ctx, sum, files, wasLoaded)
 }
