@@ -154,6 +154,7 @@ func TestStatusCheck(t *testing.T) {
 	do(14, "status", "--check").want(t, 0, "ok        the stage and 2 tables need nothing")
 	do(16, "status", "--check").want(t, 1, "stalled   no run has succeeded since")
 	do(16, "status", "--check", "--max-age=1h").want(t, 0)
+	do(16, "status", "--max-age=1h").want(t, 2, "it needs --check")
 	do(9999, "status", "--check", "--max-age=none").want(t, 0)
 	do(-60, "status", "--check").want(t, 1, "in the future")
 
@@ -187,6 +188,35 @@ func TestStatusCheck(t *testing.T) {
 	db.Exec(t, "TRUNCATE access_log_0")
 	db.Exec(t, "TRUNCATE access_log_1")
 	do(98, "status", "--check").want(t, 4, "lost      access_log_", "load --reset")
+}
+
+func TestStatusCheckOfRemovalsAndCopies(t *testing.T) {
+	onOneServer(t, map[string]func(scenario){
+		"a withdrawal that no load finishes": func(p scenario) {
+			p.call("run a.log b.log", 0)
+			call(p.T, "withdraw", "a.log")
+			p.call("status --check", 0)
+			callAt(p.T, time.Now().Add(time.Hour), "status", "--check", "--dsn", p.db.DSN).want(p.T, 4, "stuck     access_log: rows that were withdrawn")
+			p.call("trace 1000000007", 0, "withdrawn its input", "table     access_log")
+			p.call("load", 0)
+			p.call("status --check", 0)
+		},
+		"a stage that cannot be recovered": func(p scenario) {
+			p.call("run a.log", 0)
+			p.sql("DROP TABLE stageload_ledger")
+			p.call("status --check", 4, "could not be recovered", "next: stageload load")
+			p.call("load", 0)
+			p.call("status --check", 0)
+		},
+		"an old stage": func(p scenario) {
+			p.call("run a.log", 0)
+			tt.Check(p.T, os.CopyFS("old", os.DirFS("staged")))
+			p.call("withdraw a.log", 0)
+			p.call("status --check --stage old", 4, "next: stageload recover")
+			p.call("recover --stage old", 0)
+			p.call("status --check --stage old", 0)
+		},
+	})
 }
 
 func TestSystemdUnits(t *testing.T) {

@@ -50,6 +50,20 @@ func TestRawRejectsRoundTrip(t *testing.T) {
 			p.fixAndLoad("--since 3", "fixed-2.log", "<", "[")
 			p.wantValues("SELECT CONCAT(COUNT(*), ' ', COUNT(DISTINCT url)) FROM access_log", "40 40")
 		},
+		"a last line that was cut, and then went on": func(p scenario) {
+			log := tt.Lines("a", 1, 30)
+			cut := len(log) - 60
+			p.write("a.log", log[:cut])
+			tt.Age(p.T, "a.log")
+			p.call("run a.log", 0, "1 reject")
+			p.call("rejects --raw", 0, "10.0.0.30 ")
+			addToFile(p.T, "a.log", log[cut:])
+			p.call("run a.log", 0)
+			p.wantRows(30, "access_log")
+			if got := p.call("rejects --raw", 0); got.stdout != "" {
+				p.Errorf("it printed %q, which is a row by now", got.stdout)
+			}
+		},
 		"CSV in two orders, from the stage alone": func(p scenario) {
 			p.write("job.yaml", notesJob)
 			p.write("a.csv", "\uFEFFExport\r\n\r\nn,note\r\n1,a\r\n")

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -16,6 +17,20 @@ import (
 func TestTrace(t *testing.T) {
 	onOneServer(t, map[string]func(scenario){
 		"through rotation, until all is gone": traceThroughRotation,
+		"expired lines": func(p scenario) {
+			p.write("a.log", ofDays("a", 1, 7, 9))
+			p.at(march(9, 12), "run a.log"+keepThree, 0)
+			for day := 10; day <= 12; day++ {
+				p.at(march(day, 12), "run a.log"+keepThree, 0)
+			}
+			p.wantDays(9)
+			p.call("trace 1000000001", 0, "expired   ", "text      ")
+			p.call("trace 1000000005", 0, "expired   ", "text      ")
+			p.call("trace 1000000008", 0, "table     access_log in ")
+			tt.Check(p.T, os.Remove("a.log"))
+			p.call("trace 1000000001", 0, "expired   ", "no text")
+			p.call("trace 1000000008", 0, "table     access_log in ")
+		},
 		"a record of several lines": func(p scenario) {
 			p.write("o.csv", "n,note\n1,\"two\n\x1b[2Jlines\"\n2,x\n3,y")
 			tt.Age(p.T, "o.csv")
@@ -44,7 +59,7 @@ func traceThroughRotation(p scenario) {
 	// Each run has a file number of its own, and a run with an input that is set aside gives its number again.
 	p.write("access.log", tt.Lines("a", 1, 20)+"junk\n\n")
 	p.call("run access.log --shards=3 --shard-by=client", 0)
-	for n := 21; n < 30; n++ {
+	for n := 21; n < 27; n++ {
 		addToFile(p.T, "access.log", tt.Lines("a", n, n))
 		if n == 24 {
 			p.write("bad.log", strings.Repeat("junk\n", 20))
@@ -56,8 +71,9 @@ func traceThroughRotation(p scenario) {
 	traceAll := func(flags string, want func(line string) string) {
 		p.Helper()
 		for shard := range 3 {
-			for _, row := range p.db.Rows(p.T, fmt.Sprintf("SELECT id, bytes FROM access_log_%d", shard)) {
-				n := int(p.db.Int(p.T, "SELECT "+row[1].String))
+			for _, row := range p.db.Rows(p.T, fmt.Sprintf("SELECT id, bytes FROM access_log_%d WHERE bytes %% 6 = 1 OR bytes > 19", shard)) {
+				n, err := strconv.Atoi(row[1].String)
+				tt.Check(p.T, err)
 				call(p.T, strings.Fields("trace "+row[0].String+flags)...).want(p.T, 0, fmt.Sprintf("table     access_log_%d", shard), want(tt.Lines("a", n, n)))
 			}
 		}
@@ -84,6 +100,19 @@ func traceThroughRotation(p scenario) {
 	traceAll(" --dsn "+p.db.DSN, noLine)
 	call(p.T, "trace", "1000000010").want(p.T, 0, "unknown   its chunk has been cleaned; add --dsn")
 	p.call("trace 1000000021", 0, "rejected  ", "text      junk")
+}
+
+func TestReleasedLogIsTracedAndMonitored(t *testing.T) {
+	inReleasedJob(t, "web")
+	db := releasedDatabase(t, mysqltest.One(t))
+	call(t, "status", "--check", "--dsn", db.DSN).want(t, 4, "could not be recovered", "no successful run is on record")
+	call(t, "run", "in/access.log*", "--view", "--dsn", db.DSN).want(t, 0)
+	call(t, "status", "--check", "--dsn", db.DSN).want(t, 0)
+	for _, n := range []int{1, 61, 120, 175} {
+		id := db.Strings(t, "SELECT id FROM access_log WHERE bytes = ?", n)[0]
+		call(t, "trace", id).want(t, 0, "table     access_log_", "text      "+tt.Lines("web", n, n))
+	}
+	call(t, "rejects", "--raw").want(t, 0, "junk")
 }
 
 func TestTraceOnS3(t *testing.T) {

@@ -58,6 +58,11 @@ func TestView(t *testing.T) {
 		run(account("b", "CREATE VIEW, DROP")).want(t, 0)
 		p.wantRows(0, "access_log WHERE `a``b` IS NOT NULL")
 
+		// A table that was dropped breaks the view, and not the load that makes it again.
+		p.sql("DROP TABLE " + tables[1])
+		run(db.DSN, "--reset").want(t, 0)
+		p.sql("SELECT * FROM access_log")
+
 		p.call("run b.log --view --stage=more --shards=16", 3, "another job keeps it")
 		p.call("run b.log --view --stage=one --table=single", 0)
 		p.wantRows(100, "single")

@@ -59,11 +59,16 @@ type rejectWalk struct {
 	records  *logformat.Reader
 	refused  map[int][]int64      // lines by file number
 	headings map[int]*keptHeading // by origin
+	// unended has, by origin, a rejected last line that had no newline. A later run may have taken it whole.
+	unended map[int]reject
 }
 
 // eachReject calls use with the rejects and refused rows that a request names, in input order.
 func (f *Files) eachReject(ctx context.Context, format logformat.Format, request RawRequest, use func(reject) error) error {
-	w := rejectWalk{files: f, format: format, records: format.NewReader(), refused: map[int][]int64{}, headings: map[int]*keptHeading{}}
+	w := rejectWalk{
+		files: f, format: format, records: format.NewReader(),
+		refused: map[int][]int64{}, headings: map[int]*keptHeading{}, unended: map[int]reject{},
+	}
 	for _, id := range request.Refused {
 		if file, line := shards.SplitID(id); !f.Summary.Removals.IsWithdrawn(id) {
 			w.refused[file] = append(w.refused[file], line)
@@ -88,6 +93,11 @@ func (f *Files) eachReject(ctx context.Context, format logformat.Format, request
 			if err := w.finishInput(ctx, m.Inputs[i], byURL[m.Inputs[i].URL], use); err != nil {
 				return err
 			}
+		}
+	}
+	for _, origin := range slices.Sorted(maps.Keys(w.unended)) {
+		if err := use(w.unended[origin]); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -158,12 +168,30 @@ func (w *rejectWalk) finishInput(ctx context.Context, o stage.Outcome, rejects [
 	if err := w.readLacking(ctx, o, lacking); err != nil {
 		return err
 	}
-	for _, r := range rejects {
+	for _, r := range w.settleUnended(o, rejects) {
 		if err := cmp.Or(ctx.Err(), use(r)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// settleUnended holds back an input's unended last line, and gives up the one before unless the input has taken it again.
+func (w *rejectWalk) settleUnended(o stage.Outcome, rejects []reject) []reject {
+	if !o.Taken() || o.Lines == 0 {
+		return rejects
+	}
+	if before, ok := w.unended[o.To.Origin]; ok {
+		delete(w.unended, o.To.Origin)
+		if first, _ := o.LineRange(); first > before.line {
+			rejects = slices.Insert(rejects, 0, before)
+		}
+	}
+	if last := len(rejects) - 1; last >= 0 && rejects[last].line > o.To.Lines && !o.To.Last.IsRow {
+		w.unended[o.To.Origin] = rejects[last]
+		return rejects[:last]
+	}
+	return rejects
 }
 
 func (w *rejectWalk) readLacking(ctx context.Context, o stage.Outcome, lacking map[int64]*reject) error {

@@ -20,7 +20,13 @@ var checkSettings = []*setting{
 	{name: "check", usage: "print only what is wrong, and fail if a person is needed or loading has stalled", arity: none,
 		set: into(func(c *Config) *bool { return &c.Check }, parseBool)},
 	{name: "max-age", usage: "with --check, how old the last success and the backlog may be: a `TIME` like 26h, or none", fallback: "15m",
-		set: into(func(c *Config) *time.Duration { return &c.MaxAge }, parseMaxAge)},
+		set: func(c *Config, value string) (err error) {
+			if !c.Check && c.flags.IsSet("max-age") { // A job file's is there for when --check is given.
+				return errors.New("it needs --check")
+			}
+			c.MaxAge, err = parseMaxAge(value)
+			return err
+		}},
 }
 
 func parseMaxAge(value string) (time.Duration, error) {

@@ -47,6 +47,7 @@ const (
 	ProblemFailed      ProblemKind = "failed"
 	ProblemLost        ProblemKind = "lost"
 	ProblemStage       ProblemKind = "stage"
+	ProblemStuck       ProblemKind = "stuck"
 	ProblemRefused     ProblemKind = "refused"
 )
 
@@ -90,6 +91,11 @@ func (r *CheckResult) find(ctx context.Context, j *Job, maxAge time.Duration) er
 		status = new(StatusResult)
 	}
 	r.addTables(status)
+	if r.Tables > 0 && status.Count(StateDiverged) == 0 {
+		if err := r.addCopies(ctx, j, s); err != nil {
+			r.addError(err)
+		}
+	}
 	if maxAge == NoMaxAge {
 		return nil
 	}

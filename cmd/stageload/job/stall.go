@@ -143,5 +143,3 @@ func (c stallCheck) checkRemovals(ctx context.Context, sum *stage.Summary, waiti
 	}
 	return nil
 }
-
-const ProblemStuck ProblemKind = "stuck"
