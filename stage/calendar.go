@@ -15,6 +15,8 @@ type Calendar struct {
 	Rows map[shards.Day]BatchRange
 	// Staging has the periods in which batches were made, in order. A reject may have no date, so it goes by these.
 	Staging []StagingPeriod
+	// Reached is the period that has surely begun, and Horizon the latest of any batch.
+	Reached, Horizon shards.Day
 }
 
 // BatchRange is the batches from First to Last.
@@ -28,21 +30,16 @@ type StagingPeriod struct {
 }
 
 func (c Calendar) clone() Calendar {
-	return Calendar{Rows: maps.Clone(c.Rows), Staging: slices.Clone(c.Staging)}
+	c.Rows, c.Staging = maps.Clone(c.Rows), slices.Clone(c.Staging)
+	return c
 }
 
 // add takes in a batch, which the clock has seen already.
 func (c *Calendar) add(batch *Batch, manifests []*Manifest, clock Clock, lastFile int) {
-	unit := batch.Spec.Layout.PartitionBy
-	if unit == "" {
+	if batch.Spec.Layout.PartitionBy == "" {
 		return
 	}
-	// A clock that has fallen back must not age the rejects.
-	made := slices.MaxFunc([]time.Time{clock.Last, clock.Left}, time.Time.Compare)
-	if zone, err := batch.Spec.Zones.Location(); err == nil { // or else no run could stage or expire anything
-		made = made.In(zone)
-	}
-	staging := StagingPeriod{Period: unit.Period(shards.DayAt(made)), BatchRange: BatchRange{First: batch.Number, Last: batch.Number}, LastFile: lastFile}
+	staging := StagingPeriod{Period: c.periodOf(batch, clock), BatchRange: BatchRange{First: batch.Number, Last: batch.Number}, LastFile: lastFile}
 	for _, m := range manifests {
 		if m != nil {
 			c.addRows(m)
@@ -53,6 +50,23 @@ func (c *Calendar) add(batch *Batch, manifests []*Manifest, clock Clock, lastFil
 		staging.First, c.Staging = c.Staging[last].First, c.Staging[:last]
 	}
 	c.Staging = append(c.Staging, staging)
+}
+
+// periodOf returns the period in which a batch was made. A clock in the past must not age the rejects,
+// so that is never before one that was reached, unless the clock is right enough to move the horizon on.
+func (c *Calendar) periodOf(batch *Batch, clock Clock) shards.Day {
+	zone, err := batch.Spec.Zones.Location()
+	if err != nil { // then no run can stage or expire anything
+		zone = time.UTC
+	}
+	period := func(t time.Time) shards.Day { return batch.Spec.Layout.PartitionBy.Period(shards.DayAt(t.In(zone))) }
+	believed, horizon := period(clock.Believed()), batch.Removes.Horizon
+	if horizon > c.Horizon && believed >= horizon {
+		c.Reached = believed
+	}
+	c.Horizon = max(c.Horizon, horizon)
+	c.Reached = max(c.Reached, believed, c.Horizon)
+	return max(c.Reached, period(clock.Last))
 }
 
 func (c *Calendar) addRows(m *Manifest) {

@@ -8,7 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"stageload/cmd/stageload/job"
+	"stageload/loadinfile/conn"
 	"stageload/loadinfile/mysqltest"
+	"stageload/shards"
 	tt "stageload/transform/transformtest"
 )
 
@@ -190,10 +193,48 @@ func TestKeep(t *testing.T) {
 		},
 		"idle tables": func(p scenario) {
 			p.write("a.log", ofDays("a", 5, 8))
-			p.at(march(9, 0), "run a.log --partition-by day --shards 129 --index none", 0)
-			p.at(march(9, 0), "load --keep 3d", 0)
+			p.at(march(9, 0), "run a.log --partition-by day --shards 4", 0)
+			db, err := conn.ParseDSN(dsnAt(p.db.DSN, march(9, 0)))
+			tt.Check(p, err)
+			j := job.New()
+			j.Now = func() time.Time { return march(9, 0) }
+			j.Load.Databases, j.Load.Keep, j.Load.CheckAllUpTo = []*conn.Database{db}, shards.Age{Days: 3}, 1
+			_, err = job.Load(p.Context(), j)
+			tt.Check(p, err)
 			p.wantDays(8)
-			p.wantRows(129, "stageload_horizons WHERE dropped")
+			p.wantRows(4, "stageload_horizons WHERE dropped")
+		},
+		"a worker stages by the horizon of its plan": func(p scenario) {
+			p.write("a.log", ofDays("a", 9))
+			p.write("b.log", ofDays("b", 5, 7))
+			p.at(march(9, 0), "run a.log"+keepThree, 0)
+			p.at(march(9, 0), "plan b.log", 0)
+			p.at(march(9, 0), "load --keep 1d", 1, "not staged yet")
+			p.at(march(9, 0), "transform --worker 0/1", 0, "3 rows + 3 expired")
+			p.at(march(9, 0), "load", 0, "deleted 1 file")
+			p.wantDays(9)
+		},
+		"bundled rejects": func(p scenario) {
+			for n := range 16 {
+				p.write(fmt.Sprint("many", n, ".log"), ofDays(fmt.Sprint("m", n), 5)+"junk\n")
+			}
+			p.at(march(5, 23), "run many*.log --partition-by day --part-size 1 --format combined --clean", 0)
+			wantInStage(p.T, "bundles/*", 1)
+			p.at(march(9, 0), "load --keep 3d", 0)
+			p.at(march(12, 0), "load --keep 3d", 0)
+			wantInStage(p.T, "bundles/*", 0)
+			wantInStage(p.T, "parts/*", 0)
+		},
+		"a job of the first release": func(p scenario) {
+			inReleasedJob(p.T, "orders")
+			p.db = releasedDatabase(p.T, mysqltest.One(p.T))
+			now := readStage(p.T).Clock.Last
+			keep := fmt.Sprintf(" --keep %dd", now.Sub(march(2, 0))/(24*time.Hour))
+			p.at(now, "withdraw in/day3.csv", 0)
+			p.at(now, "run --config job.yaml"+keep, 0, "before 2024-03-02")
+			wantOrders(p.T, p.db, 2, 4)
+			p.at(now, "verify", 0, "10 rows")
+			wantRebuilt(p.T)
 		},
 		"future dates": func(p scenario) {
 			p.write("a.log", ofDays("a", 8))
@@ -232,12 +273,17 @@ func TestKeepWithWrongClocks(t *testing.T) {
 			p.wantDays(6, 7, 8, 9)
 		}),
 		"the host is ahead for days": started(func(p scenario) {
+			p.write("b.log", ofDays("b", 9)+"junk\n")
+			p.at(march(400, 0), "transform b.log", 0)
 			for day := range 3 {
 				p.atOdds(march(400+day, 0), march(9, 23), run+" --json", 0, "expiry is held back", `"held_back":"the `)
 			}
 			p.wantDays(6, 7, 8, 9)
 			p.at(march(10, 0), run, 0)
 			p.wantDays(7, 8, 9)
+			p.at(march(11, 0), "load --keep 1d", 0)
+			p.at(march(12, 0), "load --keep 1d", 0)
+			wantInStage(p.T, "parts/*", 0)
 		}),
 		"both are ahead for some hours": started(func(p scenario) {
 			p.write("b.log", ofDays("b", 9)+"junk\n")
@@ -265,10 +311,12 @@ func TestKeepWithWrongClocks(t *testing.T) {
 		"both are in the past": started(func(p scenario) {
 			p.write("b.log", ofDays("b", 9)+"junk\n")
 			p.at(march(-9000, 0), "run b.log"+keepThree, 0, "loaded    3 rows")
+			p.at(march(-8998, 0), run, 0, "check the clock")
 			p.at(march(9, 23), run, 0)
-			p.at(march(10, 0), run, 0)
-			p.wantDays(7, 8, 9)
-			p.at(march(10, 0), "rejects", 0, "junk")
+			p.at(march(10, 23), run, 0)
+			p.at(march(11, 23), run, 0)
+			p.wantDays(8, 9)
+			p.at(march(11, 23), "rejects", 0, "junk")
 		}),
 		"a weekly job": started(func(p scenario) {
 			p.at(march(16, 22), run, 0, "held back")
@@ -303,20 +351,23 @@ func TestKeepUnderFaults(t *testing.T) {
 			p.wantDays(8, 9)
 		},
 	}
-	for _, statement := range []string{"UTC_TIMESTAMP())", "REORGANIZE PARTITION", "DROP PARTITION `"} {
-		for _, answered := range []bool{false, true} {
-			cases[fmt.Sprint("a kill at ", statement, " answered ", answered)] = func(p scenario) {
-				p.write("a.log", ofDays("a", 2, 8))
-				p.at(march(9, 0), "run a.log --partition-by day", 0)
-				p.sql("INSERT INTO access_log (id, ts, client) VALUES (1e18, '2024-03-04', 'theirs')")
-				load, trap := held(p, mysqltest.Point{Statements: []string{statement}, Answered: answered}, "--keep", "3d")
-				load.kill()
-				trap.Cut()
-				p.at(march(9, 0), "load", 0)
-				p.wantDays(8)
-				p.wantPartitions("before_20240308 p20240308 later")
-				p.at(march(9, 0), "verify", 0)
-			}
+	for name, point := range map[string]mysqltest.Point{
+		"the ledger's record":   {Statements: []string{"stageload_horizons` (table_name"}},
+		"the database's record": {Statements: []string{"stageload_horizons` (table_name"}, Answered: true},
+		"the split":             {Statements: []string{"REORGANIZE PARTITION"}, Answered: true},
+		"the drop":              {Statements: []string{"DROP PARTITION `"}, Answered: true},
+	} {
+		cases["a kill after "+name] = func(p scenario) {
+			p.write("a.log", ofDays("a", 2, 8))
+			p.at(march(9, 0), "run a.log --partition-by day", 0)
+			p.sql("INSERT INTO access_log (id, ts, client) VALUES (1e18, '2024-03-04', 'theirs')")
+			load, trap := held(p, point, "--keep", "3d")
+			load.kill()
+			trap.Cut()
+			p.at(march(9, 0), "load", 0)
+			p.wantDays(8)
+			p.wantPartitions("before_20240308 p20240308 later")
+			p.at(march(9, 0), "verify", 0)
 		}
 	}
 	onOneServer(t, cases)

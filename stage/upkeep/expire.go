@@ -15,7 +15,6 @@ import (
 	"stageload/shards"
 	"stageload/stage"
 	"stageload/stage/chunk"
-	"stageload/stage/store"
 )
 
 // expiredFolder has an empty file, named for the horizon before which all files are deleted. It only saves time.
@@ -161,8 +160,6 @@ func deleteFiles(ctx context.Context, st *stage.Stage, id stage.PartID, names []
 	if err := group.Wait(); err != nil {
 		return Files{}, err
 	}
-	if store.OnDisk(st.URL) { // which refuses a folder that holds anything
-		_ = st.Root.Remove(ctx, id.FolderPath())
-	}
+	folder.RemoveIfEmpty(ctx)
 	return deleted, nil
 }

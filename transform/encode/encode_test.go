@@ -59,6 +59,21 @@ func TestEncodingAllocatesNothing(t *testing.T) {
 	}
 }
 
+func TestLeavingOutExpiredLinesAllocatesNothing(t *testing.T) {
+	e, fill := testBlock(t, loggen.Narrow, 100)
+	layout := e.part.Batch.Spec.Layout
+	layout.PartitionBy = shards.Daily
+	e.dater, e.horizon = chunk.NewPeriodCounter(layout), 3000_01_01
+	var b *block
+	allocations := testing.AllocsPerRun(2, func() {
+		b = fill()
+		e.encode(b)
+	})
+	if counts := b.segments[0].Counts; allocations > 0 || counts.Expired < 4000 || len(e.rows) > 0 {
+		t.Errorf("%v allocations and %d rows for %+v", allocations, len(e.rows), counts)
+	}
+}
+
 func BenchmarkBlock(b *testing.B) {
 	for _, shape := range []loggen.Shape{loggen.Wide, loggen.Narrow} {
 		for _, step := range []string{"encode", "encode+pack"} {

@@ -55,7 +55,7 @@ func Verify(ctx context.Context, j *Job, options VerifyOptions) (Result, error) 
 	}
 	started := time.Now()
 	v := &VerifyResult{
-		FirstBatch: first, LastBatch: sum.Batches, Partial: first > sum.FirstBatch, Rejects: sum.Rejects,
+		FirstBatch: first, LastBatch: sum.Batches, Partial: first > sum.FirstBatch, Rejects: sum.KeptRejects(),
 		Tables: []verify.TableResult{}, Unstaged: unstagedInputs(sum, first), SetAside: inputNotes(sum.SetAside()),
 	}
 	if !s.spec.IsUndecided() {
