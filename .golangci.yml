@@ -60,6 +60,11 @@ linters:
           files: ["${base-path}/loadinfile/withdrawal/**", "!**/*test/**", "!$test"]
           allow: [stageload/loadinfile/withdrawal, stageload/loadinfile/readback, stageload/loadinfile/loss, stageload/loadinfile/target, stageload/loadinfile/schedule, stageload/loadinfile/throttle, stageload/loadinfile/markers, stageload/loadinfile/catalog, stageload/loadinfile/timezone, stageload/loadinfile/conn, stageload/loadinfile/login]
           deny: [{ pkg: stageload/loadinfile, desc: withdrawal imports only the packages below it }]
+        loadinfile-retention:
+          list-mode: lax
+          files: ["${base-path}/loadinfile/retention/**", "!**/*test/**", "!$test"]
+          allow: [stageload/loadinfile/retention, stageload/loadinfile/partition, stageload/loadinfile/index, stageload/loadinfile/upload, stageload/loadinfile/verify, stageload/loadinfile/readback, stageload/loadinfile/loss, stageload/loadinfile/target, stageload/loadinfile/schedule, stageload/loadinfile/throttle, stageload/loadinfile/markers, stageload/loadinfile/catalog, stageload/loadinfile/timezone, stageload/loadinfile/conn, stageload/loadinfile/login]
+          deny: [{ pkg: stageload/loadinfile, desc: retention imports only the packages below it }]
         loadinfile-partition:
           list-mode: lax
           files: ["${base-path}/loadinfile/partition/**", "!**/*test/**", "!$test"]
