@@ -47,13 +47,13 @@ linters:
         loadinfile:
           list-mode: lax
           files: ["${base-path}/loadinfile/**", "!**/*test/**", "!$test"]
-          allow: [stageload/loadinfile, stageload/stage$, stageload/stage/chunk, stageload/stage/extsort, stageload/stage/upkeep, stageload/shards]
+          allow: [stageload/loadinfile, stageload/stage$, stageload/stage/chunk, stageload/stage/extsort, stageload/stage/ledgercopy, stageload/stage/upkeep, stageload/shards]
           deny:
             - { pkg: stageload/, desc: "loadinfile imports only stage and shards" }
         loadinfile-preflight:
           list-mode: lax
           files: ["${base-path}/loadinfile/preflight/**", "!**/*test/**", "!$test"]
-          allow: [stageload/loadinfile/preflight, stageload/loadinfile/withdrawal, stageload/loadinfile/partition, stageload/loadinfile/index, stageload/loadinfile/upload, stageload/loadinfile/verify, stageload/loadinfile/readback, stageload/loadinfile/loss, stageload/loadinfile/target, stageload/loadinfile/schedule, stageload/loadinfile/throttle, stageload/loadinfile/markers, stageload/loadinfile/catalog, stageload/loadinfile/timezone, stageload/loadinfile/conn, stageload/loadinfile/login]
+          allow: [stageload/loadinfile/preflight, stageload/loadinfile/recovery, stageload/loadinfile/withdrawal, stageload/loadinfile/partition, stageload/loadinfile/index, stageload/loadinfile/upload, stageload/loadinfile/verify, stageload/loadinfile/readback, stageload/loadinfile/loss, stageload/loadinfile/target, stageload/loadinfile/schedule, stageload/loadinfile/throttle, stageload/loadinfile/markers, stageload/loadinfile/catalog, stageload/loadinfile/timezone, stageload/loadinfile/conn, stageload/loadinfile/login]
           deny: [{ pkg: stageload/loadinfile, desc: preflight imports only the packages below it }]
         loadinfile-withdrawal:
           list-mode: lax
@@ -90,6 +90,11 @@ linters:
           files: ["${base-path}/loadinfile/readback/**", "!**/*test/**", "!$test"]
           allow: [stageload/loadinfile/readback, stageload/loadinfile/loss, stageload/loadinfile/target, stageload/loadinfile/schedule, stageload/loadinfile/throttle, stageload/loadinfile/markers, stageload/loadinfile/catalog, stageload/loadinfile/timezone, stageload/loadinfile/conn, stageload/loadinfile/login]
           deny: [{ pkg: stageload/loadinfile, desc: readback imports only the packages below it }]
+        loadinfile-recovery:
+          list-mode: lax
+          files: ["${base-path}/loadinfile/recovery/**", "!**/*test/**", "!$test"]
+          allow: [stageload/loadinfile/recovery, stageload/loadinfile/target, stageload/loadinfile/markers, stageload/loadinfile/catalog, stageload/loadinfile/conn]
+          deny: [{ pkg: stageload/loadinfile, desc: recovery imports only the packages below it }]
         loadinfile-loss:
           list-mode: lax
           files: ["${base-path}/loadinfile/loss/**", "!**/*test/**", "!$test"]
