@@ -65,6 +65,11 @@ linters:
           files: ["${base-path}/loadinfile/retention/**", "!**/*test/**", "!$test"]
           allow: [stageload/loadinfile/retention, stageload/loadinfile/partition, stageload/loadinfile/index, stageload/loadinfile/upload, stageload/loadinfile/verify, stageload/loadinfile/readback, stageload/loadinfile/loss, stageload/loadinfile/target, stageload/loadinfile/schedule, stageload/loadinfile/throttle, stageload/loadinfile/markers, stageload/loadinfile/catalog, stageload/loadinfile/timezone, stageload/loadinfile/conn, stageload/loadinfile/login]
           deny: [{ pkg: stageload/loadinfile, desc: retention imports only the packages below it }]
+        loadinfile-view:
+          list-mode: lax
+          files: ["${base-path}/loadinfile/view/**", "!**/*test/**", "!$test"]
+          allow: [stageload/loadinfile/target, stageload/loadinfile/catalog, stageload/loadinfile/conn]
+          deny: [{ pkg: stageload/loadinfile, desc: view imports only the packages below it }]
         loadinfile-partition:
           list-mode: lax
           files: ["${base-path}/loadinfile/partition/**", "!**/*test/**", "!$test"]
@@ -147,6 +152,11 @@ linters:
           deny:
             - { pkg: stageload/, desc: "transform imports only stage and shards" }
             - { pkg: database/sql, desc: "transform never needs a database" }
+        transform-retrace:
+          list-mode: lax
+          files: ["${base-path}/transform/retrace/**", "!**/*test/**", "!$test"]
+          allow: [stageload/transform/encode, stageload/transform/source, stageload/transform/logformat]
+          deny: [{ pkg: stageload/transform, desc: retrace imports only the packages below it }]
         transform-setup:
           list-mode: lax
           files: ["${base-path}/transform/setup/**", "!**/*test/**", "!$test"]

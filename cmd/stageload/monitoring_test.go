@@ -194,7 +194,9 @@ func TestStatusCheckOfRemovalsAndCopies(t *testing.T) {
 	onOneServer(t, map[string]func(scenario){
 		"a withdrawal that no load finishes": func(p scenario) {
 			p.call("run a.log b.log", 0)
-			call(p.T, "withdraw", "a.log")
+			restore := p.backUpAll()
+			p.call("withdraw a.log", 0)
+			restore()
 			p.call("status --check", 0)
 			callAt(p.T, time.Now().Add(time.Hour), "status", "--check", "--dsn", p.db.DSN).want(p.T, 4, "stuck     access_log: rows that were withdrawn")
 			p.call("trace 1000000007", 0, "withdrawn its input", "table     access_log")

@@ -65,17 +65,23 @@ func (k *Keeper) inspect(ctx context.Context, schema *target.Schema) (v view, is
 	if err := v.readSignature(ctx); err != nil {
 		return v, false, err
 	}
-	// Most loads get by with one table's columns. The others are read only if the view differs from that.
-	for _, tables := range [][]string{v.wanted.tables[:1], v.wanted.tables} {
-		if v.wanted.columns, err = sharedColumns(ctx, schema.Session, tables); err != nil || v.wanted.columns == nil {
-			return v, false, err
-		}
-		if v.found == v.wanted.signature() {
-			k.right = append(k.right, schema.DB)
-			return v, true, nil
-		}
+	if v.wanted.columns, err = v.likelyColumns(ctx); err == nil && v.found != v.wanted.signature() {
+		v.wanted.columns, err = sharedColumns(ctx, schema.Session, v.wanted.tables)
 	}
-	return v, false, nil
+	if isRight = err == nil && v.found == v.wanted.signature(); isRight {
+		k.right = append(k.right, schema.DB)
+	}
+	return v, isRight, err
+}
+
+// likelyColumns is sharedColumns by the first table and those that the checks have read. So a view
+// that is right costs no look at the idle ones.
+func (v *view) likelyColumns(ctx context.Context) ([]string, error) {
+	names, err := sharedColumns(ctx, v.schema.Session, v.wanted.tables[:1])
+	for _, t := range v.schema.Tables {
+		names = slices.DeleteFunc(names, func(name string) bool { return t.Info == nil || t.Info.Column(name) == nil })
+	}
+	return names, err
 }
 
 // sharedColumns returns the columns that all of some tables have, or nil if a table is missing.
