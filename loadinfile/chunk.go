@@ -26,8 +26,6 @@ var errStalled = errors.New("nothing has moved for 5 minutes")
 // errSearchLater queues a table again, to look for a chunk's refused rows with one writer and a new connection.
 var errSearchLater = fmt.Errorf("the server has refused rows: %w", conn.ErrBusy)
 
-var errRemovedMeanwhile = fmt.Errorf("its rows have expired or been withdrawn meanwhile: %w", conn.ErrBusy)
-
 // chunkError is the failure of one chunk.
 type chunkError struct {
 	chunk stage.TableChunk
@@ -77,15 +75,6 @@ func (c chunkLoad) run(ctx context.Context) error {
 	return release()
 }
 
-// explainDamage queues the table again if the chunk's files are gone because its rows have just been removed.
-func (c chunkLoad) explainDamage(ctx context.Context, damage error) error {
-	view := c.load.view
-	if _, err := view.RereadRemovals(ctx, view.Removals()); err == nil && view.Removals().RemovesAll(c.chunk) {
-		return errRemovedMeanwhile
-	}
-	return view.ExplainDamage(ctx, c.chunk, damage)
-}
-
 // start passes the throttles after the chunks before, so that no transaction stays open through their pause.
 func (c chunkLoad) start(ctx context.Context) error {
 	if err := c.session.Await(ctx, c.turn.MayStart()); err != nil {
@@ -131,10 +120,6 @@ func (c chunkLoad) writeIfMissing(ctx context.Context) (written bool, err error)
 	return false, err
 }
 
-func (c chunkLoad) newFilter() *upload.Filter {
-	return &upload.Filter{Chunk: c.chunk.Position, Settled: c.load.partitions.Settled(c.chunk)}
-}
-
 func (c chunkLoad) markGivenUp(ctx context.Context) error {
 	if err := c.load.ensureLostRecorded(ctx, c.session); err != nil {
 		return err
@@ -146,32 +131,6 @@ func (c chunkLoad) markGivenUp(ctx context.Context) error {
 		return err
 	}
 	return c.commit(ctx, c.emptyMarker(markers.Notes{}))
-}
-
-// markUnread commits a chunk whose rows are all left out. It needs no file.
-func (c chunkLoad) markUnread(ctx context.Context, filter *upload.Filter) (err error) {
-	var notes markers.Notes
-	if notes.Others, err = loss.CountOthers(ctx, c.session, c.load.table, c.load.spec.Layout, c.chunk); err != nil {
-		return err
-	}
-	if err := c.awaitTurn(ctx); err != nil {
-		return err
-	}
-	if notes.Serial, err = c.begin(ctx); err != nil {
-		return err
-	}
-	if notes.LeftOut, err = c.recordLeftOut(ctx, filter); err != nil {
-		return err
-	}
-	return c.commitRows(ctx, markers.Outcome{}, notes)
-}
-
-// recordLeftOut adds the sums of a filter's withdrawn rows to the transaction.
-func (c chunkLoad) recordLeftOut(ctx context.Context, filter *upload.Filter) (markers.LeftOut, error) {
-	if !c.load.recordsRemoved {
-		return filter.LeftOut, nil
-	}
-	return filter.LeftOut, filter.Withdrawn.InsertLeftOut(ctx, c.session, c.load.table.Claim)
 }
 
 // awaitTurn returns once every earlier chunk has committed.
@@ -283,24 +242,6 @@ func (c chunkLoad) sendRows(ctx context.Context, send sender, meter io.Writer) (
 		err = cmp.Or(context.Cause(ctx), err)
 	}
 	return outcome, notes, err
-}
-
-// sendKept sends the rows that the table is to get, and accounts for the others.
-func (c chunkLoad) sendKept(ctx context.Context, send sender, u upload.Upload, rows io.Reader) (outcome markers.Outcome, leftOut markers.LeftOut, err error) {
-	t, filter := c.load, c.newFilter()
-	removals := t.view.Removals()
-	if !removals.Remains(c.chunk).IsWhole() || len(filter.Settled) > 0 {
-		u.Filter = filter
-	}
-	filter.Fates = t.options.Stage.ReadFates(ctx, c.chunk, t.spec.Layout, removals)
-	defer filter.Fates.Close()
-	if outcome, err = send(ctx, u, c.chunk, rows); err == nil {
-		err = filter.Fates.Verify()
-	}
-	if err == nil {
-		leftOut, err = c.recordLeftOut(ctx, filter)
-	}
-	return outcome, leftOut, err
 }
 
 // begin starts a transaction on a table that still has its rows, and returns the table's NextSerial.

@@ -3,8 +3,10 @@ package loss
 import (
 	"context"
 	"errors"
+	"iter"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
@@ -14,6 +16,12 @@ import (
 
 // latest is the stage as the view last read it. Removals may be recorded at any time, and are carried out at once.
 type latest struct {
+	// reading lets one caller at a time read the stage, and reads counts those that have begun.
+	reading sync.Mutex
+	reads   atomic.Int64
+	// lastRead is the number of the last that succeeded.
+	lastRead int64
+
 	mu      sync.Mutex
 	summary *stage.Summary
 	// expiredChunks counts each shard's chunks before the first batch that is kept. It is nil until it is needed.
@@ -31,16 +39,23 @@ func (v *View) latestSummary() *stage.Summary {
 
 // RereadRemovals reads the stage again, and reports whether it has more removals than some that were used.
 func (v *View) RereadRemovals(ctx context.Context, used stage.Removals) (grown bool, err error) {
-	v.latest.mu.Lock()
-	defer v.latest.mu.Unlock()
-	sum, err := v.Stage.Read(ctx)
-	if err != nil {
-		return false, err
+	begun := v.latest.reads.Load()
+	v.latest.reading.Lock()
+	defer v.latest.reading.Unlock()
+	if v.latest.lastRead <= begun { // or else another caller's read began after this call, and will do
+		number := v.latest.reads.Add(1)
+		sum, err := v.Stage.Read(ctx)
+		if err != nil {
+			return false, err
+		}
+		v.latest.lastRead = number
+		if sum.Spec.ID == v.Summary.Spec.ID && isOther(sum.Removals, v.Removals()) {
+			v.latest.mu.Lock()
+			v.latest.summary, v.latest.expiredChunks = sum, nil
+			v.latest.mu.Unlock()
+		}
 	}
-	if sum.Spec.ID == v.Summary.Spec.ID && isOther(sum.Removals, v.latest.summary.Removals) {
-		v.latest.summary, v.latest.expiredChunks = sum, nil
-	}
-	return isOther(v.latest.summary.Removals, used), nil
+	return isOther(v.Removals(), used), nil
 }
 
 // RereadRemovalsOf is RereadRemovals with the horizon that any stage has announced for a table.
@@ -92,14 +107,40 @@ func (v *View) FirstKept(ctx context.Context, shard int) (stage.Position, error)
 
 // keptMarkers returns a table's markers from its FirstKept chunk on.
 func (v *View) keptMarkers(ctx context.Context, s *conn.Session, t *target.Table) ([]markers.Marker, error) {
-	if t.Progress.Last().Batch < v.latestSummary().FirstKeptBatch() && v.Removals().Horizon > 0 {
-		return nil, nil
-	}
 	first, err := v.FirstKept(ctx, t.Shard)
 	if err != nil {
 		return nil, err
 	}
 	return markers.Read(ctx, s, t.Claim, first.Number, v.Stage, t.Shard)
+}
+
+// markersBackwards yields a table's markers against the order of their commits, until the rest have expired.
+// It reads ever more of them, since a search mostly ends after a few.
+func (v *View) markersBackwards(ctx context.Context, s *conn.Session, t *target.Table) iter.Seq2[markers.Marker, error] {
+	return func(yield func(markers.Marker, error) bool) {
+		newest, last := t.Progress.Newest, t.Progress.Last()
+		if newest.SkipsCleaned() || !yield(newest, nil) {
+			return
+		}
+		next := newest.CommitOrder - 1
+		for count, isAll := int64(4), false; !isAll; count *= 4 {
+			from := max(last.Number-count, 1)
+			recorded, err := markers.Read(ctx, s, t.Claim, from, v.Stage, t.Shard)
+			if err != nil {
+				yield(markers.Marker{}, err)
+				return
+			}
+			isAll = from == 1 || len(recorded) > 0 && recorded[0].Batch < v.latestSummary().FirstKeptBatch()
+			for m := range newestFirst(recorded) {
+				if m.CommitOrder == next || m.CommitOrder < next && isAll {
+					if !yield(m, nil) {
+						return
+					}
+					next = m.CommitOrder - 1
+				}
+			}
+		}
+	}
 }
 
 // RemovedRows counts the rows of a table that retention and withdrawal have taken.

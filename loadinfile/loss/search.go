@@ -52,22 +52,7 @@ func (x *Search) Newest(ctx context.Context) ([]target.LostChunk, error) {
 	if !x.table.Progress.IsStarted() {
 		return nil, nil
 	}
-	newest := x.table.Progress.Newest
-	lost, err := x.among(ctx, func(yield func(markers.Marker, error) bool) {
-		if newest.SkipsCleaned() || !yield(newest, nil) {
-			return
-		}
-		recorded, err := x.view.keptMarkers(ctx, x.session, x.table)
-		if err != nil {
-			yield(markers.Marker{}, err)
-			return
-		}
-		for m := range newestFirst(recorded) {
-			if m.CommitOrder < newest.CommitOrder && !yield(m, nil) {
-				return
-			}
-		}
-	})
+	lost, err := x.among(ctx, x.view.markersBackwards(ctx, x.session, x.table))
 	if err != nil {
 		return nil, err
 	}
