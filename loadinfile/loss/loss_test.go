@@ -95,7 +95,7 @@ func TestAnEmptiedTableIsRefusedOnlyWhileItsChunksAreStaged(t *testing.T) {
 	st, sum := f.Open(t)
 	cleaning, err := upkeep.NewCleaning(t.Context(), st, sum, false)
 	tt.Check(t, err)
-	_, err = loadinfile.Clean(t.Context(), cleaning, sum.Spec, f.Databases(t), nil)
+	_, err = loadinfile.Clean(t.Context(), cleaning, sum.Spec, f.Databases(t), nil, loadinfile.AllTables)
 	tt.Check(t, err)
 	f.DB.Exec(t, "TRUNCATE access_log")
 	f.Add(t, "b", 1, 100)

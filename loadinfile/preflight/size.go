@@ -51,6 +51,10 @@ func (c *Checker) checkSizes(ctx context.Context, schema *target.Schema, limits 
 	if len(limits) == 0 {
 		return nil
 	}
+	sum, err := c.Plan.Stage.Read(ctx)
+	if err != nil {
+		return err
+	}
 	largest := make([]int64, len(limits))
 	for _, t := range schema.Tables {
 		if !c.Plan.Selected(t) {
@@ -65,7 +69,7 @@ func (c *Checker) checkSizes(ctx context.Context, schema *target.Schema, limits 
 				break // The load meets it too, and stops that table alone.
 			}
 			for i, limit := range limits {
-				if chunk.StageID == schema.Spec.ID && !loaded.Has(chunk.Number) {
+				if chunk.StageID == schema.Spec.ID && !loaded.Has(chunk.Number) && !sum.Removals.RemovesAll(chunk) {
 					largest[i] = max(largest[i], limit.estimate(chunk))
 				}
 			}
