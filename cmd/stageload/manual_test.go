@@ -9,8 +9,10 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"stageload/loadinfile/mysqltest"
 	"stageload/scripts/loggen"
@@ -244,16 +246,41 @@ func followGettingStarted(t *testing.T, r *reader, page string) {
 
 func followNginxFromCron(t *testing.T, r *reader, page string) {
 	const count = "SELECT CONCAT(COUNT(*), ' ', COUNT(DISTINCT url)) FROM logs.access_log"
-	r.write(t, "web1", "/var/log/nginx/access.log.2.gz", gzipText(t, tt.Lines("monday", 1, 100)))
-	r.write(t, "web1", "/var/log/nginx/access.log", tt.Lines("tuesday", 1, 100))
-	crontab := r.follow(t, page)
+	daysAgo := func(days, lines int) string {
+		return onDay(time.Now().AddDate(0, 0, -days).Format("02/Jan/2006"), tt.Lines(strconv.Itoa(days), 1, lines))
+	}
+	setUp, mishaps, _ := strings.Cut(readText(t, filepath.Join(manualFolder, page)), "\n## ")
+	r.write(t, "web1", "/var/log/nginx/access.log.3.gz", gzipText(t, daysAgo(40, 100)))
+	r.write(t, "web1", "/var/log/nginx/access.log.2.gz", gzipText(t, daysAgo(3, 100)))
+	r.write(t, "web1", "/var/log/nginx/access.log", daysAgo(2, 100))
+	crontab := r.followSection(t, page, setUp)
 	r.wantRows(t, count, "200 200")
 
-	// The log gains 50 lines and is rotated before cron's next run.
-	r.write(t, "web1", "/var/log/nginx/access.log.1", tt.Lines("tuesday", 1, 150))
-	r.write(t, "web1", "/var/log/nginx/access.log", tt.Lines("wednesday", 1, 30))
+	// The log gains 50 lines and is rotated before cron's next run, and someone leaves a file beside it.
+	r.write(t, "web1", "/var/log/nginx/access.log.1", daysAgo(2, 150))
+	r.write(t, "web1", "/var/log/nginx/access.log", daysAgo(1, 30))
+	r.write(t, "web1", "/var/log/nginx/access.log.test", daysAgo(5, 7))
 	r.cron(t, "web1", crontab)
-	r.wantRows(t, count, "280 280")
+	r.wantRows(t, count, "287 287")
+
+	withdrawing, recovering, _ := strings.Cut(mishaps, "If the stage is lost")
+	r.followSection(t, page, withdrawing)
+	tt.Check(t, os.RemoveAll(r.path("web1", recipeStage)))
+	r.followSection(t, page, recovering)
+	r.write(t, "web1", "/var/log/nginx/access.log", daysAgo(1, 40))
+	r.cron(t, "web1", crontab)
+	r.wantRows(t, count, "290 290")
+}
+
+func TestManualAndTheCrontabExampleAgree(t *testing.T) {
+	example := readScript(t, "crontab.example")
+	for _, kind := range []string{"sql", "yaml", "crontab"} {
+		for line := range strings.Lines(codeBlock(t, cronRecipe, kind)) {
+			if !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "CREATE USER") && !strings.Contains(example, line) {
+				t.Errorf("scripts/crontab.example lacks %q", line)
+			}
+		}
+	}
 }
 
 func followSeveralHosts(t *testing.T, r *reader, page string) {
