@@ -23,6 +23,10 @@ type shape struct {
 	dropped                   func(file, line int) bool
 	// check is a constraint that the tables get once they have the first log.
 	check string
+	// logs are 6 of killLines unless they are set.
+	logs workload
+	// upkeep is an operation to be killed in, before the job goes on.
+	upkeep func(*killJob)
 }
 
 const (
@@ -30,7 +34,7 @@ const (
 	killStride = 750
 )
 
-var shapes = []shape{
+var loadShapes = []shape{
 	{name: "id key"},
 	{
 		name:    "sorted key with duplicates",
@@ -55,6 +59,7 @@ type killLoop struct {
 	crashAt int // the count of kills from which the server is due to crash
 
 	kills, afterProgress, overlapped   byCommand
+	within                             byCommand // by the name of an upkeep shape
 	jobs, rows, crashes, discrepancies int
 }
 
@@ -85,15 +90,29 @@ func TestRandomKills(t *testing.T) {
 	goal, seed := numberIn(t, "STAGELOAD_TEST_KILLS", 40), numberIn(t, "STAGELOAD_TEST_SEED", 1)
 	l := &killLoop{
 		random: rand.New(rand.NewPCG(uint64(seed), 0)), server: mysqltest.Own(t), crashAt: min(goal, killsPerCrash) / 2,
-		kills: byCommand{}, afterProgress: byCommand{}, overlapped: byCommand{},
+		kills: byCommand{}, afterProgress: byCommand{}, overlapped: byCommand{}, within: byCommand{},
 	}
-	for ; (l.kills.total() < goal || l.jobs < len(shapes)) && l.discrepancies < len(shapes); l.jobs++ {
-		s := shapes[l.jobs%len(shapes)]
-		if !t.Run(s.name, func(t *testing.T) { l.job(t, s) }) {
-			l.discrepancies++
-		}
+	shapes := slices.Concat(loadShapes, upkeepShapes)
+	for i := 0; (l.kills.total() < goal || i < len(shapes)) && l.discrepancies < len(shapes); i++ {
+		l.play(t, shapes[i%len(shapes)])
 	}
 	t.Logf("seed %d, server %s\n%s", seed, l.server.Database(t).Strings(t, "SELECT VERSION()")[0], l)
+}
+
+// play runs a job of a shape, and more if no kill has yet been within its upkeep.
+func (l *killLoop) play(t *testing.T, s shape) {
+	const tries = 10
+	for range tries {
+		jobs := l.jobs
+		if !t.Run(s.name, func(t *testing.T) { l.job(t, s) }) {
+			l.discrepancies++
+			return
+		}
+		if isFilteredOut := l.jobs == jobs; isFilteredOut || s.upkeep == nil || l.within[s.name] > 0 {
+			return
+		}
+	}
+	t.Errorf("in %d jobs, no kill was within %s", tries, s.name)
 }
 
 func numberIn(t *testing.T, variable string, fallback int) int {
@@ -109,16 +128,22 @@ func (l *killLoop) String() string {
 	return fmt.Sprintf(`kills             %s
   after progress  %s
   beside another  %s
+  within upkeep   %s
 jobs              %d
 rows              %d
 server crashes    %d
-discrepancies     %d`, l.kills, l.afterProgress, l.overlapped, l.jobs, l.rows, l.crashes, l.discrepancies)
+discrepancies     %d`, l.kills, l.afterProgress, l.overlapped, l.within, l.jobs, l.rows, l.crashes, l.discrepancies)
 }
 
 // job ends when a run has got to its end.
 func (l *killLoop) job(t *testing.T, s shape) {
 	tables := cmp.Or(s.tables, 2)
-	w := workload{files: 6, lines: killLines, stride: killStride, dropped: s.dropped, indexes: tables}
+	w := s.logs
+	if w.files == 0 {
+		w = workload{files: 6, lines: killLines, stride: killStride}
+	}
+	w.dropped, w.indexes = s.dropped, tables
+	l.jobs++
 	w.write(t)
 	db := l.server.Database(t)
 	staging := slices.Concat([]string{"--shards", strconv.Itoa(tables), "--chunk-size", "8KiB", "--part-size", "1", "--tmp-dir", "."}, s.staging)
@@ -128,6 +153,9 @@ func (l *killLoop) job(t *testing.T, s shape) {
 		for _, table := range db.Strings(t, "SHOW TABLES LIKE 'access_log%'") {
 			db.Exec(t, "ALTER TABLE "+table+" ADD CHECK ("+s.check+")")
 		}
+	}
+	if s.upkeep != nil {
+		s.upkeep(&killJob{T: t, loop: l, name: s.name, db: db, staging: staging, loading: loading})
 	}
 	run := slices.Concat([]string{"run", "*.log"}, staging, loading, s.onlyRun)
 	commands := [][]string{

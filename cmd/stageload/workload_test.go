@@ -21,6 +21,8 @@ type workload struct {
 	// stride is by how much each file's line numbers, and so its clients and times, are ahead of
 	// those of the file before.
 	stride int
+	// daily dates each file a day after the one before, from 5 March 2024 on.
+	daily bool
 	// dropped picks the lines that are to become no row, by file and line from 1. It may be nil.
 	dropped func(file, line int) bool
 	indexes int // over all tables
@@ -42,7 +44,11 @@ var (
 
 func (w workload) text(file, firstLine, lastLine int) string {
 	ahead := (file - 1) * w.stride
-	return tt.Lines(strconv.Itoa(file), ahead+firstLine, ahead+lastLine)
+	text := tt.Lines(strconv.Itoa(file), ahead+firstLine, ahead+lastLine)
+	if w.daily {
+		return onDay(fmt.Sprintf("%02d/Mar/2024", 4+file), text)
+	}
+	return text
 }
 
 // write moves the test to a new folder that has the logs.
