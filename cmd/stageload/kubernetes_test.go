@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -20,19 +21,25 @@ import (
 
 	"stageload/loadinfile/mysqltest"
 	"stageload/scripts/servertest"
+	"stageload/stage/store"
 	"stageload/stage/store/storetest"
 	tt "stageload/transform/transformtest"
 )
 
-// kubeObject is as much of a ConfigMap or a Job as decides what stageload is told.
+// kubeObject is as much of a ConfigMap, Job or CronJob as decides what stageload is told.
 type kubeObject struct {
 	Kind string
 	Data map[string]string
 	Spec struct {
-		Completions int
-		Template    struct {
-			Spec struct{ Containers []kubeContainer }
-		}
+		kubeJob
+		JobTemplate struct{ Spec kubeJob }
+	}
+}
+
+type kubeJob struct {
+	Completions int
+	Template    struct {
+		Spec struct{ InitContainers, Containers []kubeContainer }
 	}
 }
 
@@ -44,9 +51,9 @@ type kubeContainer struct {
 	}
 }
 
-func readManifest[T kubeObject | json.RawMessage](t *testing.T) []T {
+func readManifest[T kubeObject | json.RawMessage](t *testing.T, name string) []T {
 	t.Helper()
-	text, err := yaml.YAMLToJSON([]byte(readScript(t, "kubernetes/jobs.yaml")))
+	text, err := yaml.YAMLToJSON([]byte(readScript(t, "kubernetes/"+name)))
 	tt.Check(t, err)
 	var list struct{ Items []T }
 	tt.Check(t, json.Unmarshal(text, &list))
@@ -54,23 +61,46 @@ func readManifest[T kubeObject | json.RawMessage](t *testing.T) []T {
 }
 
 func TestTheManifestsCommandsLoadTheLogs(t *testing.T) {
-	binary, bucket := program(t), storetest.S3(t).Folder(t)
+	bucket := storetest.S3(t).Folder(t)
 	db, w := mysqltest.One(t).Database(t), workload{files: 2, lines: 100, indexes: 4}
 	w.upload(t, bucket+"/logs")
 	inFolder(t)
-	for _, object := range readManifest[kubeObject](t) {
+	for _, object := range readManifest[kubeObject](t, "jobs.yaml") {
 		for name, text := range object.Data {
 			text = strings.NewReplacer("s3://bucket", bucket, "shards: 100", "shards: 4\npart-size: 1").Replace(text)
 			tt.Check(t, os.WriteFile(name, []byte(text), 0o600))
 		}
-		for index := range object.Spec.Completions {
-			pod := object.Spec.Template.Spec.Containers[0].command(binary, index, map[string]string{"dsn": db.DSN})
-			if output, err := pod.CombinedOutput(); err != nil {
-				t.Fatalf("%s: %v\n%s", pod, err, output)
+		object.Spec.run(t, db.DSN)
+	}
+	w.wantIn(t, db)
+}
+
+func TestEachPodOfTheCronJobRecoversTheStage(t *testing.T) {
+	bucket, db := storetest.S3(t).Folder(t), mysqltest.One(t).Database(t)
+	objects := readManifest[kubeObject](t, "cronjob.yaml")
+	// The test's logs are older than 30 days.
+	jobFile := strings.NewReplacer("s3://bucket", bucket, "/tmp/", "", "30d", "1200mo").Replace(objects[0].Data["job.yaml"])
+	hourly := objects[2].Spec.JobTemplate.Spec
+	for i, job := range []kubeJob{objects[1].Spec.kubeJob, hourly, hourly} {
+		w := workload{files: i + 1, lines: 100, indexes: 1}
+		storetest.Put(t, store.New(), fmt.Sprint(bucket, "/logs/", w.files, ".log"), []byte(w.text(w.files, 1, w.lines)))
+		inFolder(t, "job.yaml", jobFile)
+		job.run(t, db.DSN)
+		w.wantIn(t, db)
+	}
+}
+
+// run runs the containers of each pod in turn.
+func (j kubeJob) run(t *testing.T, dsn string) {
+	t.Helper()
+	for index := range j.Completions {
+		for _, container := range slices.Concat(j.Template.Spec.InitContainers, j.Template.Spec.Containers) {
+			cmd := container.command(program(t), index, map[string]string{"dsn": dsn})
+			if output, err := cmd.CombinedOutput(); err != nil {
+				t.Fatalf("%s: %v\n%s", cmd, err, output)
 			}
 		}
 	}
-	w.wantIn(t, db)
 }
 
 // command is what a pod would run, with the current folder in place of the ConfigMap's.
@@ -88,8 +118,13 @@ func (c kubeContainer) command(binary string, index int, secret map[string]strin
 
 func TestAnAPIServerAcceptsTheManifest(t *testing.T) {
 	api := startAPIServer(t)
-	paths := map[string]string{"ConfigMap": "/api/v1/namespaces/default/configmaps", "Job": "/apis/batch/v1/namespaces/default/jobs"}
-	objects, texts := readManifest[kubeObject](t), readManifest[json.RawMessage](t)
+	paths := map[string]string{
+		"ConfigMap": "/api/v1/namespaces/default/configmaps",
+		"Job":       "/apis/batch/v1/namespaces/default/jobs",
+		"CronJob":   "/apis/batch/v1/namespaces/default/cronjobs",
+	}
+	objects := append(readManifest[kubeObject](t, "cronjob.yaml"), readManifest[kubeObject](t, "jobs.yaml")...)
+	texts := append(readManifest[json.RawMessage](t, "cronjob.yaml"), readManifest[json.RawMessage](t, "jobs.yaml")...)
 	for i, object := range objects {
 		tt.Check(t, api.request(http.MethodPost, paths[object.Kind]+"?dryRun=All&fieldValidation=Strict", texts[i]))
 	}
