@@ -334,7 +334,7 @@ func TestTheCopyHasNoLinesAndDoesWithoutThem(t *testing.T) {
 }
 
 func TestRecoverTheStagesOfTheFirstRelease(t *testing.T) {
-	for name, inputs := range map[string]string{"web": "in/access.log*", "zeros": "--config job.yaml"} {
+	for name, inputs := range map[string]string{"web": "in/access.log*", "zeros": "in --config job.yaml"} {
 		t.Run(name, func(t *testing.T) {
 			inReleasedJob(t, name)
 			p := scenario{t, releasedDatabase(t, mysqltest.One(t))}

@@ -4,15 +4,11 @@
 package ledgercopy
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"sync"
 
-	"github.com/klauspost/compress/zstd"
 	"github.com/zeebo/xxh3"
 
 	"stageload/stage"
@@ -57,7 +53,6 @@ type Document struct {
 	// Hash is the same for two documents if and only if they say the same.
 	Hash    string
 	content content
-	text    []byte // the content as JSON
 }
 
 // content has one of its fields set.
@@ -75,7 +70,7 @@ func newDocument(c content) (Document, error) {
 	}
 	hasher := chunk.NewHasher()
 	hasher.Add(text)
-	d.text, d.Hash = text, hasher.Sum()
+	d.Hash = hasher.Sum()
 	switch {
 	case c.Entry != nil:
 		d.Key = EntryKey(c.Entry.Number)
@@ -128,53 +123,4 @@ func ReadLost(ctx context.Context, st *stage.Stage) (map[Key]Document, error) {
 		documents[d.Key] = d
 	}
 	return documents, nil
-}
-
-var (
-	encoder = sync.OnceValues(func() (*zstd.Encoder, error) {
-		return zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBetterCompression), zstd.WithEncoderConcurrency(1), zstd.WithLowerEncoderMem(true))
-	})
-	decoder = sync.OnceValues(func() (*zstd.Decoder, error) {
-		return zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(1<<32))
-	})
-)
-
-// Encode returns the document as compressed JSON.
-func (d Document) Encode() ([]byte, error) {
-	e, err := encoder()
-	if err != nil {
-		return nil, err
-	}
-	return e.EncodeAll(d.text, nil), nil
-}
-
-// Decode reads what Encode has returned for a key.
-func Decode(key Key, encoded []byte) (Document, error) {
-	d, err := decode(encoded)
-	if err == nil && d.Key != key {
-		err = errors.New("it holds " + d.Key.String())
-	}
-	if err != nil {
-		return Document{}, fmt.Errorf("%w: the copy of %s cannot be read (%w); if a later stageload wrote it, upgrade this one, "+
-			"and otherwise restore the marker tables from a backup", stage.ErrRefused, key, err)
-	}
-	return d, nil
-}
-
-func decode(encoded []byte) (Document, error) {
-	d, err := decoder()
-	if err != nil {
-		return Document{}, err
-	}
-	text, err := d.DecodeAll(encoded, nil)
-	if err != nil {
-		return Document{}, err
-	}
-	var c content
-	strict := json.NewDecoder(bytes.NewReader(text))
-	strict.DisallowUnknownFields()
-	if err := strict.Decode(&c); err != nil {
-		return Document{}, err
-	}
-	return newDocument(c)
 }

@@ -1,6 +1,7 @@
 package ledgercopy
 
 import (
+	"encoding/json"
 	"reflect"
 	"slices"
 	"strings"
@@ -49,35 +50,32 @@ func TestEveryTextIsAllowedOrDropped(t *testing.T) {
 		}
 	}
 	d, err := newDocument(c)
-	if err != nil || strings.Contains(string(d.text), canary) {
-		t.Errorf("the copy is %s, %v", d.text, err)
+	if text, _ := json.Marshal(d.content); err != nil || len(text) == 0 || strings.Contains(string(text), canary) {
+		t.Errorf("the copy is %s, %v", text, err)
 	}
 	if c.Manifest.Chunks[0].FirstKey[0] != canary || c.Entry.Parts[0][0].From.State != canary {
 		t.Error("the stage's own documents were changed")
 	}
 	if again, err := newDocument(d.content); err != nil || again.Hash != d.Hash {
-		t.Errorf("a recovered document has another copy: %s, %v", again.text, err)
+		t.Errorf("a recovered document has another copy: %+v, %v", again, err)
 	}
 }
 
 func FuzzDecode(f *testing.F) {
 	f.Add([]byte(`{"entry":{"version":2,"number":1}}`))
-	f.Add([]byte(`{"manifest":{"version":2,"batch":1,"part":1,"chunks":[{"shard":0}]}}`))
+	f.Add([]byte(`{"manifest":{"version":2,"batch":1,"part":1,"chunks":[{"file":"*"}]},"hashes":["a"],"checksums":[1],"sizes":[[1,2]],"ids":[[1,0]],"shards":[3]}`))
 	f.Add([]byte(`{"lost":[{"shard":1}]}`))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		encoded, err := Document{text: text}.Encode()
-		if err != nil {
-			t.Fatal(err)
-		}
-		d, err := decode(encoded)
+		d, err := parse(text)
 		if err != nil {
 			return
 		}
-		if encoded, err = d.Encode(); err != nil {
+		body, err := d.Encode()
+		if err != nil {
 			t.Fatal(err)
 		}
-		if again, err := Decode(d.Key, encoded); err != nil || again.Hash != d.Hash {
-			t.Errorf("%s became %s, %v", d.text, again.text, err)
+		if again, err := Decode(d.Key, body); err != nil || again.Key != d.Key {
+			t.Errorf("%s became %+v, %v", text, again, err)
 		}
 	})
 }
