@@ -99,8 +99,11 @@ func TestMetricsFile(t *testing.T) {
 	wantMetrics(t, map[string]int64{"inputs_set_aside": 1, "backlog_rows": 0, "load newest_row": at(3).Unix(), "load last_success": noon.Unix()})
 	do(9, "load", "--metrics-file=nowhere/web.prom").want(t, 1, "--metrics-file nowhere/web.prom was not written")
 	do(9, "load", "--metrics-file=staged").want(t, 1, "it is not a plain file")
-
 	t.Run("promtool", func(t *testing.T) { checkWithPromtool(t, readText(t, "web.prom")) })
+
+	tt.Check(t, os.RemoveAll("staged"))
+	do(10, "run").want(t, 3)
+	wantMetrics(t, map[string]int64{"load last_run_exit_code": 3, "load last_success": noon.Unix(), "staged_rows": unknown})
 }
 
 func checkWithPromtool(t *testing.T, metrics string) {

@@ -87,6 +87,20 @@ func TestRawRejectsRoundTrip(t *testing.T) {
 			p.fixAndLoad("--header 2", "two.tsv", "x", "")
 			p.wantValues(notes, "1=a", "2=b", "3=NULL", "4=NULL")
 		},
+		"a recovered stage": func(p scenario) {
+			p.write("job.yaml", notesJob)
+			p.write("a.csv", "n,note\n1,a\nx2,b\n")
+			p.call("run a.csv --config job.yaml", 0)
+			tt.Check(p.T, os.RemoveAll("staged"))
+			p.call("recover", 0)
+			addToFile(p.T, "a.csv", "x3,c\n")
+			p.call("run a.csv", 0)
+			p.call("rejects --raw", 4, "n,note\nx3,c\n", "transform --repair")
+			p.call("trace 1000000003", 0, "rejected  ", "text      x2,b")
+			p.call("transform --repair a.csv", 0)
+			p.fixAndLoad("", "fixed.csv", "x", "")
+			p.wantValues(notes, "1=a", "2=b", "3=c")
+		},
 		"a header too long to keep": func(p scenario) {
 			p.write("job.yaml", notesJob)
 			p.write("a.csv", "n,"+strings.Repeat(" ", 2000)+"note\n1,a\nx2,b\n")

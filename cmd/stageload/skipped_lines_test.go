@@ -20,7 +20,7 @@ func TestSkippedLinesAreListed(t *testing.T) {
 	}
 	list()
 	call(t, "rejects", "--passed-over").want(t, 0, "a.csv:2: passed over\n    Staff\n")
-	if got := call(t, "rejects", "--raw").want(t, 0).stdout; got != "bad\n" {
+	if got := call(t, "rejects", "--raw").want(t, 0).stdout; got != long+"\nStaff\nk,v\nbad\n" {
 		t.Errorf("the rejects are %q", got)
 	}
 	tt.Check(t, os.Remove(inStage("parts/*/rejects.*")[0]))

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -120,7 +121,9 @@ func (w *rejectWalk) readKept(ctx context.Context, m *stage.Manifest) (map[strin
 	}
 	byURL := map[string][]reject{}
 	for kept, err := range w.files.Stage.KeptLines(ctx, w.files.Summary, m, 0) {
-		if err != nil {
+		if errors.Is(err, stage.ErrDamaged) {
+			return w.lostRejects(m, headings), nil
+		} else if err != nil {
 			return nil, err
 		}
 		h := headings[kept.URL]
@@ -140,6 +143,19 @@ func (w *rejectWalk) readKept(ctx context.Context, m *stage.Manifest) (map[strin
 		byURL[kept.URL] = append(byURL[kept.URL], r)
 	}
 	return byURL, nil
+}
+
+// lostRejects stands in for the rejects of a part whose files are gone, as they are after recover.
+func (w *rejectWalk) lostRejects(m *stage.Manifest, headings map[string]*keptHeading) map[string][]reject {
+	byURL := map[string][]reject{}
+	for _, o := range m.Inputs {
+		headings[o.URL].isUnsure = true
+		if first, _ := o.LineRange(); o.Taken() && o.Rejects > 0 && !w.files.Summary.Removals.HasFile(o.File) {
+			why := fmt.Sprintf("the stage has lost the %d rejects from here on; stageload transform --repair INPUT makes them again", o.Rejects)
+			byURL[o.URL] = []reject{{url: o.URL, record: record{line: first}, missing: why}}
+		}
+	}
+	return byURL
 }
 
 // markFaults keeps a line with undecodable bytes a reject until it is fixed.
