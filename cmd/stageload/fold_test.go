@@ -120,3 +120,28 @@ func TestAStageFoldsInAnyStore(t *testing.T) {
 		})
 	}
 }
+
+func TestAReleasedStageFolds(t *testing.T) {
+	inReleasedJob(t, "web")
+	db := releasedDatabase(t, mysqltest.One(t))
+	for line := 176; line <= 183; line++ {
+		addToFile(t, "in/access.log", tt.Lines("web", line, line))
+		call(t, "run", "--clean", "in/access.log*", "--dsn", db.DSN).want(t, 0)
+	}
+	if entry := string(fileBytes(t, "staged/ledger/00000001.json")); !strings.HasPrefix(entry, `{"version": 2`) {
+		t.Errorf("the first release would read this as a ledger of one batch: %.40s", entry)
+	}
+	checkpoints, _ := filepath.Glob("staged/checkpoint-*")
+	for _, name := range checkpoints {
+		tt.Check(t, os.Remove(name))
+	}
+	wantWebLines(t, db, 183)
+	call(t, "rejects").want(t, 0, "access.log:61: ", "junk")
+	call(t, "verify", "--dsn", db.DSN).want(t, 0, "183 rows")
+
+	tt.Check(t, os.RemoveAll("staged/packs"))
+	call(t, "status").want(t, 4, "stageload recover")
+	call(t, "recover", "--dsn", db.DSN).want(t, 0)
+	call(t, "run", "--clean", "in/access.log*", "--dsn", db.DSN).want(t, 0, "nothing new")
+	call(t, "verify", "--dsn", db.DSN).want(t, 0, "183 rows")
+}

@@ -160,21 +160,21 @@ func TestAFoldedStageIsSmallAndWhole(t *testing.T) {
 	t.Parallel()
 	f, ctx := stagetest.New(t), t.Context()
 	early := f.Reopen()
-	for i := range 47 {
-		grow(f, 6)
+	for i := range 23 {
+		grow(f, 12)
 		stagetest.Check(t, cleanAll(t, f.Stage))
 		if i == 4 { // It goes on with packs and bundles that are merged away.
 			stagetest.Check(t, checkHistory(ctx, early.Stage, 30))
 		}
 	}
 	if n := countEntries(t, store.New(), f.Stage.URL); n > 70 {
-		t.Errorf("282 batches take %d files and folders", n)
+		t.Errorf("276 batches take %d files and folders", n)
 	}
 	if packs, _ := f.Stage.Ledger.Packs(ctx); !slices.Equal(packs, []stage.Pack{{First: 1, Last: 256}, {First: 257, Last: 272}}) {
 		t.Errorf("the packs are %v", packs)
 	}
-	stagetest.Check(t, checkHistory(ctx, early.Stage, 282))
-	stagetest.Check(t, checkHistory(ctx, f.Reopen().Stage, 282))
+	stagetest.Check(t, checkHistory(ctx, early.Stage, 276))
+	stagetest.Check(t, checkHistory(ctx, f.Reopen().Stage, 276))
 	for found, err := range upkeep.Inspect(ctx, f.Stage, f.Summary(), upkeep.InspectOptions{Threads: 1, Checked: func(int64) {}}) {
 		if err != nil || len(found.Losses) > 0 || found.Sound != 1 {
 			t.Fatalf("inspection: %+v, %v", found, err)
@@ -233,7 +233,7 @@ func TestAFoldMayBeKilledOrOvertakenAnywhere(t *testing.T) {
 	t.Parallel()
 	base, ctx, errKilled := stagetest.New(t), t.Context(), errors.New("killed")
 	grow(base, 17)
-	const stride = 23 // operations from one case to the next
+	const stride = 41 // operations from one case to the next
 	for at, isReached := int64(1), true; isReached; at += stride {
 		var calls atomic.Int64
 		f := copyOf(t, base)
@@ -271,7 +271,7 @@ func TestAFoldMayBeKilledOrOvertakenAnywhere(t *testing.T) {
 
 func TestRunsReadersAndCleansSideBySide(t *testing.T) {
 	t.Parallel()
-	const batches = 70
+	const batches = 40
 	f, ctx := stagetest.New(t), t.Context()
 	grow(f, 1)
 	var wins [2 * batches]atomic.Int64

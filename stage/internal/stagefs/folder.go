@@ -87,11 +87,15 @@ func (f Folder) Remove(ctx context.Context, name string) error {
 	return nil
 }
 
-// RemoveIfEmpty relies on the store to refuse a folder that holds anything. S3 has no folders.
+// RemoveIfEmpty relies on a file system to refuse a folder that holds anything. S3 has no folders, but
+// some of its stand-ins keep empty ones, and what they do with a full one is not known.
 func (f Folder) RemoveIfEmpty(ctx context.Context) {
-	if !strings.HasPrefix(f.URL, "s3://") {
-		_ = f.Store.Remove(ctx, f.URL)
+	if strings.HasPrefix(f.URL, "s3://") {
+		if files, err := f.List(ctx); err != nil || len(files) > 0 {
+			return
+		}
 	}
+	_ = f.Store.Remove(ctx, f.URL)
 }
 
 // ReadError says that reading the stage has failed.
