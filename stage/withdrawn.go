@@ -154,7 +154,7 @@ func (s *Stage) ChunksFromFile(ctx context.Context, sum *Summary, shard, file in
 		}
 	}
 	for i, c := range chunks {
-		if len(sum.Pending) == 0 || c.PartID.Compare(sum.Pending[0].ID) < 0 {
+		if len(sum.Pending) == 0 || c.Compare(sum.Pending[0].ID) < 0 {
 			chunks[i].Number = sum.Tables[shard].Chunks - int64(len(chunks)-1-i)
 		}
 	}

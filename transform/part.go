@@ -26,11 +26,12 @@ func (r *run) newPartWork(part stage.Part, spec stage.Spec, s share) *partWork {
 	w := &partWork{run: r, part: part, share: s, isAbandoned: part.Batch.Spec.ID != spec.ID, outcomes: make([]stage.Outcome, len(part.Inputs))}
 	for i, input := range part.Inputs {
 		w.outcomes[i].Input = input
-		if w.isAbandoned {
+		switch {
+		case w.isAbandoned:
 			w.outcomes[i] = input.Judged(stage.LeftOut, "a run with other settings left it out")
-		} else if r.history.IsWithdrawn(input.File) {
+		case r.history.IsWithdrawn(input.File):
 			w.outcomes[i] = input.Judged(stage.LeftOut, "it was withdrawn before it was staged")
-		} else if r.job.Inputs.Exclude.Match(input.URL) {
+		case r.job.Inputs.Exclude.Match(input.URL):
 			w.outcomes[i] = r.history.Excluded(input)
 		}
 	}
