@@ -22,7 +22,7 @@ func TestALoadReadsNoOldManifest(t *testing.T) {
 		p.call("load", 0, "24 rows")
 		tt.Check(p, os.Remove(stageFolder+"/manifests/00000002/00001.json"))
 		p.call("run a.log", 0, "loaded    100 rows")
-		p.call("verify", 4, "00001.json is missing; delete ", "checkpoint-2, then run transform")
+		p.call("verify", 4, "00001.json is missing; run stageload recover", "checkpoint-2, then run transform")
 		tt.Check(p, os.Remove(stageFolder+"/checkpoint-2"))
 		p.call("transform 1.log", 0)
 		p.call("load", 0, "nothing new")
