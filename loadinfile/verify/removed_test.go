@@ -53,8 +53,10 @@ type history struct {
 	kind tableKind
 	// lacksSubtotals has the manifests look like those of format 1.
 	lacksSubtotals bool
-	layout         shards.Layout
-	files, today   int
+	// canDelete says that loaded inputs can be withdrawn. Without ids, no key may then be a duplicate.
+	canDelete    bool
+	layout       shards.Layout
+	files, today int
 	// toldApart are the inputs that the manifests have subtotals for.
 	toldApart  map[int]bool
 	isTampered bool
@@ -79,6 +81,7 @@ func TestRemovedRowsAgainstAModel(t *testing.T) {
 func newHistory(t *testing.T, server *mysqltest.Server, kind tableKind, random *rand.Rand) *history {
 	h := &history{Fixture: loadtest.Empty(t, server, 1), t: t, rand: random, kind: kind, today: 3, toldApart: map[int]bool{}, lacksSubtotals: random.IntN(2) == 0}
 	h.model = model{hasKey: kind.hasKey, rule: kind.rule, refuses: random.IntN(3) == 0 && kind.name != "key"}
+	h.canDelete = kind.hasIDs || kind.hasKey && !h.oneIn(3)
 	h.Job.ChunkSize = []int64{300, 1500, 8000}[random.IntN(3)]
 	h.Job.Settings = setup.Settings{
 		LogFormat: "[$time_local] $status $body_bytes_sent", Shards: 1 + random.IntN(2), ShardBy: "status", PartitionBy: shards.Daily, PrimaryKey: kind.primaryKey, Indexes: []shards.Index{},
@@ -146,8 +149,7 @@ func (h *history) stage() {
 		var rows []row
 		for range 1 + h.rand.IntN(12) {
 			r := row{file: h.files, line: len(rows) + 1, day: max(h.today-h.rand.IntN(spread), h.horizon), key: 200 + h.rand.IntN(30), value: len(h.staged) + len(rows) + 1}
-			// Without ids, an input can be withdrawn only if no other that stays has its keys.
-			for h.kind.name == "key" && slices.ContainsFunc(h.staged, func(o row) bool { return o.day == r.day && o.key == r.key && !h.isRemoved(o) }) {
+			for h.canDelete && !h.kind.hasIDs && slices.ContainsFunc(slices.Concat(h.staged, rows), func(o row) bool { return o.day == r.day && o.key == r.key && !h.isRemoved(o) }) {
 				r.key++
 			}
 			text, rows = text+fmt.Sprintf("[%02d/Mar/2024:10:00:00 +0000] %d %d\n", r.day, r.key, r.value), append(rows, r)
@@ -176,7 +178,7 @@ func (h *history) remove() {
 	for range h.rand.IntN(3) {
 		r := h.staged[len(h.staged)-1-h.rand.IntN(min(len(h.staged), 60))]
 		isPending := h.sent == 0 || r.file > h.staged[h.sent-1].file
-		if !slices.Contains(h.withdrawn, r.file) && (isPending || h.kind.name != "no key") {
+		if !slices.Contains(h.withdrawn, r.file) && (isPending || h.canDelete) {
 			h.withdrawn, removes.Files = append(h.withdrawn, r.file), append(removes.Files, r.file)
 			h.tamperWith(r)
 		}
