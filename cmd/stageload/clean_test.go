@@ -65,6 +65,7 @@ func TestCleanGoesByEachMarker(t *testing.T) {
 	call(t, "run", "*.log", "--dsn", db.DSN, "--part-size=1").want(t, 0)
 	db.Exec(t, "ALTER TABLE access_log ADD UNIQUE (url(20))")
 	db.Exec(t, "DELETE FROM stageload_chunks WHERE chunk = 2")
+	db.Exec(t, "UPDATE stageload_chunks SET turn = chunk - 1, unbroken_chunks = 1 WHERE chunk > 2") // a hole, and no fold
 	db.Exec(t, "UPDATE stageload_chunks SET hash = REVERSE(hash) WHERE chunk = 3")
 	call(t, "clean", "--dsn", db.DSN).want(t, 0, "2 loaded chunks")
 	wantInStage(t, "parts/*-0000[23]/*.tsv.zst", 2)
