@@ -72,9 +72,9 @@ func (s *site) nextDay() {
 	s.runAll()
 }
 
-// strayFile puts a file with lines of the last three days among a host's logs.
+// strayFile puts a file with lines of the last 30 days among a host's logs, so that some of them soon expire.
 func (s *site) strayFile(h host, file string) {
-	s.log(h, file, s.traffic(300, s.now.Add(-3*oneDay), 3*oneDay))
+	s.log(h, file, s.traffic(300, s.now.Add(-recipeKeep), recipeKeep))
 }
 
 func (s *site) withdraw(h host, file string) {
@@ -145,8 +145,15 @@ func (s *site) loseStage(h host) {
 	s.runAll()
 }
 
-// lostStage must also bring back that the files which are still among the logs were withdrawn.
-func (s *site) lostStage(web1, _ host) { s.loseStage(web1) }
+// lostStage must also bring back that some files among the logs were withdrawn, and what it takes to withdraw another.
+func (s *site) lostStage(web1, _ host) {
+	s.strayFile(web1, "access.log.import")
+	s.nextDay()
+	s.loseStage(web1)
+	s.wantHealthy()
+	s.withdraw(web1, "access.log.import")
+	s.nextDay()
+}
 
 func (s *site) lostStageMidLoad(_, web2 host) {
 	s.pass(oneDay)
@@ -176,7 +183,8 @@ func (s *site) wrongClocks(_, _ host) {
 	s.runAll()
 }
 
-// restoredDatabase loses three days of rows, and brings back three expired days and a withdrawn file.
+// restoredDatabase loses three days of rows, and brings back three expired days and a withdrawn file. Another
+// withdrawn file is gone, which had shared its chunks with good lines. One host loses its stage as well.
 func (s *site) restoredDatabase(web1, web2 host) {
 	s.strayFile(web1, "access.log.copy")
 	s.nextDay()
@@ -186,12 +194,15 @@ func (s *site) restoredDatabase(web1, web2 host) {
 		s.wantMetric(web2, "last_run_exit_code", 1)
 	})
 	s.withdraw(web1, "access.log.copy")
+	s.strayFile(web1, "access.log.gone")
 	for range 3 {
 		s.nextDay()
 	}
+	s.withdraw(web1, "access.log.gone")
+	tt.Check(s, os.Remove(s.path(web1.name, recipeLogs+"access.log.gone")))
 	s.wantModel()
 	restore()
-	if missing, extra := s.differences(); len(missing) == 0 || len(extra) < 300 {
+	if missing, extra := s.differences(); len(missing) == 0 || len(extra) < 250 {
 		s.Fatalf("the restored tables lack %d rows, and have %d too many", len(missing), len(extra))
 	}
 	for _, h := range s.hosts {
@@ -200,6 +211,8 @@ func (s *site) restoredDatabase(web1, web2 host) {
 			s.Fatalf("status --check passes on the restored database: %+v", got)
 		}
 	}
+	tt.Check(s, os.RemoveAll(s.path(web2.name, recipeStage)))
+	s.call(web2, "recover", 0)
 	s.nextDay()
 }
 
