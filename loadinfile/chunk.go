@@ -218,7 +218,7 @@ func (c chunkLoad) sendRows(ctx context.Context, send sender, meter io.Writer) (
 	defer cancel(nil)
 	watchdog := time.AfterFunc(stallTimeout, func() { cancel(errStalled) })
 	defer watchdog.Stop()
-	rows, err := t.options.Stage.OpenChunk(ctx, c.chunk.PartID, c.chunk.Chunk)
+	rows, err := t.options.Stage.OpenChunk(ctx, c.chunk.PartID, c.source().Chunk)
 	if err != nil {
 		return outcome, notes, err
 	}

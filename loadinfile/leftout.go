@@ -9,6 +9,7 @@ import (
 	"stageload/loadinfile/loss"
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/upload"
+	"stageload/stage"
 )
 
 // A chunk's marker counts all its rows, also those that are left out: expired, withdrawn, or settled before a reset.
@@ -54,16 +55,27 @@ func (c chunkLoad) recordLeftOut(ctx context.Context, filter *upload.Filter) (ma
 	return filter.LeftOut, filter.Withdrawn.InsertLeftOut(ctx, c.session, c.load.table.Claim)
 }
 
+// source returns the chunk, or the remnant that stands in for it.
+func (c chunkLoad) source() stage.TableChunk {
+	if remnant := c.load.options.Stage.Remnant(c.chunk); remnant != nil {
+		return remnant.Kept
+	}
+	return c.chunk
+}
+
 // sendKept sends the rows that the table is to get, and accounts for the others.
 func (c chunkLoad) sendKept(ctx context.Context, send sender, u upload.Upload, rows io.Reader) (outcome markers.Outcome, leftOut markers.LeftOut, err error) {
 	t, filter := c.load, c.newFilter()
-	removals := t.view.Removals()
-	if !removals.Remains(c.chunk).IsWhole() || len(filter.Settled) > 0 {
+	if remnant := t.options.Stage.Remnant(c.chunk); remnant != nil {
+		filter.LeaveOutAll(remnant.Absent)
+	}
+	removals, source := t.view.Removals(), c.source()
+	if !removals.Remains(source).IsWhole() || len(filter.Settled) > 0 {
 		u.Filter = filter
 	}
-	filter.Fates = t.options.Stage.ReadFates(ctx, c.chunk, t.spec.Layout, removals)
+	filter.Fates = t.options.Stage.ReadFates(ctx, source, t.spec.Layout, removals)
 	defer filter.Fates.Close()
-	if outcome, err = send(ctx, u, c.chunk, rows); err == nil {
+	if outcome, err = send(ctx, u, source, rows); err == nil {
 		err = filter.Fates.Verify()
 	}
 	if err == nil {

@@ -44,6 +44,14 @@ func (left Remains) IsWhole() bool {
 	return !left.IsMixed && len(left.Withdrawn) == 0 && left.Expired == 0
 }
 
+// KeptSum adds up Kept.
+func (left Remains) KeptSum() (sum chunk.Sum) {
+	for _, s := range left.Kept {
+		sum = sum.Plus(s.Sum)
+	}
+	return sum
+}
+
 // KeptPeriods counts the rows of Kept by period.
 func (left Remains) KeptPeriods() chunk.Periods {
 	periods := chunk.Periods{}

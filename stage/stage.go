@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"sync"
 	"time"
 
@@ -36,6 +37,7 @@ type Stage struct {
 	Root stagefs.Folder
 
 	bundles     *bundles
+	remnants    remnants
 	skipsInputs bool
 
 	mu       sync.Mutex
@@ -60,5 +62,6 @@ func open(root stagefs.Folder) *Stage {
 // ChunkFolder returns the folder of a part's chunks.
 func (s *Stage) ChunkFolder(id PartID) chunk.Folder {
 	bundled := func(ctx context.Context, name string) ([]byte, error) { return s.bundles.find(ctx, id, name) }
-	return chunk.Folder{Files: s.Root.Sub(id.FolderPath()), Bundled: bundled}
+	spooled := func(name string) *io.SectionReader { return s.remnants.open(id, name) }
+	return chunk.Folder{Files: s.Root.Sub(id.FolderPath()), Bundled: bundled, Spooled: spooled}
 }

@@ -108,22 +108,51 @@ func (r *repair) rebuild(ctx context.Context, found upkeep.Inspection) error {
 		files: r.job.Store, locator: &r.locator, kept: &r.kept,
 		reading: found.Part.Batch.Spec.InputFormat, outcomes: found.Manifest.Inputs, cause: errOtherRows,
 	}
-	pipeline := &encode.Pipeline{Part: found.Part, Threads: r.job.Threads, Read: p.readAgain}
-	err = pipeline.Write(ctx, &r.sortSpace, func() bool { return true }, func(frame *chunk.Frame) error {
-		if err := out.Add(frame); err != nil || len(out.Remaining) > 0 {
-			return err
-		}
-		return errRestored
+	err = r.encodeAgain(ctx, found.Part, p, func(frame *chunk.Frame) (bool, error) {
+		err := out.Add(frame)
+		return len(out.Remaining) == 0, err
 	})
-	if errors.Is(err, errRestored) {
-		err = nil
+	remaining := out.Remaining
+	if err == nil && len(remaining) > 0 {
+		remaining, err = r.salvage(ctx, found, p, remaining)
 	}
 	for _, loss := range found.Losses {
-		if !slices.ContainsFunc(out.Remaining, func(l upkeep.Loss) bool { return l.File == loss.File }) {
+		if !slices.ContainsFunc(remaining, func(l upkeep.Loss) bool { return l.File == loss.File }) {
 			r.result.Rebuilt.Add(loss.Totals())
 		} else if err == nil {
 			r.result.Failed = append(r.result.Failed, Unrepaired{Loss: loss, Cause: p.cause})
 		}
 	}
 	return cmp.Or(err, upkeep.ReopenCleaning(ctx, r.job.Stage, found.Part))
+}
+
+// salvage runs a part again without the inputs whose rows are all removed, and returns the losses that this does not make good.
+func (r *repair) salvage(ctx context.Context, found upkeep.Inspection, p *replay, losses []upkeep.Loss) ([]upkeep.Loss, error) {
+	isRemoved := func(o stage.Outcome) bool { return o.Rows > 0 && !found.MayKeep(o) }
+	if !found.Part.Batch.Spec.Layout.HasID() || !slices.ContainsFunc(found.Manifest.Inputs, isRemoved) {
+		return losses, nil
+	}
+	out := upkeep.NewSalvager(r.job.Stage, found, losses, r.job.TmpDir)
+	defer out.Close()
+	p.isWanted = found.MayKeep
+	err := r.encodeAgain(ctx, found.Part, p, func(frame *chunk.Frame) (bool, error) {
+		err := out.Add(frame)
+		return len(out.Remaining) == 0, err
+	})
+	return out.Remaining, err
+}
+
+// encodeAgain gives take the frames of a replay, until it has enough.
+func (r *repair) encodeAgain(ctx context.Context, part stage.Part, p *replay, take func(*chunk.Frame) (hasEnough bool, err error)) error {
+	pipeline := &encode.Pipeline{Part: part, Threads: r.job.Threads, Read: p.readAgain}
+	err := pipeline.Write(ctx, &r.sortSpace, func() bool { return true }, func(frame *chunk.Frame) error {
+		if hasEnough, err := take(frame); err != nil || !hasEnough {
+			return err
+		}
+		return errRestored
+	})
+	if errors.Is(err, errRestored) {
+		return nil
+	}
+	return err
 }

@@ -22,13 +22,15 @@ type replay struct {
 	kept     *keptInput
 	reading  stage.InputFormat
 	outcomes []stage.Outcome
+	// isWanted, if set, picks the inputs to read.
+	isWanted func(stage.Outcome) bool
 	cause    error // of any loss that is left
 }
 
 // readAgain feeds the inputs to the splitter, up to the first that is lost.
 func (p *replay) readAgain(ctx context.Context, s *encode.Splitter) error {
 	for i, o := range p.outcomes {
-		if !o.Taken() || o.Lines == 0 {
+		if !o.Taken() || o.Lines == 0 || p.isWanted != nil && !p.isWanted(o) {
 			continue
 		}
 		_, err := p.kept.use(ctx, p.reading, o.Input, func(open *openInput) (stage.Outcome, error) { return o, p.feedAgain(ctx, s, i, open) })

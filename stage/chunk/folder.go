@@ -18,6 +18,8 @@ type Folder struct {
 	Files stagefs.Folder
 	// Bundled, if set, returns a file that clean has moved out of the folder, or fs.ErrNotExist.
 	Bundled func(ctx context.Context, name string) ([]byte, error)
+	// Spooled, if set, returns a file that only this process has, or nil.
+	Spooled func(name string) *io.SectionReader
 }
 
 // fileName keeps a manifest from naming a file outside the folder.

@@ -38,6 +38,11 @@ func (c Chunk) IsLastingFile(data []byte) bool {
 
 // open reads a file from the folder, or else from a bundle. If it is in neither, the error is fs.ErrNotExist.
 func (f Folder) open(ctx context.Context, name string) (io.ReadCloser, error) {
+	if f.Spooled != nil {
+		if body := f.Spooled(name); body != nil {
+			return io.NopCloser(body), nil
+		}
+	}
 	file, err := f.Files.Open(ctx, name)
 	if !errors.Is(err, fs.ErrNotExist) || f.Bundled == nil || !OutlastsClean(name) {
 		return file, err

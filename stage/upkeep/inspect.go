@@ -35,6 +35,8 @@ type Inspection struct {
 	Part     stage.Part
 	Manifest *stage.Manifest
 	Losses   []Loss
+	// Removals are set where the kept rows of a chunk would do, as for a load.
+	Removals stage.Removals
 	// Sound counts the chunks and files of rejects that need nothing, and Cleaned those that clean
 	// has deleted and that are to stay so.
 	Sound, Cleaned int64

@@ -23,7 +23,7 @@ func FindMissing(ctx context.Context, st *stage.Stage, sum *stage.Summary, after
 		var files map[string]int64
 		var listed stage.PartID
 		findLosses(ctx, st, sum, first, counts, func(tc stage.TableChunk) (loss Loss, err error) {
-			if tc.Number <= after[tc.Shard] || !isWanted(tc) {
+			if tc.Number <= after[tc.Shard] || !isWanted(tc) || st.Remnant(tc) != nil {
 				return loss, nil
 			}
 			if listed != tc.PartID {
@@ -34,7 +34,10 @@ func FindMissing(ctx context.Context, st *stage.Stage, sum *stage.Summary, after
 				return loss, nil
 			}
 			return Loss{OfRows: true, OfRowHashes: !sum.Spec.Layout.HasID()}, err
-		})(yield)
+		})(func(found Inspection, err error) bool {
+			found.Removals = sum.Removals
+			return yield(found, err)
+		})
 	}
 }
 
