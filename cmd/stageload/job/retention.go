@@ -41,7 +41,7 @@ func (j *Job) adoptHorizon(ctx context.Context, s *openedStage) error {
 // expireStage follows a load. It deletes the stage's expired files, and reports on retention.
 func (j *Job) expireStage(ctx context.Context, loader *loadinfile.Loader, r *Result) error {
 	done := loader.Retention()
-	if done == nil || ctx.Err() != nil {
+	if done == nil {
 		return nil
 	}
 	r.Retention = &RetentionResult{Retention: *done}
