@@ -19,7 +19,7 @@ import (
 func refusedRows(f *loadtest.Fixture, t *testing.T) (rows []markers.RefusedRow) {
 	t.Helper()
 	_, sum := f.Open(t)
-	tt.Check(t, loadinfile.Refused(t.Context(), sum.Spec, f.Databases(t), func(r markers.RefusedRow) error {
+	tt.Check(t, loadinfile.Refused(t.Context(), sum.Spec, sum.Removals, f.Databases(t), func(r markers.RefusedRow) error {
 		rows = append(rows, r)
 		return nil
 	}))
