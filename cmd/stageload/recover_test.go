@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -127,8 +128,7 @@ func TestRecoverALostStage(t *testing.T) {
 			}
 			p.call("recover --stage new", 3, "no copy of its ledger", "stageload load")
 			p.call("recover", 0, "current")
-			grant, _, _ := strings.Cut(warned[strings.Index(warned, "GRANT"):], `"`)
-			p.sql(grant)
+			p.sql(regexp.MustCompile(`GRANT[^"]*`).FindString(warned))
 			call(p.T, "load", "--dsn", dsn).want(p.T, 0, "nothing new")
 			p.loseStage()
 			p.sql("REVOKE CREATE, INSERT ON stageload_ledger FROM " + p.db.Name)

@@ -18,22 +18,23 @@ const canary = "canary"
 
 // plant fills a value, with the canary in each text that is not allowed. It returns the fields that got one.
 func plant(v reflect.Value, field string) (planted []string) {
-	switch kind := v.Kind(); {
-	case kind == reflect.Struct:
+	switch v.Kind() {
+	case reflect.Struct:
 		for f, value := range v.Fields() {
 			if f.IsExported() && !slices.Contains(allowedText[v.Type()], f.Name) {
 				planted = append(planted, plant(value, v.Type().String()+"."+f.Name)...)
 			}
 		}
 		return planted
-	case kind == reflect.String:
+	case reflect.String:
 		v.SetString(canary)
-	case kind == reflect.Pointer:
+	case reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
 		planted = plant(v.Elem(), field)
-	case kind == reflect.Slice:
+	case reflect.Slice:
 		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
 		planted = plant(v.Index(0), field)
+	default: // It holds no text.
 	}
 	if isText(v.Type()) {
 		return []string{field}
