@@ -26,7 +26,7 @@ const (
 	checkpointAfter = 16
 )
 
-// SkipInputs lets Read leave out of a summary's Inputs those that the checkpoint has, for a command
+// SkipInputs lets Read leave out of a summary the inputs that the checkpoint has, for a command
 // that plans nothing. They are the only part of it that grows with each file. Call it before the first Read.
 func (s *Stage) SkipInputs() { s.skipsInputs = true }
 
@@ -61,7 +61,9 @@ func (s *Stage) WriteCheckpoint(ctx context.Context, tmpDir string) error {
 	if s.unsaved < checkpointAfter || s.skipsInputs {
 		return nil
 	}
-	s.finished.Inputs = current(s.finished.Inputs)
+	if err := s.finished.compactInputs(); err != nil {
+		return err
+	}
 	spool, err := chunk.NewSpoolFile(tmpDir)
 	if err != nil {
 		return err
@@ -81,13 +83,14 @@ func (s *Stage) WriteCheckpoint(ctx context.Context, tmpDir string) error {
 	return s.Root.Remove(ctx, oldCheckpointFile)
 }
 
-// checkpointHeader starts a checkpoint. The inputs follow one by one, since gob holds all of a
-// value's encoding in memory.
+// checkpointHeader starts a checkpoint. Any dormant inputs follow, and then the others one by one,
+// since gob holds all of a value's encoding in memory.
 type checkpointHeader struct {
 	Summary Summary // less its spec and inputs
 	// Spec is JSON, as in the ledger: gob reads a pointer to a zero value back as nil.
-	Spec   []byte
-	Inputs int
+	Spec       []byte
+	Inputs     int
+	HasDormant bool
 }
 
 func encodeCheckpoint(w io.Writer, sum Summary) error {
@@ -95,24 +98,38 @@ func encodeCheckpoint(w io.Writer, sum Summary) error {
 	if err != nil {
 		return err
 	}
-	header := checkpointHeader{Summary: sum, Spec: spec, Inputs: len(sum.Inputs)}
-	header.Summary.Spec, header.Summary.Inputs = Spec{}, nil
-	packed := s2.NewWriter(w, s2.WriterConcurrency(1), s2.WriterBlockSize(64<<10)) // for its checksums, as much as for size
+	header := checkpointHeader{Summary: sum, Spec: spec, Inputs: len(sum.Inputs), HasDormant: sum.dormant != nil}
+	header.Summary.Spec, header.Summary.dormant, header.Summary.Inputs = Spec{}, nil, nil
+	packed := newPacker(w)
 	encoder := gob.NewEncoder(packed)
 	err = encoder.Encode(header)
+	if err == nil && header.HasDormant {
+		err = sum.dormant.write(encoder, packed)
+	}
 	for i := 0; i < len(sum.Inputs) && err == nil; i++ {
 		err = encoder.Encode(&sum.Inputs[i])
 	}
 	return errors.Join(err, packed.Close())
 }
 
-func decodeCheckpoint(r io.Reader, skipsInputs bool) (*Summary, error) {
-	decoder := gob.NewDecoder(s2.NewReader(r))
+// newPacker compresses for the checksums, as much as for size.
+func newPacker(w io.Writer) *s2.Writer {
+	return s2.NewWriter(w, s2.WriterConcurrency(1), s2.WriterBlockSize(64<<10))
+}
+
+func decodeCheckpoint(r io.Reader, skipsInputs bool) (_ *Summary, err error) {
+	packed := s2.NewReader(r)
+	decoder := gob.NewDecoder(packed) // It reads no further than it must, since packed is an io.ByteReader.
 	var header checkpointHeader
 	if err := decoder.Decode(&header); err != nil {
 		return nil, err
 	}
 	sum := &header.Summary
+	if header.HasDormant && !skipsInputs {
+		if sum.dormant, err = readDormantInputs(decoder, packed); err != nil {
+			return nil, err
+		}
+	}
 	if !skipsInputs {
 		// With room for the batches after it, so that adding those does not copy all.
 		sum.Inputs = make([]Outcome, header.Inputs, header.Inputs+4*checkpointAfter)

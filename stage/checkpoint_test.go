@@ -55,13 +55,18 @@ func TestTheCheckpointKeepsEveryField(t *testing.T) {
 	for _, toZero := range []bool{false, true} {
 		var sum Summary
 		for field, value := range reflect.ValueOf(&sum).Elem().Fields() {
-			if field.Name != "Pending" { // A checkpoint ends before the first unfinished batch.
+			if field.Name != "Pending" && field.Name != "dormant" { // A checkpoint ends before the first unfinished batch.
 				fill(t, value, toZero)
 			}
 		}
 		text := shards.VarCharOf(9)
 		for i := range 2 {
 			sum.Spec.Layout.Columns[i].Type, sum.Spec.Asked[i].Type = text, text
+		}
+		sum.Inputs[0].Lost, sum.Inputs[1].Lost = false, false
+		var err error
+		if sum.dormant, err = newDormantInputs(sum.Inputs); err != nil {
+			t.Fatal(err)
 		}
 		var file bytes.Buffer
 		if err := encodeCheckpoint(&file, sum); err != nil {
@@ -70,8 +75,12 @@ func TestTheCheckpointKeepsEveryField(t *testing.T) {
 		if _, err := decodeCheckpoint(bytes.NewReader(file.Bytes()[:file.Len()-1]), false); err == nil {
 			t.Error("a checkpoint that is cut short is read")
 		}
-		if got, err := decodeCheckpoint(&file, false); err != nil || !reflect.DeepEqual(*got, sum) {
-			t.Errorf("got  %+v, %v\nwant %+v", got, err, sum)
+		got, err := decodeCheckpoint(&file, false)
+		if err != nil || !reflect.DeepEqual(*got, sum) {
+			t.Fatalf("got  %+v, %v\nwant %+v", got, err, sum)
+		}
+		if woken := got.dormant.Wake(); !reflect.DeepEqual(woken, sum.Inputs) {
+			t.Errorf("woke %+v\nwant %+v", woken, sum.Inputs)
 		}
 	}
 }

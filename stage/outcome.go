@@ -68,6 +68,9 @@ func (o Outcome) IsUnsettled() bool {
 	return o.Verdict == SetAside || o.Verdict == Waiting || o.Verdict == Partial || o.Verdict == Moved
 }
 
+// IsSettled reports whether the input, as it was, needs no other look.
+func (o Outcome) IsSettled() bool { return !o.IsUnsettled() && o.Verdict != LeftOut }
+
 // LogHead returns the head of the input's log, whenever that was read.
 func (o Outcome) LogHead() Head { return cmp.Or(o.Head, o.Sample.Head) }
 

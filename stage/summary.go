@@ -20,12 +20,13 @@ type Summary struct {
 	Tables     []Totals // by shard
 	Digests    []Digest // of each shard's chunks
 	Rejects    int64
-	Inputs     []Outcome // in ledger order, less some that later ones replace
-	Unsettled  []Outcome // the inputs with lines that are neither staged nor given up
-	Misread    []Misread // what the release of format 1 staged without some settings
-	Newest     time.Time // of the rows that are not dated in the future
-	Pending    []Part    // parts that have no manifest
-	Removals   Removals  // of all batches, and of the inputs that supersede others
+	dormant    *DormantInputs // which come before Inputs
+	Inputs     []Outcome      // in ledger order, less some that later ones replace
+	Unsettled  []Outcome      // the inputs with lines that are neither staged nor given up
+	Misread    []Misread      // what the release of format 1 staged without some settings
+	Newest     time.Time      // of the rows that are not dated in the future
+	Pending    []Part         // parts that have no manifest
+	Removals   Removals       // of all batches, and of the inputs that supersede others
 	PeriodRows PeriodRows
 	// RejectsByFile has the files with rejects. Rejects leaves out those that are withdrawn.
 	RejectsByFile []FileRejects
@@ -121,7 +122,10 @@ func (s *Summary) add(batch *Batch, manifests []*Manifest) {
 		if s.Spec.IsUndecided() { // its inputs were unreadable under any settings
 			kept = *s
 		}
-		*s = Summary{Inputs: kept.Inputs, Unsettled: kept.Unsettled, FirstBatch: batch.Number, Tables: make([]Totals, shards), Digests: make([]Digest, shards)}
+		*s = Summary{
+			dormant: kept.dormant, Inputs: kept.Inputs, Unsettled: kept.Unsettled,
+			FirstBatch: batch.Number, Tables: make([]Totals, shards), Digests: make([]Digest, shards),
+		}
 	}
 	batch, misread := batch.restoreZeros(s.Spec, manifests)
 	s.Misread = append(s.Misread, misread...)

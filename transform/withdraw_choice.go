@@ -36,7 +36,7 @@ func (r *run) choose(ctx context.Context, sum *stage.Summary, w Withdrawal) (*ch
 		run: r, sum: sum, last: map[string]stage.Outcome{}, planned: map[string]stage.Input{},
 		unsettled: map[stage.FileVersion]bool{}, origins: map[int]bool{}, kept: map[int]bool{},
 	}
-	for _, o := range sum.Inputs {
+	for _, o := range sum.AllInputs() {
 		if !o.Lost {
 			c.last[o.URL] = o
 		}

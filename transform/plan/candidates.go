@@ -18,7 +18,6 @@ func (h *History) OwnLog(in stage.Input) *Log {
 // Candidates returns the logs that a file with some start may be, or be the start of; and groups,
 // of which it may be any log.
 func (h *History) Candidates(in stage.Input, start Start) (logs []*Log, groups []*HeadGroup) {
-	ix, name := h.index(), ParseName(in.URL)
 	add := func(group *HeadGroup) {
 		if group == nil {
 			return
@@ -34,8 +33,13 @@ func (h *History) Candidates(in stage.Input, start Start) (logs []*Log, groups [
 	if in.Identity == stage.ByPath && in.URL != Stdin {
 		return logs, nil
 	}
+	var keys []stage.InputKey
+	for mark := range start.all() {
+		keys = append(keys, stage.MarkKey(mark))
+	}
+	ix, name := h.about(keys...).index(), ParseName(in.URL)
 	logs = append(logs, ix.byMark.find(namedMark{name.Folder, name.Live, start.Key()})...)
-	if live := ix.byURL[name.Folder+name.Live]; live != nil && live.mayStartLike(in) {
+	if live := h.LogAt(name.Folder + name.Live); live != nil && live.mayStartLike(in) {
 		logs = append(logs, live)
 	}
 	for mark := range start.all() {
@@ -60,7 +64,7 @@ func (h *History) MayBe(in stage.Input, log *Log) bool {
 // BeforeRename returns an input with the same head and version, whose verdict holds for the file too if
 // that has merely been renamed. Otherwise it returns nil.
 func (h *History) BeforeRename(in stage.Input) *stage.Outcome {
-	o := h.index().byRenameKey[renameKey{in.Head, in.Version}]
+	o := h.about(stage.VersionKey(in.Version)).index().byRenameKey[renameKey{in.Head, in.Version}]
 	if o == nil || in.Identity == stage.ByPath || in.Identity == stage.ByContent && o.Repeats || in.Identity == stage.Auto && areDistinctObjects(in.URL, o.URL) {
 		return nil
 	}
@@ -75,10 +79,10 @@ func (h *History) NeedsProbe(files []store.File, identity stage.Identity) func(s
 		listed.add(ParseName(file.URL))
 	}
 	return func(file store.File) bool {
-		if !isRemote(file.URL) || identity == stage.ByContent || h.last[file.URL] != nil {
+		if !isRemote(file.URL) || identity == stage.ByContent || h.lastAt(file.URL) != nil {
 			return true
 		}
 		name := ParseName(file.URL)
-		return identity == stage.Auto && listed.relatives(name)+h.index().names().relatives(name)+h.pending.names.relatives(name) > 1
+		return identity == stage.Auto && listed.relatives(name)+h.all().index().names().relatives(name)+h.pending.names.relatives(name) > 1
 	}
 }

@@ -21,14 +21,14 @@ func (h *History) earlierVersion(url string) *Log {
 	if log := h.LogAt(url); log != nil && log.HasRows() {
 		return log
 	}
-	taken, name := h.taken[url], ParseName(url)
+	taken, name := h.takenAt(url), ParseName(url)
 	if taken == nil && name.Count == 0 && name.Label == "" {
-		taken = h.taken[name.Folder+name.Live] // before it was compressed
+		taken = h.takenAt(name.Folder + name.Live) // before it was compressed
 	}
 	if taken == nil {
 		return nil
 	}
-	log := h.byOrigin[taken.To.Origin]
+	log := h.Log(taken.To.Origin)
 	if log == nil || !log.HasRows() || !h.isData(url) && log.At.URL != url && !isBackup(log.At.URL) {
 		return nil
 	}
@@ -55,7 +55,7 @@ func (j *judge) isChange(best *pair, earlier *Log, usual stage.Outcome) bool {
 		return usual.Verdict == stage.SetAside
 	case !best.samePath && best.log.firstURL() != best.file.URL:
 		return false
-	case j.history.superseded[best.log.To.Origin]:
+	case j.history.isSuperseded(best.log.To.Origin):
 		// The path has gone back to a version that was replaced.
 		return best.samePath
 	default:

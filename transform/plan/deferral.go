@@ -52,7 +52,7 @@ func (j *judge) continuations(probes []Probe, outcomes []stage.Outcome) map[*Log
 		return newPair(probes[i].Input, Relation{Log: log}).nearness()
 	}
 	for i, o := range outcomes {
-		log := j.history.byOrigin[o.From.Origin]
+		log := j.history.Log(o.From.Origin)
 		if log == nil || o.Verdict != "" && o.Verdict != stage.Known {
 			continue
 		}

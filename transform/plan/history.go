@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"sync"
 
 	"stageload/stage"
 	"stageload/stage/store"
@@ -33,65 +34,40 @@ func (l *Log) mayStartLike(in stage.Input) bool {
 // HasRows is false for a log that is empty, or was withdrawn whole.
 func (l *Log) HasRows() bool { return l.To.Rows+l.To.Rejects > 0 }
 
+// isIndexed reports whether a file can be recognised as the log.
+func (l *Log) isIndexed() bool { return l.HasRows() || l.Verdict == stage.Withdrawn }
+
 // History is what a stage knows of its inputs. It is safe for concurrent use.
 type History struct {
 	isTabular bool
 	lastFile  int
-	last      map[string]*stage.Outcome // by URL
-	taken     map[string]*stage.Outcome // by URL, the last that gave lines
-	logs      []*Log                    // oldest first
-	past      []*stage.Outcome          // earlier states of data files that have gone on under other names
-	byOrigin  map[int]*Log
 	unsettled []stage.Outcome
 	recorded  map[stage.FileVersion]*stage.Outcome // the unsettled, by file
 	pending   pending
 	removals  stage.Removals
-	// superseded are the origins of the logs that a new version has replaced.
-	superseded map[int]bool
-	index      func() *logIndex // built when the first file needs it
+	recent    *known
+	all       func() *known // which wakes the dormant inputs
 }
 
 // NewHistory indexes a stage. Its format is tabular if it is one of data files.
 func NewHistory(sum *stage.Summary, isTabular bool) *History {
 	h := &History{
 		isTabular: isTabular, lastFile: sum.LastFile, unsettled: sum.Unsettled, pending: newPending(sum.Pending),
-		last: make(map[string]*stage.Outcome, len(sum.Inputs)), taken: make(map[string]*stage.Outcome, len(sum.Inputs)),
-		byOrigin: make(map[int]*Log, len(sum.Inputs)),
-		removals: sum.Removals, superseded: map[int]bool{},
-	}
-	outcomes := make([]*stage.Outcome, len(sum.Inputs))
-	for i := range sum.Inputs {
-		o := h.lessWithdrawn(&sum.Inputs[i])
-		outcomes[i] = o
-		if o.Lost {
-			continue
-		}
-		if len(o.Supersedes) > 0 {
-			h.superseded[o.Replaces] = true
-		}
-		h.last[o.URL] = o
-		if o.HasRows() {
-			h.taken[o.URL] = o
-		}
-		if o.Advances() {
-			h.byOrigin[o.To.Origin] = &Log{Outcome: o, At: o.FileVersion()}
-		} else if log := h.byOrigin[o.From.Origin]; log != nil && o.Verdict == stage.Known {
-			log.At = o.FileVersion()
-		}
-	}
-	for _, o := range outcomes {
-		switch log := h.byOrigin[o.To.Origin]; {
-		case log != nil && log.Outcome == o:
-			h.logs = append(h.logs, log)
-		case h.taken[o.URL] == o && h.isData(o.URL) && o.LogHead() != "":
-			h.past = append(h.past, o)
-		}
+		removals: sum.Removals,
 	}
 	h.recorded = make(map[stage.FileVersion]*stage.Outcome, len(h.unsettled))
 	for i, o := range h.unsettled {
 		h.recorded[o.FileVersion()] = &h.unsettled[i]
 	}
-	h.index = indexOnce(h)
+	recent := h.newKnown(sum.Inputs, new(known))
+	h.recent, h.all = recent, func() *known { return recent }
+	if recent.dormant = sum.Dormant(); recent.dormant == nil {
+		return h
+	}
+	h.all = sync.OnceValue(func() *known { return h.newKnown(recent.dormant.Wake(), recent) })
+	if h.mustWake(sum, recent) {
+		h.recent = h.all()
+	}
 	return h
 }
 
@@ -119,38 +95,31 @@ func (h *History) isData(url string) bool {
 	return h.isTabular && !logName.MatchString(ParseName(url).Live)
 }
 
-func isSettled(o *stage.Outcome) bool {
-	return o != nil && !o.IsUnsettled() && o.Verdict != stage.LeftOut
-}
-
 // Knows reports whether a file has nothing new, going by its URL and version alone.
 func (h *History) Knows(file store.File) bool {
-	last := h.last[file.URL]
-	return isSettled(last) && last.Version == file.Version
+	if h.recent.last[file.URL] == nil && h.recent.dormant.Has(stage.SettledKey(stage.FileVersion{URL: file.URL, Version: file.Version})) {
+		return true
+	}
+	last := h.lastAt(file.URL)
+	return last != nil && last.IsSettled() && last.Version == file.Version
 }
-
-// Log returns the log that has an origin, or nil.
-func (h *History) Log(origin int) *Log { return h.byOrigin[origin] }
-
-// LogAt returns the log that a path last held, unless that has been seen elsewhere since.
-func (h *History) LogAt(url string) *Log { return h.index().byURL[url] }
 
 // IsRetried reports whether the last look at a path left it unsettled, and gave no lines.
 func (h *History) IsRetried(url string) bool {
-	last := h.last[url]
+	last := h.lastAt(url)
 	return last != nil && last.IsUnsettled() && !last.Taken()
 }
 
 // hasSeenLive reports whether the live file of a name was an input of an earlier batch, and in order.
 func (h *History) hasSeenLive(name Name) bool {
-	last := h.last[name.Folder+name.Live]
+	last := h.lastAt(name.Folder + name.Live)
 	return last != nil && last.Verdict != stage.SetAside
 }
 
 // Excluded returns the outcome of a planned input that a later run's --exclude leaves out. That
 // settles nothing, so one that was unsettled stays so.
 func (h *History) Excluded(in stage.Input) stage.Outcome {
-	if last := h.last[in.URL]; last != nil && last.Verdict == stage.SetAside {
+	if last := h.lastAt(in.URL); last != nil && last.Verdict == stage.SetAside {
 		kept := *last
 		kept.Input = in
 		return kept

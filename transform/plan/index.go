@@ -23,7 +23,6 @@ type logIndex struct {
 	byRenameKey map[renameKey]*stage.Outcome   // the files that are settled, or set aside for repeating lines
 	unsettled   map[namedMark][]*stage.Outcome // the latest, by the last mark; with and without their folder
 	firstURLs   map[string]bool                // the URLs at which a log was first staged
-	seenLive    map[string]bool                // the URLs of copies and waiting files, which may be other hosts' live logs
 	names       func() nameSet                 // built when the first object on S3 or HDFS needs it
 }
 
@@ -76,19 +75,19 @@ func withLatest[T *Log | *stage.Outcome](list []T, item T) []T {
 	return append(list[max(len(list)-maxCompared+1, 0):], item)
 }
 
-func indexOnce(h *History) func() *logIndex {
+func indexOnce(h *History, k *known) func() *logIndex {
 	return sync.OnceValue(func() *logIndex {
-		n := len(h.logs)
+		n := len(k.logs)
 		ix := &logIndex{
 			byURL: make(map[string]*Log, n), allByURL: make(map[string][]*Log, n), byHead: make(map[stage.Mark]*HeadGroup, n),
 			byMark: &markIndex{isData: h.isData}, headless: map[string]*HeadGroup{}, byRenameKey: make(map[renameKey]*stage.Outcome, n),
-			unsettled: map[namedMark][]*stage.Outcome{}, firstURLs: make(map[string]bool, n), seenLive: map[string]bool{},
+			unsettled: map[namedMark][]*stage.Outcome{}, firstURLs: make(map[string]bool, n),
 		}
 		ix.names = sync.OnceValue(func() nameSet { return namesOf(ix.byMark.logs, h.unsettled) })
-		for _, log := range h.logs {
+		for _, log := range k.logs {
 			ix.addLog(log)
 		}
-		for _, o := range h.past {
+		for _, o := range k.past {
 			join(ix.byHead, o.LogHead().Last(), &Log{Outcome: o, At: o.FileVersion(), isPast: true})
 		}
 		for group := range maps.Values(ix.byHead) {
@@ -97,8 +96,8 @@ func indexOnce(h *History) func() *logIndex {
 		for group := range maps.Values(ix.headless) {
 			group.complete()
 		}
-		for url, o := range h.last {
-			ix.addLast(url, o, h)
+		for url, o := range k.last {
+			ix.addLast(url, o, k)
 		}
 		for i := range h.unsettled {
 			o := &h.unsettled[i]
@@ -106,7 +105,7 @@ func indexOnce(h *History) func() *logIndex {
 			for _, key := range []namedMark{{mark: o.Head.Last()}, {folder: name.Folder, mark: o.Head.Last()}} {
 				ix.unsettled[key] = withLatest(ix.unsettled[key], o)
 			}
-			if repeated := h.byOrigin[o.RepeatsLog]; o.Repeats && (repeated == nil || !h.wasTakenBack(repeated)) {
+			if repeated := k.byOrigin[o.RepeatsLog]; o.Repeats && (repeated == nil || !h.wasTakenBack(repeated)) {
 				ix.byRenameKey[renameKey{o.Head, o.Version}] = o
 			}
 		}
@@ -126,7 +125,7 @@ func namesOf(logs []*Log, unsettled []stage.Outcome) nameSet {
 }
 
 func (ix *logIndex) addLog(log *Log) {
-	if !log.HasRows() && log.Verdict != stage.Withdrawn {
+	if !log.isIndexed() {
 		return
 	}
 	ix.byURL[log.At.URL], ix.firstURLs[log.firstURL()] = log, true
@@ -139,14 +138,11 @@ func (ix *logIndex) addLog(log *Log) {
 	}
 }
 
-func (ix *logIndex) addLast(url string, o *stage.Outcome, h *History) {
-	if o.Verdict == stage.Copy || o.Verdict == stage.Waiting {
-		ix.seenLive[url] = true
-	}
-	if log := h.byOrigin[o.From.Origin]; log != nil && o.Verdict == stage.Known && log.At.URL == url {
+func (ix *logIndex) addLast(url string, o *stage.Outcome, k *known) {
+	if log := k.byOrigin[o.From.Origin]; log != nil && o.Verdict == stage.Known && log.At.URL == url {
 		ix.byURL[url] = log
 	}
-	if key := (renameKey{o.LogHead(), o.Version}); isSettled(o) && (ix.byRenameKey[key] == nil || url < ix.byRenameKey[key].URL) {
+	if key := (renameKey{o.LogHead(), o.Version}); o.IsSettled() && (ix.byRenameKey[key] == nil || url < ix.byRenameKey[key].URL) {
 		ix.byRenameKey[key] = o
 	}
 }

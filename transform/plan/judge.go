@@ -21,7 +21,7 @@ func newJudge(h *History, found Findings) *judge {
 	j := &judge{history: h, listed: found.Listed, onChange: found.OnChange, rotated: map[*Log]bool{}}
 	for _, s := range found.Probes {
 		if s.Verdict == stage.Known && !isBackup(s.URL) {
-			j.rotated[h.byOrigin[s.From.Origin]] = true
+			j.rotated[h.Log(s.From.Origin)] = true
 		}
 		for _, r := range s.Relations {
 			if (r.Match == Same || r.Match == Longer) && !isBackup(s.URL) {
@@ -147,13 +147,13 @@ func (j *judge) decideNew(in stage.Input) stage.Outcome {
 func (j *judge) replaced(in stage.Input) *Log {
 	name := ParseName(in.URL)
 	if in.Identity != stage.ByPath && j.history.isData(in.URL) {
-		taken := j.history.taken[in.URL]
+		taken := j.history.takenAt(in.URL)
 		if taken == nil && name.Count == 0 && name.Label == "" {
-			taken = j.history.taken[name.Folder+name.Live] // before it was compressed
+			taken = j.history.takenAt(name.Folder + name.Live) // before it was compressed
 		}
 		// An export is held against the last one even after that was archived, if there is a sample to go by.
 		if taken != nil && taken.Sample.Records > 0 {
-			return j.history.byOrigin[taken.To.Origin]
+			return j.history.Log(taken.To.Origin)
 		}
 	}
 	log := j.history.LogAt(in.URL)

@@ -50,7 +50,7 @@ func (p pair) isDerived() bool {
 
 // isOlderDelivery reports whether the file's path has delivered other rows since it had the log's.
 func (j *judge) isOlderDelivery(p pair) bool {
-	taken := j.history.taken[p.file.URL]
+	taken := j.history.takenAt(p.file.URL)
 	return p.file.Identity != stage.ByContent && taken != nil && taken.To.Origin > p.log.To.Origin
 }
 

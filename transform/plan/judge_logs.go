@@ -48,7 +48,7 @@ func (j *judge) decideLog(p pair) stage.Outcome {
 // isOtherHost reports whether a file lies where another server writes a log of the same name.
 func (j *judge) isOtherHost(p pair) bool {
 	live, first := p.name.Folder+p.name.Live, ParseName(p.log.firstURL())
-	return !p.names.sameFolder && p.names.related && p.name.Folder != first.Folder && (p.names.numbered || j.history.index().firstURLs[live] || j.history.index().seenLive[live])
+	return !p.names.sameFolder && p.names.related && p.name.Folder != first.Folder && (p.names.numbered || j.history.isFirstURL(live) || j.history.holdsCopy(live))
 }
 
 // isFinishedElsewhere reports whether, of two hosts' logs, the shorter has been rotated. It then gets no
@@ -57,17 +57,17 @@ func (j *judge) isFinishedElsewhere(p pair) bool {
 	if p.file.Identity != stage.Auto || j.history.isData(p.file.URL) || !j.isOtherHost(p) {
 		return false
 	}
-	hasOwnLogs := p.names.numbered || j.history.index().firstURLs[p.name.Folder+p.name.Live]
+	hasOwnLogs := p.names.numbered || j.history.isFirstURL(p.name.Folder+p.name.Live)
 	switch p.match {
 	case Longer:
 		return hasOwnLogs && IsRotationOf(p.log.firstURL(), p.log.At.URL) && !p.log.name().mayGrow()
 	case Prefix:
-		return hasOwnLogs && !p.name.mayGrow() && j.history.last[p.name.Folder+p.name.Live] != nil
+		return hasOwnLogs && !p.name.mayGrow() && j.history.lastAt(p.name.Folder+p.name.Live) != nil
 	default:
 		return false
 	}
 }
 
 func (j *judge) wasWaiting(url string) bool {
-	return j.history.last[url] != nil && j.history.last[url].Verdict == stage.Waiting
+	return j.history.lastAt(url) != nil && j.history.lastAt(url).Verdict == stage.Waiting
 }

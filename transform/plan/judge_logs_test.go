@@ -206,7 +206,7 @@ func stageWithoutSamples(t *testing.T, site *tt.Site) {
 	for path, text := range tt.StageFiles(t, site, "manifests") {
 		tt.Check(t, os.WriteFile(path, []byte(sample.ReplaceAllString(text, "")), 0o600))
 	}
-	if _, sum := site.Open(t); sum.Inputs[0].Sample.Records > 0 {
+	if _, sum := site.Open(t); sum.AllInputs()[0].Sample.Records > 0 {
 		t.Fatal("a sample is left")
 	}
 }

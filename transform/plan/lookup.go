@@ -8,19 +8,19 @@ import (
 
 // LogsWithRowsAt returns the logs with staged lines that were last staged or seen at a URL which passes a test, oldest first.
 func (h *History) LogsWithRowsAt(matches func(url string) bool) []*Log {
-	return slices.DeleteFunc(slices.Clone(h.logs), func(log *Log) bool { return !log.HasRows() || !matches(log.URL) && !matches(log.At.URL) })
+	return slices.DeleteFunc(slices.Clone(h.all().logs), func(log *Log) bool { return !log.HasRows() || !matches(log.URL) && !matches(log.At.URL) })
 }
 
 // LogsLastSeenAt returns the logs with staged lines that were last seen at a URL, oldest first.
 func (h *History) LogsLastSeenAt(url string) []*Log {
-	return slices.DeleteFunc(slices.Clone(h.index().allByURL[url]), func(log *Log) bool { return !log.HasRows() })
+	return slices.DeleteFunc(slices.Clone(h.about(stage.URLKey(url)).index().allByURL[url]), func(log *Log) bool { return !log.HasRows() })
 }
 
 // Recognise returns the log that a file is, under any name and grown or not, or nil.
 func (h *History) Recognise(s Probe) *Log {
 	j := newJudge(h, Findings{Probes: []Probe{s}, Listed: func(string) bool { return false }})
 	if o := j.decide(s, j.bestPair(s)); o.Verdict == "" || o.Verdict == stage.Known {
-		return h.byOrigin[o.From.Origin]
+		return h.Log(o.From.Origin)
 	}
 	return nil
 }

@@ -23,7 +23,7 @@ type overlap struct {
 
 // newOverlap starts to compare an input with the samples of the logs that it must not repeat.
 func newOverlap(in stage.Input, staged, scratch *Samples) *overlap {
-	o := &overlap{in: in, history: staged.history, earlier: staged.latest[in.Replaces]}
+	o := &overlap{in: in, history: staged.history, earlier: staged.log(in.Replaces)}
 	switch {
 	case in.Identity == stage.ByPath && in.OnChange != stage.ReplaceOnChange:
 		// The user has said that all its lines are new.
@@ -36,7 +36,7 @@ func newOverlap(in stage.Input, staged, scratch *Samples) *overlap {
 		replaced.add(o.earlier.Log)
 		o.among = []*Samples{replaced}
 	}
-	o.among = slices.DeleteFunc(o.among, func(s *Samples) bool { return len(s.logs) == 0 })
+	o.among = slices.DeleteFunc(o.among, func(s *Samples) bool { return len(s.logs) == 0 && s.dormant == nil })
 	return o
 }
 
@@ -125,7 +125,7 @@ func (o *overlap) repeats(log *sampled) bool {
 
 // relateNames relates the input's name to the log's. If either has moved to another folder, their first names count.
 func (o *overlap) relateNames(log *sampled, name Name) nameRelation {
-	if last := o.history.last[o.in.URL]; last != nil && last.From.Origin == log.To.Origin && !name.IsLive() {
+	if last := o.history.lastAt(o.in.URL); last != nil && last.From.Origin == log.To.Origin && !name.IsLive() {
 		return relateNames(name, name) // it held a copy
 	}
 	first, own := ParseName(log.firstURL()), ParseName(cmp.Or(o.in.FirstURL, o.in.URL))

@@ -120,7 +120,7 @@ func (plan *Plan) followDeparted(h *History, found Findings, outcomes []stage.Ou
 func (h *History) numberInputs(wanted []stage.Input, partSize int64) [][]stage.Input {
 	var fresh, retried []stage.Input
 	for _, in := range wanted {
-		if last := h.last[in.URL]; last != nil && last.Verdict == stage.SetAside && last.Version == in.Version {
+		if last := h.lastAt(in.URL); last != nil && last.Verdict == stage.SetAside && last.Version == in.Version {
 			retried = append(retried, in)
 		} else {
 			fresh = append(fresh, in)

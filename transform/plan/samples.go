@@ -12,6 +12,7 @@ const mostOwners = 8
 // Samples finds staged logs by the lines of their samples.
 type Samples struct {
 	history *History
+	dormant *stage.DormantInputs // whose logs it lacks so far
 	logs    []*sampled
 	latest  map[int]*sampled // by origin
 	// The index is built when a file first needs it, and covers logs[:indexed].
@@ -36,11 +37,31 @@ type sampledLine struct {
 
 // NewSamples returns the samples of all the history's logs.
 func NewSamples(h *History) *Samples {
-	s := &Samples{history: h, latest: make(map[int]*sampled, len(h.logs))}
-	for _, log := range h.logs {
+	s := &Samples{history: h, dormant: h.recent.dormant, latest: make(map[int]*sampled, len(h.recent.logs))}
+	for _, log := range h.recent.logs {
 		s.add(*log)
 	}
 	return s
+}
+
+// wake puts the logs of the dormant inputs before the others.
+func (s *Samples) wake() {
+	var older []*sampled
+	for _, log := range s.history.all().logs {
+		if s.latest[log.To.Origin] == nil {
+			older = append(older, &sampled{Log: *log})
+			s.latest[log.To.Origin] = older[len(older)-1]
+		}
+	}
+	s.logs, s.dormant = append(older, s.logs...), nil
+}
+
+// log returns the log that has an origin, or nil.
+func (s *Samples) log(origin int) *sampled {
+	if s.latest[origin] == nil && s.dormant.Has(stage.OriginKey(origin)) {
+		s.wake()
+	}
+	return s.latest[origin]
 }
 
 // scratch returns samples that start with no log, for those that may not be staged after all.
@@ -55,7 +76,7 @@ func (s *Samples) addTentative(in stage.Input, sample stage.Sample) {
 }
 
 func (s *Samples) add(log Log) {
-	if earlier := s.latest[log.To.Origin]; earlier != nil {
+	if earlier := s.log(log.To.Origin); earlier != nil {
 		if earlier.To.Size() > log.To.Size() || earlier.To == log.To {
 			return
 		}
@@ -67,7 +88,7 @@ func (s *Samples) add(log Log) {
 
 // Before returns the sample of what is staged of an input's log.
 func (s *Samples) Before(in stage.Input) stage.Sample {
-	if log := s.latest[in.From.Origin]; log != nil && log.To == in.From && (log.Sample.Records > 0 || log.Sample.Shifted) {
+	if log := s.log(in.From.Origin); log != nil && log.To == in.From && (log.Sample.Records > 0 || log.Sample.Shifted) {
 		return log.Sample
 	}
 	return stage.Sample{Shifted: in.From.Rows+in.From.Rejects > 0}
@@ -82,7 +103,11 @@ func (f *hashFilter) at(hash stage.RecordHash) *bool { return &f[uint16(hash>>1)
 // far cheaper than one of all, and a run from cron asks for no more.
 func (s *Samples) indexFor(hashes []stage.RecordHash) *Samples {
 	const mostNarrowed, mostHashes = 3, 8 << 10
-	if s.narrowed < mostNarrowed && len(hashes) <= mostHashes && s.heads == nil {
+	isNarrowed := s.narrowed < mostNarrowed && len(hashes) <= mostHashes && s.heads == nil
+	if s.dormant != nil && (!isNarrowed || s.dormant.HasAnyRow(hashes)) {
+		s.wake()
+	}
+	if isNarrowed {
 		s.narrowed++
 		s = &Samples{logs: s.logs, only: new(hashFilter)}
 		for _, hash := range hashes {

@@ -17,7 +17,7 @@ func (h *History) Resembled(url string, start Start) (found []*stage.Outcome) {
 	if len(h.unsettled) == 0 {
 		return nil
 	}
-	ix, name := h.index(), ParseName(url)
+	ix, name := h.recent.index(), ParseName(url)
 	for mark := range start.all() {
 		for _, folder := range []string{name.Folder, name.inParent().Folder, ""} {
 			found = append(found, ix.unsettled[namedMark{folder: folder, mark: mark}]...)
@@ -129,7 +129,7 @@ func isRotated(o stage.Outcome, file Probe) bool {
 // rotated copy, as happens between the two steps of copytruncate.
 func (h *History) wasRotated(o stage.Outcome) bool {
 	name := ParseName(o.URL)
-	logs := h.index().byMark.find(namedMark{name.Folder, name.Live, o.Head.First()})
+	logs := h.about(stage.MarkKey(o.Head.First())).index().byMark.find(namedMark{name.Folder, name.Live, o.Head.First()})
 	return o.Verdict == stage.Moved && slices.ContainsFunc(logs, func(log *Log) bool { return log.At.URL != o.URL })
 }
 

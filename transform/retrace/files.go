@@ -89,7 +89,7 @@ func (f *Files) read(ctx context.Context, format logformat.Format, o stage.Outco
 
 // knownPaths are where runs have seen an input's log, the latest first.
 func (f *Files) knownPaths(_ context.Context, o stage.Outcome) (urls []string, _ error) {
-	for _, later := range slices.Backward(f.Summary.Inputs) {
+	for _, later := range slices.Backward(f.Summary.AllInputs()) {
 		if later.To.Origin == o.To.Origin || later.From.Origin == o.To.Origin {
 			urls = append(urls, later.URL)
 		}
