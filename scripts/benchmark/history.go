@@ -9,41 +9,67 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"stageload/scripts/benchmark/database"
 	"stageload/scripts/benchmark/meter"
 	"stageload/scripts/benchmark/report"
 	"stageload/scripts/loggen"
+	"stageload/stage"
+	"stageload/stage/store"
+	"stageload/transform"
 )
 
 const (
 	shortHistory = 100
 	runsInADay   = 288
-	// While a history is built, only every loadEvery-th run loads and cleans. The others only
-	// transform, which leaves the same batches, chunks and markers in less time.
-	loadEvery = 50
+	// While a history is built, only every loadEvery-th run is the command, which loads and cleans.
+	// The others are staged in this process, which leaves the same batches and chunks in less time.
+	loadEvery = 250
 	// timedRuns make one sample. They take in one checkpoint and one fold, or more.
 	timedRuns = 16
+	// A run of busyLines with even clients reaches all of 100 shards. There are busyRuns of those.
+	busyLines, busyRuns = 10_000, 256
 )
 
 // A history is a job that runs from cron.
 type history struct {
 	job
 	isOneLog bool // that grows and is rotated each day; otherwise each run has a new file
-	dir, dsn string
+	lines    int  // of each run
 	log      *loggen.Generator
+	dir, dsn string
 	runs     int
 }
 
 // compareHistory sets a run with one new line, and status, after many runs beside the same after 100.
 func compareHistory(ctx context.Context, t *trial) error {
-	for _, tables := range []int{1, 100} {
-		for _, isOneLog := range []bool{true, false} {
-			if err := t.compareHistories(ctx, history{job: job{tables: tables}, isOneLog: isOneLog}); err != nil {
-				return err
-			}
+	for _, kind := range []history{{job: job{tables: 100}, isOneLog: true}, {job: job{tables: 1}}} {
+		kind.lines = t.historyLines
+		if err := t.compareHistories(ctx, kind); err != nil {
+			return err
 		}
 	}
-	return nil
+	return t.measureBusyHistory(ctx)
+}
+
+// measureBusyHistory finds what runs leave behind if each has rows for every table.
+func (t *trial) measureBusyHistory(ctx context.Context) error {
+	db, err := t.database(ctx, largePool)
+	if err != nil {
+		return err
+	}
+	shape := t.shape
+	shape.EvenClients = true
+	h := history{job: job{tables: 100}, isOneLog: true, lines: busyLines, dsn: db.DSN()}
+	if err := h.build(ctx, t.dir, shape, min(busyRuns, t.historyRuns)); err != nil {
+		return err
+	}
+	findings, err := h.sizes(ctx, db)
+	if err != nil {
+		return err
+	}
+	return t.record(findings...)
 }
 
 func (t *trial) compareHistories(ctx context.Context, kind history) error {
@@ -57,7 +83,7 @@ func (t *trial) compareHistories(ctx context.Context, kind history) error {
 	}
 	long, short := kind, kind
 	long.dsn, short.dsn = db.DSN(), db.Server.DSN(shortName)
-	if err := errors.Join(long.build(ctx, t, t.historyRuns), short.build(ctx, t, shortHistory)); err != nil {
+	if err := errors.Join(long.build(ctx, t.dir, t.shape, t.historyRuns), short.build(ctx, t.dir, t.shape, shortHistory)); err != nil {
 		return err
 	}
 	findings, err := long.sizes(ctx, db)
@@ -80,29 +106,54 @@ func (t *trial) compareHistories(ctx context.Context, kind history) error {
 }
 
 func (h history) String() string {
+	inputs := "a new file"
 	if h.isOneLog {
-		return fmt.Sprintf("a rotating log into %d tables", h.tables)
+		inputs = "a rotating log"
 	}
-	return fmt.Sprintf("a file for each run into %d tables", h.tables)
+	return fmt.Sprintf("each with %d lines of %s, into %s", h.lines, inputs, english.Plural(h.tables, "table", ""))
 }
 
-func (h *history) build(ctx context.Context, t *trial, runs int) (err error) {
-	if h.dir, err = os.MkdirTemp(t.dir, "history-"); err != nil {
+// build plays so many runs in a new folder, and checks that the tables then have every line.
+func (h *history) build(ctx context.Context, parent string, shape loggen.Shape, runs int) (err error) {
+	if h.dir, err = os.MkdirTemp(parent, "history-"); err != nil {
 		return err
 	}
-	h.log = loggen.New(loggen.Narrow, 1)
-	for unloaded := t.historyLines; h.runs < runs && err == nil; unloaded += t.historyLines {
-		if err := h.addLines(t.historyLines); err != nil {
+	h.log = loggen.New(shape, 1)
+	for h.runs < runs {
+		group := min(runs-h.runs, loadEvery)
+		if err := h.stageRuns(ctx, group-1); err != nil {
 			return err
 		}
-		if h.runs%loadEvery == 0 || h.runs == runs {
-			_, err = stageload(ctx, unloaded, "run", h.args("--clean", "--dsn", h.dsn)...)
-			unloaded = 0
-		} else {
-			_, err = stageload(ctx, t.historyLines, "transform", h.args()...)
+		if err := h.addLines(h.lines); err != nil {
+			return err
+		}
+		if _, err := stageload(ctx, group*h.lines, "run", h.args("--clean", "--dsn", h.dsn)...); err != nil {
+			return err
 		}
 	}
+	_, err = stageload(ctx, runs*h.lines, "verify", "--stage", h.stageDir(), "--dsn", h.dsn)
 	return err
+}
+
+// stageRuns adds so many batches to the stage.
+func (h *history) stageRuns(ctx context.Context, runs int) (err error) {
+	j := transform.Job{Store: store.New(), MaxRejects: stage.DefaultRejectLimit}
+	j.Inputs.Patterns = []string{h.inputs()}
+	if h.tables > 1 {
+		j.Settings.Shards, j.Settings.ShardBy = h.tables, "client"
+	}
+	if j.Stage, err = stage.Open(j.Store, h.stageDir()); err != nil {
+		return err
+	}
+	for range runs {
+		if err := h.addLines(h.lines); err != nil {
+			return err
+		}
+		if _, err := j.Run(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // addLines writes the next run's input. Old files are deleted, so that listing costs the same in any history.
@@ -128,8 +179,10 @@ func (h *history) addLines(lines int) error {
 
 func (h *history) stageDir() string { return filepath.Join(h.dir, "stage") }
 
+func (h *history) inputs() string { return filepath.Join(h.dir, "access*") }
+
 func (h *history) args(more ...string) []string {
-	return slices.Concat([]string{"--stage", h.stageDir(), filepath.Join(h.dir, "access*")}, h.flags(), more)
+	return slices.Concat([]string{"--stage", h.stageDir(), h.inputs()}, h.flags(), more)
 }
 
 func (h *history) runOneLine(ctx context.Context) (meter.Usage, error) {
@@ -158,7 +211,7 @@ func (h *history) timed(name string, run func(context.Context) (meter.Usage, err
 
 // sizes measures what the history has left in the stage, and in the database.
 func (h *history) sizes(ctx context.Context, db *database.DB) ([]report.Finding, error) {
-	var entries, bytes, markers float64
+	var entries, bytes, markers, chunks, copied float64
 	err := filepath.WalkDir(h.stageDir(), func(_ string, entry fs.DirEntry, err error) error {
 		if entries++; err != nil || entry.IsDir() {
 			return err
@@ -169,11 +222,15 @@ func (h *history) sizes(ctx context.Context, db *database.DB) ([]report.Finding,
 		}
 		return err
 	})
-	err = errors.Join(err, db.QueryRowContext(ctx, "SELECT COUNT(*) FROM "+database.Name+".stageload_chunks").Scan(&markers))
+	err = errors.Join(err,
+		db.QueryRowContext(ctx, "SELECT SUM(markers), SUM(last) FROM (SELECT COUNT(*) AS markers, MAX(chunk) AS last FROM "+
+			database.Name+".stageload_chunks GROUP BY claim) AS claims").Scan(&markers, &chunks),
+		db.QueryRowContext(ctx, "SELECT SUM(LENGTH(body)) FROM "+database.Name+".stageload_ledger").Scan(&copied))
 	after := fmt.Sprintf(" after %d runs, %s", h.runs, h)
 	return []report.Finding{
 		{What: "the stage" + after, Unit: "files and folders", Ours: []float64{entries}, Target: atMost(300)},
 		{What: "the stage" + after, Unit: "bytes a run", Ours: []float64{bytes / float64(h.runs)}},
-		{What: "markers" + after, Unit: "rows", Ours: []float64{markers}},
+		{What: "markers" + after, Unit: "rows", Ours: []float64{markers}, Beside: "all that were loaded", Baseline: []float64{chunks}},
+		{What: "stageload_ledger" + after, Unit: "bytes a run", Ours: []float64{copied / float64(h.runs)}},
 	}, err
 }
