@@ -43,7 +43,7 @@ func TestFaultAmongSeveralWriters(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := stagedRig(t, mysqltest.One(t))
 			// No chunk can begin during another's COMMIT, so the first is held before that until all are sent.
-			p, lookForMarker := r.loadUpTo(t, mysqltest.Point{Statements: []string{"AND chunk = 1"}}, several)
+			p, lookForMarker := r.loadUpTo(t, mysqltest.Point{Statements: []string{"AND chunk >= 1 ORDER BY chunk LIMIT 1"}}, several)
 			p.until(t, "two chunks' rows", func() bool { return r.written(t).rows == 2*chunkRows })
 			commit := r.proxy.Trap(mysqltest.Point{Statements: []string{"COMMIT"}, Answered: c.answered})
 			lookForMarker.Release()

@@ -64,7 +64,7 @@ func completeInBash(t *testing.T, typed string) string {
 func TestBashCompletes(t *testing.T) {
 	inFolder(t, "a.log", tt.Lines("a", 1, 5))
 	for typed, want := range map[string]string{
-		"r":                        "run rejects",
+		"r":                        "run rejects recover",
 		"load --skip-bi":           "--skip-binlog",
 		"run a.log --shard-b":      "--shard-by",
 		"transform --skip-bi":      "",
