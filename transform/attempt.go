@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"stageload/shards"
 	"stageload/stage"
 	"stageload/stage/chunk"
 	"stageload/transform/encode"
@@ -46,8 +47,8 @@ func (r *run) newAttempt(part stage.Part, outcomes []stage.Outcome, s share) *at
 }
 
 // newAttemptAt is newAttempt for one input that is in no batch of the ledger.
-func (r *run) newAttemptAt(spec stage.Spec, in stage.Input) *attempt {
-	batch := &stage.Batch{Spec: spec, ChunkSize: DefaultChunkSize, Compression: chunk.None, Parts: [][]stage.Input{{in}}}
+func (r *run) newAttemptAt(spec stage.Spec, in stage.Input, horizon shards.Day) *attempt {
+	batch := &stage.Batch{Spec: spec, ChunkSize: DefaultChunkSize, Compression: chunk.None, Parts: [][]stage.Input{{in}}, Removes: stage.Removals{Horizon: horizon}}
 	return r.newAttempt(batch.Part(1), []stage.Outcome{{Input: in}}, share{threads: r.job.Threads})
 }
 

@@ -80,7 +80,7 @@ func (r *run) prescan(ctx context.Context, spec stage.Spec, in stage.Input) (pie
 	repeats := plan.NewRepeatFinder(r.samples, []stage.Input{in})
 	for piece, more := in, true; more; {
 		piece.Piece = stage.Piece{Number: len(pieces) + 1, Bytes: r.job.partText()}
-		a := r.newAttemptAt(spec, piece)
+		a := r.newAttemptAt(spec, piece, 0)
 		a.repeats = repeats
 		if err := a.pipeline.Count(ctx); err != nil {
 			return nil, whole, err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"stageload/shards"
 	"stageload/stage"
 	"stageload/stage/chunk"
 	"stageload/stage/store"
@@ -25,6 +26,8 @@ type Preview struct {
 	Inputs int   // that are new or changed
 	Bytes  int64 // of those
 	Known  int
+	// Horizon is the stage's, before which lines are left out, or 0.
+	Horizon shards.Day
 	// Tables estimates what those inputs give each table, taken whole.
 	Tables []stage.Totals
 
@@ -54,7 +57,7 @@ func (j *Job) Preview(ctx context.Context, sum *stage.Summary) (*Preview, error)
 	}
 	r.loadHistory(sum, spec)
 	fresh := slices.DeleteFunc(slices.Clone(files), r.history.Knows)
-	p := &Preview{Spec: spec, Inputs: len(fresh), Known: len(files) - len(fresh), Tables: make([]stage.Totals, spec.Layout.Routing.Shards)}
+	p := &Preview{Spec: spec, Horizon: j.Stage.HorizonFor(sum, spec), Inputs: len(fresh), Known: len(files) - len(fresh), Tables: make([]stage.Totals, spec.Layout.Routing.Shards)}
 	for _, compressed := range []bool{false, true} {
 		alike := func(f store.File) bool { return plan.HasCompressedName(f.URL) == compressed }
 		yield, err := p.sampleFirst(ctx, r, files, alike)
@@ -138,7 +141,7 @@ func (p *Preview) encodeSample(ctx context.Context, r *run, file store.File, tex
 	if err != nil {
 		return nil, err
 	}
-	a := trial.newAttemptAt(spec, stage.Input{File: 1, URL: stdin.URL, Version: stdin.Version})
+	a := trial.newAttemptAt(spec, stage.Input{File: 1, URL: stdin.URL, Version: stdin.Version}, p.Horizon)
 	tables, rows := make([]stage.Totals, len(p.Tables)), make([][][][]byte, len(p.Tables))
 	_, err = a.write(ctx, &trial.sortSpace, func(frame *chunk.Frame) error {
 		if frame.Shard == chunk.RejectShard {

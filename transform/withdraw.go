@@ -178,7 +178,7 @@ func (r *run) stagedOf(o stage.Outcome) stage.Extent {
 // that cannot be read is known by its size and time.
 func (r *run) readToWithdraw(ctx context.Context, spec stage.Spec, in stage.Input, file int) (stage.Outcome, error) {
 	in.File = file
-	a := r.newAttemptAt(spec, in)
+	a := r.newAttemptAt(spec, in, 0)
 	if err := a.pipeline.Count(ctx); err != nil {
 		return stage.Outcome{}, err
 	}

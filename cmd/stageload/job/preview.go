@@ -20,6 +20,8 @@ type PreviewResult struct {
 	Bytes           int64           `json:"bytes"`
 	Sampled         int64           `json:"sampled_lines"`
 	Rejects         int64           `json:"sampled_rejects"`
+	Expired         int64           `json:"sampled_expired"`
+	Horizon         string          `json:"horizon,omitempty"`
 	Causes          []string        `json:"causes,omitempty"`
 	SetAside        []InputNote     `json:"set_aside"`
 	Columns         []string        `json:"columns"`
@@ -55,8 +57,11 @@ func summarizePreview(preview *transform.Preview) *PreviewResult {
 	layout := preview.Spec.Layout
 	r := &PreviewResult{
 		Format: preview.Spec.InputFormat.Format, Inputs: preview.Inputs, Known: preview.Known, Bytes: preview.Bytes,
-		Sampled: preview.Sampled.Lines, Rejects: preview.Sampled.Rejects, Causes: preview.Causes,
+		Sampled: preview.Sampled.Lines, Rejects: preview.Sampled.Rejects, Expired: preview.Sampled.Expired, Causes: preview.Causes,
 		SetAside: inputNotes(preview.SetAside), Columns: layout.ColumnNames(), DDL: layout.Statements(),
+	}
+	if preview.Horizon > 0 {
+		r.Horizon = preview.Horizon.String()
 	}
 	for _, row := range preview.Rows[:min(len(preview.Rows), previewRows)] {
 		values := make([]*string, len(row))
