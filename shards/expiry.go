@@ -2,6 +2,10 @@ package shards
 
 import "fmt"
 
+// MostMoved is the most rows that a partition may have and still be split, which copies them and
+// holds up the table's writers meanwhile.
+const MostMoved = 1_000_000
+
 // Expired returns the names of the partitions that hold only days before a horizon.
 func (p Partitioning) Expired(horizon Day) (names []string) {
 	for _, partition := range p.Partitions[:p.IndexOf(horizon)] {

@@ -21,10 +21,6 @@ import (
 	"stageload/stage/chunk"
 )
 
-// MostMoved is the most rows that a partition may have and still be split, which copies them and
-// holds up the table's writers meanwhile.
-const MostMoved = 1_000_000
-
 // Manager looks after the partitions and side tables of one table. Its sessions must hold the
 // table's lock. It does nothing for a layout without partitions.
 type Manager struct {
@@ -122,7 +118,7 @@ func (m *Manager) addPartitions(ctx context.Context, s *conn.Session, periods []
 func (m *Manager) splitPartition(ctx context.Context, s *conn.Session, p shards.Partitioning, split shards.Split) error {
 	statement := p.Alter(m.DB.Qualify(m.Table.Name), split)
 	if split.Old != "" {
-		if large, err := s.HasMoreThan(ctx, m.fromPartition(split.Old), MostMoved); err != nil {
+		if large, err := s.HasMoreThan(ctx, m.fromPartition(split.Old), shards.MostMoved); err != nil {
 			return err
 		} else if large {
 			m.Log.Warn("a partition is too large to split during a load, so it takes the new rows too", "table", m.Table.Label, "run", statement)

@@ -8,7 +8,6 @@ import (
 	"stageload/loadinfile/catalog"
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
-	"stageload/loadinfile/partition"
 	"stageload/loadinfile/target"
 	"stageload/loadinfile/throttle"
 	"stageload/shards"
@@ -135,10 +134,10 @@ func (e *Expiry) separate(ctx context.Context, s *conn.Session, p shards.Partiti
 		return false, err
 	}
 	statement := p.Alter(table, p.SplitAt(unit, e.Horizon))
-	if large, err := s.HasMoreThan(ctx, rows, partition.MostMoved); err != nil {
+	if large, err := s.HasMoreThan(ctx, rows, shards.MostMoved); err != nil {
 		return false, err
 	} else if large {
-		e.Warn("a partition is too large to split during a load, so its expired rows stay", "table", e.Table.Label, "run", statement)
+		e.Warn("a partition is too large to split during a load, so its expired rows stay until all of it has expired", "table", e.Table.Label, "run", statement)
 		return false, nil
 	}
 	err = e.alter(ctx, s, statement)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"stageload/loadinfile/catalog"
 	"stageload/loadinfile/loss"
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/readback"
@@ -66,17 +67,42 @@ func (a *audit) checkExpired(ctx context.Context) error {
 	if a.removals.Horizon == 0 || a.scope.Shared && !hasIDs {
 		return nil
 	}
-	from := fmt.Sprintf("%s WHERE %s < '%s'", a.db.Qualify(a.table.Name), shards.Quote(shards.PartitionColumn), a.removals.Horizon)
-	ours := from
+	table, expired := a.db.Qualify(a.table.Name), fmt.Sprintf("%s < '%s'", shards.Quote(shards.PartitionColumn), a.removals.Horizon)
 	if hasIDs {
-		ours += " AND " + a.ourIDs().Condition(a.spec.Layout)
+		expired += " AND " + a.ourIDs().Condition(a.spec.Layout)
 	}
 	var rows int64
-	if _, err := a.session.Row(ctx, "SELECT COUNT(*) FROM "+ours, nil, &rows); err != nil || rows == 0 {
+	if _, err := a.session.Row(ctx, "SELECT COUNT(*) FROM "+table+" WHERE "+expired, nil, &rows); err != nil || rows == 0 {
 		return err
 	}
-	a.result.count(NotExpired, rows).Detail = "run stageload load, and if they stay, since they share a partition with rows that are kept, DELETE FROM " + from
-	return nil
+	waiting, err := a.countAwaitingDrop(ctx, expired)
+	if rows > waiting {
+		a.result.count(NotExpired, rows-waiting).Detail = "run stageload load, and if they stay, DELETE FROM " + table + " WHERE " + expired
+	}
+	return err
+}
+
+// countAwaitingDrop counts and notes the expired rows that rightly stay, in a partition that no load would split.
+func (a *audit) countAwaitingDrop(ctx context.Context, expired string) (rows int64, err error) {
+	p, err := catalog.ReadPartitioning(ctx, a.session, a.table.Name)
+	if errors.Is(err, stage.ErrRefused) { // It has no partitions that could expire.
+		return 0, nil
+	} else if err != nil || len(p.Expired(a.removals.Horizon)) == len(p.Partitions) {
+		return 0, err
+	}
+	name := p.Straddling(a.removals.Horizon)
+	if name == "" {
+		return 0, nil
+	}
+	from := a.db.Qualify(a.table.Name) + " PARTITION (" + shards.Quote(name) + ")"
+	if isLarge, err := a.session.HasMoreThan(ctx, from, shards.MostMoved); !isLarge {
+		return 0, err
+	}
+	if _, err = a.session.Row(ctx, "SELECT COUNT(*) FROM "+from+" WHERE "+expired, nil, &rows); rows > 0 {
+		a.result.note("not checked: %s from before %s in the partition %s, which is too large to split, and is dropped once all of it has expired",
+			rowCount(rows), a.removals.Horizon, shards.Quote(name))
+	}
+	return rows, err
 }
 
 // addIfWithdrawn reports whether a row has the id of a withdrawn line, and if so makes it a finding. Its group may be nil.
