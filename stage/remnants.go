@@ -31,7 +31,7 @@ func remnantPath(id PartID, file string) string { return id.FolderPath() + "/" +
 // AddRemnant takes over a spool of uncompressed rows if they are exactly those that the removals leave of a chunk.
 func (s *Stage) AddRemnant(c TableChunk, removals Removals, rows *chunk.Spool) (isProven bool) {
 	left := removals.Remains(c)
-	if left.IsMixed || left.KeptSum() != (chunk.Sum{Rows: rows.Rows, Checksum: rows.Checksum}) {
+	if left.IsMixed || !left.KeptSum().SameRows(chunk.Sum{Rows: rows.Rows, Checksum: rows.Checksum}) {
 		return false
 	}
 	r := &Remnant{Kept: c, Absent: Remains{Withdrawn: left.Withdrawn, Expired: left.Expired}, spool: rows}

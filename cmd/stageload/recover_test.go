@@ -240,7 +240,7 @@ func TestRunHealsARestoredDatabase(t *testing.T) {
 }
 
 func TestVerifyARecoveredStageWithoutRowHashes(t *testing.T) {
-	recovered := func(columns, key, flags, second string) func(scenario) {
+	recovered := func(columns, key, flags, second string, bySums func(scenario)) func(scenario) {
 		return func(p scenario) {
 			p.sql("CREATE TABLE t (" + columns + ") CHARACTER SET utf8mb4")
 			p.people(key, "", "a,1 b,1", second, "x,1")
@@ -258,13 +258,25 @@ func TestVerifyARecoveredStageWithoutRowHashes(t *testing.T) {
 			p.call("verify", 4, "1.csv line 2")
 			bare()
 			tt.Check(p, os.Remove("1.csv.gz"))
-			p.call("verify", 4, "1.csv is gone", "--since 2")
+			p.sql("UPDATE t SET v = 1 WHERE k = 'a'")
+			bySums(p)
 			p.call("verify --since 2", 0)
 		}
 	}
+	decides := func(p scenario) {
+		p.call("verify", 0, "4 rows", "cannot name lines")
+		p.sql("UPDATE t SET v = 9 WHERE k = 'a'")
+		p.call("verify", 4, "at least 1 row changed")
+		p.sql("DELETE FROM t WHERE k = 'a'")
+		p.call("verify", 4, "at least 1 row missing")
+		p.sql("INSERT INTO t VALUES ('a', 1), ('mine', 1)")
+		p.call("verify", 4, "sums cannot tell", "another program's", "1.csv is gone", "--since 2")
+	}
+	hasDuplicates := func(p scenario) { p.call("verify", 4, "sums cannot tell", "1 row gave way", "--since 2") }
 	onOneServer(t, map[string]func(scenario){
-		"no key":        recovered("k VARCHAR(9), v VARCHAR(9)", "id", "", "c,1"),
-		"a natural key": recovered("k VARCHAR(9) PRIMARY KEY, v VARCHAR(9)", "k", " --on-duplicate replace", "b,2 c,1"),
+		"no key":        recovered("k VARCHAR(9), v VARCHAR(9)", "id", "", "c,1", decides),
+		"a natural key": recovered("k VARCHAR(9) PRIMARY KEY, v VARCHAR(9)", "k", "", "c,1", decides),
+		"duplicates":    recovered("k VARCHAR(9) PRIMARY KEY, v VARCHAR(9)", "k", " --on-duplicate replace", "b,2 c,1", hasDuplicates),
 	})
 }
 

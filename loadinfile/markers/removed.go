@@ -24,6 +24,7 @@ var RemovedTable = OptionalTable{Name: "stageload_removed", Purpose: "count the 
 	left_out BOOL NOT NULL,
 	row_count BIGINT NOT NULL,
 	checksum BIGINT UNSIGNED NOT NULL,
+	values_sum BIGINT UNSIGNED NOT NULL,
 	KEY by_batch (claim, batch)`}
 
 // ChunkID names a table's chunk without its number, which is not known to a reader that starts at a later batch.
@@ -65,15 +66,15 @@ func (r *Removed) insert(ctx context.Context, s *conn.Session, c Claim, leftOut 
 	var tuples []string
 	for at, sums := range r.byChunk {
 		for _, sum := range sums.Drain(nil) {
-			tuples = append(tuples, fmt.Sprintf("(%d, %d, %d, %d, %d, %d, %t, %d, %d)",
-				c.ID, at.Batch, at.Part, at.Index, sum.File, int32(sum.Period), leftOut, sum.Rows, sum.Checksum))
+			tuples = append(tuples, fmt.Sprintf("(%d, %d, %d, %d, %d, %d, %t, %d, %d, %d)",
+				c.ID, at.Batch, at.Part, at.Index, sum.File, int32(sum.Period), leftOut, sum.Rows, sum.Checksum, sum.Values))
 		}
 	}
 	clear(r.byChunk)
 	const tuplesAtOnce = 1000
 	for some := range slices.Chunk(tuples, tuplesAtOnce) {
 		if err := s.Exec(ctx, "INSERT INTO "+s.DB.Qualify(RemovedTable.Name)+
-			" (claim, batch, part, part_chunk, file, period, left_out, row_count, checksum) VALUES "+strings.Join(some, ", ")); err != nil {
+			" (claim, batch, part, part_chunk, file, period, left_out, row_count, checksum, values_sum) VALUES "+strings.Join(some, ", ")); err != nil {
 			return fmt.Errorf("record the withdrawn rows: %w", err)
 		}
 	}
@@ -109,12 +110,12 @@ func ReadRemoved(ctx context.Context, s *conn.Session, c Claim, firstBatch int) 
 		leftOut bool
 	}
 	sums := map[key]chunk.Sum{}
-	err := s.Rows(ctx, "SELECT batch, part, part_chunk, file, period, left_out, row_count, checksum FROM "+s.DB.Qualify(RemovedTable.Name)+
+	err := s.Rows(ctx, "SELECT batch, part, part_chunk, file, period, left_out, row_count, checksum, values_sum FROM "+s.DB.Qualify(RemovedTable.Name)+
 		" WHERE batch >= ? AND claim IN (SELECT claim FROM "+s.DB.Qualify(ClaimsTable)+" WHERE table_name = ? AND stage_id = ?)",
 		[]any{firstBatch, c.Table, c.StageID}, func(rows *sql.Rows) error {
 			var k key
 			var sum chunk.Sum
-			err := rows.Scan(&k.Batch, &k.Part, &k.Index, &k.rows.File, &k.rows.Period, &k.leftOut, &sum.Rows, &sum.Checksum)
+			err := rows.Scan(&k.Batch, &k.Part, &k.Index, &k.rows.File, &k.rows.Period, &k.leftOut, &sum.Rows, &sum.Checksum, &sum.Values)
 			if !k.leftOut { // Deletions add up, while each upload of a chunk leaves out the same rows.
 				sum = sum.Plus(sums[k])
 			}

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"stageload/loadinfile/markers"
@@ -17,6 +18,13 @@ import (
 func (a *audit) checkRows(ctx context.Context) error {
 	m := match.New(a.terms())
 	defer m.Close()
+	if a.scope.MaySum && m.Identity != match.ByID {
+		if err := a.checkRowHashes(ctx, a.allChunks()); errors.Is(err, stage.ErrDamaged) {
+			return a.checkTotal(ctx)
+		} else if err != nil {
+			return err
+		}
+	}
 	var open []int // the chunks that have to be compared row by row
 	var err error
 	switch {

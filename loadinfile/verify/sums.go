@@ -40,7 +40,7 @@ func (s *idGroup) agrees(countsOnly bool) bool {
 	}
 	for _, overlap := range append([]chunk.Sum{{}}, s.overlaps...) {
 		want := s.staged.Plus(overlap)
-		if slices.ContainsFunc(found, func(have chunk.Sum) bool { return have == want || countsOnly && have.Rows == want.Rows }) {
+		if slices.ContainsFunc(found, func(have chunk.Sum) bool { return have.SameRows(want) || countsOnly && have.Rows == want.Rows }) {
 			return true
 		}
 	}
@@ -138,7 +138,7 @@ func (a *audit) settle(ctx context.Context, s *idGroup) error {
 		a.result.addAmong(NotLoaded, s.staged.Rows, s)
 		return nil
 	}
-	err := a.checkRowHashes(ctx, s)
+	err := a.checkRowHashes(ctx, s.chunks)
 	s.open = err == nil
 	switch {
 	case !errors.Is(err, stage.ErrDamaged):
@@ -166,9 +166,9 @@ func (a *audit) settle(ctx context.Context, s *idGroup) error {
 	return nil
 }
 
-// checkRowHashes reports why the hashes of a group's chunks cannot be read.
-func (a *audit) checkRowHashes(ctx context.Context, s *idGroup) error {
-	for _, at := range s.chunks {
+// checkRowHashes reports why the hashes of some chunks cannot be read.
+func (a *audit) checkRowHashes(ctx context.Context, chunks []int) error {
+	for _, at := range chunks {
 		if a.removals.RemovesAll(a.chunks[at].TableChunk) {
 			continue
 		}

@@ -26,6 +26,8 @@ type Scope struct {
 	Partial    bool
 	// Shared says that others write to the tables, though stageload made them.
 	Shared bool
+	// MaySum has a table judged by its total if the stage lacks row hashes that it needs.
+	MaySum bool
 	TmpDir string
 	Meter  Meter
 }

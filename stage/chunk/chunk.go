@@ -24,6 +24,8 @@ type Chunk struct {
 	Hash  string `json:"hash"`
 	// Checksum is the sum of those of the rows' hashes.
 	Checksum uint64 `json:"checksum,string,omitzero"`
+	// Values is that of the rows' Sum. Format 1 has none.
+	Values uint64 `json:"values,string,omitzero"`
 	// FirstKey and LastKey are the primary key's fields in the first and last row.
 	FirstKey []string `json:"first_key,omitempty"`
 	LastKey  []string `json:"last_key,omitempty"`

@@ -82,18 +82,18 @@ func NewRowHasher(layout shards.Layout, isHashed func(column int) bool) *RowHash
 	return h
 }
 
-// Add adds the hash of a frame's next row to the frame, and returns what that adds to its checksum.
-func (h *RowHasher) Add(frame *Frame, id uint64, row []byte) uint64 {
+// Add adds the hash of a frame's next row to the frame, and returns the row's sum.
+func (h *RowHasher) Add(frame *Frame, id uint64, row []byte) Sum {
 	if frame.Shard == RejectShard {
-		return 0
+		return Sum{}
 	}
 	hash := h.HashRow(id, row)
-	checksum := hash.Checksum()
-	frame.Checksum += checksum
+	sum := hash.Sum()
+	frame.Checksum += sum.Checksum
 	if !h.hasID {
 		frame.RowHashes = hash.append(frame.RowHashes)
 	}
-	return checksum
+	return sum
 }
 
 // HashRow returns the hash of a whole staged row, with its newline.

@@ -13,16 +13,28 @@ type Sum struct {
 	Rows int64 `json:"rows"`
 	// Checksum is the sum of those of the rows' hashes.
 	Checksum uint64 `json:"checksum,string"`
+	// Values is the sum of the hashes of the rows' values, which a table without ids can give too.
+	Values uint64 `json:"values,string,omitzero"`
 }
 
+// SameRows reports whether two sums are of the same lines with the same values.
+func (s Sum) SameRows(other Sum) bool { return s.Rows == other.Rows && s.Checksum == other.Checksum }
+
+// SameValues reports whether two sums are of the same values, from whichever lines.
+func (s Sum) SameValues(other Sum) bool { return s.Rows == other.Rows && s.Values == other.Values }
+
 // Plus returns the sum with more rows.
-func (s Sum) Plus(more Sum) Sum { return Sum{s.Rows + more.Rows, s.Checksum + more.Checksum} }
+func (s Sum) Plus(more Sum) Sum {
+	return Sum{s.Rows + more.Rows, s.Checksum + more.Checksum, s.Values + more.Values}
+}
 
 // Minus returns the sum without some of its rows.
-func (s Sum) Minus(less Sum) Sum { return Sum{s.Rows - less.Rows, s.Checksum - less.Checksum} }
+func (s Sum) Minus(less Sum) Sum {
+	return Sum{s.Rows - less.Rows, s.Checksum - less.Checksum, s.Values - less.Values}
+}
 
 // Sum stands for the one row.
-func (h RowHash) Sum() Sum { return Sum{1, h.Checksum()} }
+func (h RowHash) Sum() Sum { return Sum{1, h.Checksum(), h.Row} }
 
 // AnyFile is the File of a subtotal that does not tell a chunk's inputs apart.
 const AnyFile = 0
@@ -87,11 +99,12 @@ func (t *Subtotaler) Drain(dst []Subtotal) []Subtotal {
 // manifest small where a part has many inputs.
 const mostFileSubtotals = 16
 
-// setSubtotals counts the chunk's periods, and keeps the subtotals that say more than its other fields.
+// setSubtotals adds up the chunk's periods and values, and keeps the subtotals that say more than its other fields.
 func (c *Chunk) setSubtotals(all []Subtotal) {
 	var byPeriod Subtotaler
 	for _, s := range all {
 		byPeriod.Add(Subtotal{File: AnyFile, Period: s.Period, Sum: s.Sum})
+		c.Values += s.Values
 		if s.Period != 0 {
 			c.Periods.Add(Periods{s.Period: s.Rows})
 		}
@@ -118,12 +131,12 @@ func (c Chunk) AllSubtotals() []Subtotal {
 		file = AnyFile
 	}
 	if len(c.Periods) == 0 {
-		return []Subtotal{{File: file, Sum: Sum{c.Rows, c.Checksum}}}
+		return []Subtotal{{File: file, Sum: Sum{c.Rows, c.Checksum, c.Values}}}
 	}
 	var all []Subtotal
 	for _, period := range slices.Sorted(maps.Keys(c.Periods)) {
 		all = append(all, Subtotal{File: file, Period: period, Sum: Sum{Rows: c.Periods[period]}})
 	}
-	all[0].Checksum = c.Checksum
+	all[0].Checksum, all[0].Values = c.Checksum, c.Values
 	return all
 }

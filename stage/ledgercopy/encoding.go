@@ -29,6 +29,7 @@ type encoded struct {
 	content
 	Hashes    []string    `json:"hashes,omitempty"`
 	Checksums []uint64    `json:"checksums,omitempty"`
+	Values    []uint64    `json:"values,omitempty"`
 	Sizes     [][2]int64  `json:"sizes,omitempty"`  // rows and bytes
 	IDs       [][2]uint64 `json:"ids,omitempty"`    // the first, and how far it is to the last
 	Shards    []int       `json:"shards,omitempty"` // each less the one before
@@ -47,11 +48,11 @@ func split(c content) encoded {
 	var shard int
 	for i := range e.Manifest.Chunks {
 		c := &e.Manifest.Chunks[i]
-		e.Hashes, e.Checksums = append(e.Hashes, c.Hash), append(e.Checksums, c.Checksum)
+		e.Hashes, e.Checksums, e.Values = append(e.Hashes, c.Hash), append(e.Checksums, c.Checksum), append(e.Values, c.Values)
 		e.Sizes, e.IDs = append(e.Sizes, [2]int64{c.Rows, c.Bytes}), append(e.IDs, [2]uint64{c.FirstID, c.LastID - c.FirstID})
 		e.Shards, shard = append(e.Shards, c.Shard-shard), c.Shard
 		c.File = strings.Replace(c.File, c.Hash, hashInName, 1)
-		c.Hash, c.Checksum, c.Rows, c.Bytes, c.FirstID, c.LastID, c.Shard = "", 0, 0, 0, 0, 0, 0
+		c.Hash, c.Checksum, c.Values, c.Rows, c.Bytes, c.FirstID, c.LastID, c.Shard = "", 0, 0, 0, 0, 0, 0, 0
 	}
 	return e
 }
@@ -60,7 +61,7 @@ func (e encoded) join() (content, error) {
 	if e.Manifest == nil {
 		return e.content, nil
 	}
-	lengths := []int{len(e.Manifest.Chunks), len(e.Hashes), len(e.Checksums), len(e.Sizes), len(e.IDs), len(e.Shards)}
+	lengths := []int{len(e.Manifest.Chunks), len(e.Hashes), len(e.Checksums), len(e.Values), len(e.Sizes), len(e.IDs), len(e.Shards)}
 	if slices.Min(lengths) != slices.Max(lengths) {
 		return content{}, errors.New("its lists differ in length")
 	}
@@ -68,7 +69,7 @@ func (e encoded) join() (content, error) {
 	for i := range e.Manifest.Chunks {
 		c := &e.Manifest.Chunks[i]
 		shard += e.Shards[i]
-		c.Shard, c.Hash, c.Checksum = shard, e.Hashes[i], e.Checksums[i]
+		c.Shard, c.Hash, c.Checksum, c.Values = shard, e.Hashes[i], e.Checksums[i], e.Values[i]
 		c.Rows, c.Bytes = e.Sizes[i][0], e.Sizes[i][1]
 		c.FirstID, c.LastID = e.IDs[i][0], e.IDs[i][0]+e.IDs[i][1]
 		c.File = strings.Replace(c.File, hashInName, c.Hash, 1)

@@ -13,7 +13,7 @@ import (
 )
 
 // verifyTables checks the selected tables. If a recovered stage lacks the row hashes that some need,
-// it makes those again from the inputs, and checks once more.
+// it makes those again from the inputs, and checks once more, by sums where an input is gone.
 func (j *Job) verifyTables(ctx context.Context, s openedStage, scope verify.Scope, r *Result) ([]verify.TableResult, error) {
 	loader := j.newLoader(s.stage)
 	tables, err := loader.Verify(ctx, s.summary, s.spec, scope)
@@ -29,15 +29,17 @@ func (j *Job) verifyTables(ctx context.Context, s openedStage, scope verify.Scop
 	if err != nil {
 		return tables, err
 	}
-	if len(b.failed) == 0 {
-		return loader.Verify(ctx, s.summary, s.spec, scope)
+	scope.MaySum = len(b.failed) > 0
+	tables, err = loader.Verify(ctx, s.summary, s.spec, scope)
+	if !errors.Is(err, verify.ErrUndecided) {
+		return tables, err
 	}
 	var last int
 	for part := range b.failed {
 		last = max(last, part.Batch)
 	}
-	return tables, fmt.Errorf("%w: some tables cannot be checked without the row hashes that were lost before recover, and not all their inputs were found; "+
-		"name where those are now with stageload transform --repair --restore-cleaned INPUT, or check only later batches with --since %d", stage.ErrDamaged, last+1)
+	return tables, fmt.Errorf("%w. The row hashes were lost before recover, and not all their inputs were found; "+
+		"name where those are now with stageload transform --repair --restore-cleaned INPUT, or check only later batches with --since %d", err, last+1)
 }
 
 // uncheckedShards returns those of the selected tables that have no result.
