@@ -233,6 +233,7 @@ func (t *tableLoad) resume(ctx context.Context, s *conn.Session) error {
 	if err := t.ensureRecorded(ctx, s, ledgercopy.EntryKey(t.view.Summary.Batches)); err != nil {
 		return err
 	}
+	// Another process may have deleted an input's rows before this one got the lock, so no more of them may be sent.
 	if _, err := t.view.RereadRemovals(ctx, t.view.Removals()); err != nil {
 		return err
 	}

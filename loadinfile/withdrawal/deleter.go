@@ -30,8 +30,7 @@ type Deleter struct {
 	OnDelete func(rows int64)
 }
 
-// Run deletes the rows of the inputs that the table has not yet dealt with. The session must hold the table's lock. If
-// another process has dealt with more than the summary has, it returns target.ErrChanged, so that none of their rows is loaded.
+// Run deletes the rows of the inputs that the table has not yet dealt with. The session must hold the table's lock.
 func (d *Deleter) Run(ctx context.Context, s *conn.Session) error {
 	withdrawn := d.Summary.Removals.Files
 	if !d.Schema.MayWrite(markers.WithdrawalsTable) {
@@ -44,13 +43,6 @@ func (d *Deleter) Run(ctx context.Context, s *conn.Session) error {
 	done, err := markers.WithdrawnFiles(ctx, s, d.Table.Claim)
 	if err != nil {
 		return err
-	}
-	if slices.ContainsFunc(done, func(file int) bool { return !d.Summary.Removals.HasFile(file) }) {
-		if now, err := d.Stage.Read(ctx); err != nil {
-			return err
-		} else if len(now.Removals.Files) > len(withdrawn) {
-			return target.ErrChanged
-		}
 	}
 	files := slices.DeleteFunc(slices.Clone(withdrawn), stage.Removals{Files: done}.HasFile)
 	if err := d.delete(ctx, s, files); err != nil {
