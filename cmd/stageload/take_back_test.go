@@ -163,8 +163,9 @@ func TestTakeBackByKey(t *testing.T) {
 			p.call("withdraw 2.csv", 0, "deleted   1 row")
 			p.write("1.csv", "k,v,w\na,2,new\n")
 			p.write("4.csv", "k,v,w\ne,1,new\n")
-			p.call("run 1.csv 2.csv 3.csv 4.csv --on-change replace"+job, 4, "it cannot replace file 1")
-			p.wantPeople("a,1 b,1 e,1")
+			p.call("run 1.csv 2.csv 3.csv 4.csv --on-change replace"+job, 0, "deleted   2 rows")
+			p.wantPeople("a,2 e,1")
+			p.call("verify", 0, "2 rows")
 		},
 		"duplicates and changes": func(p scenario) {
 			p.people("k", "", "a,1 b,1", "b,2 c,1", "x,1 x,2 y,1")

@@ -1,6 +1,7 @@
 package verify_test
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -53,7 +54,7 @@ type history struct {
 	kind tableKind
 	// lacksSubtotals has the manifests look like those of format 1.
 	lacksSubtotals bool
-	// canDelete says that loaded inputs can be withdrawn. Without ids, no key may then be a duplicate.
+	// canDelete says that loaded inputs can be withdrawn. Without ids, only the rows of one input may then share a key.
 	canDelete    bool
 	layout       shards.Layout
 	files, today int
@@ -72,6 +73,9 @@ func TestRemovedRowsAgainstAModel(t *testing.T) {
 				h := newHistory(t, server, kind, rand.New(rand.NewPCG(uint64(seed), uint64(i))))
 				for range 3 {
 					h.round()
+				}
+				if !kind.hasIDs && !h.lacksSubtotals {
+					h.checkWithoutRowHashes()
 				}
 			})
 		}
@@ -149,7 +153,8 @@ func (h *history) stage() {
 		var rows []row
 		for range 1 + h.rand.IntN(12) {
 			r := row{file: h.files, line: len(rows) + 1, day: max(h.today-h.rand.IntN(spread), h.horizon), key: 200 + h.rand.IntN(30), value: len(h.staged) + len(rows) + 1}
-			for h.canDelete && !h.kind.hasIDs && slices.ContainsFunc(slices.Concat(h.staged, rows), func(o row) bool { return o.day == r.day && o.key == r.key && !h.isRemoved(o) }) {
+			// Without ids, an input can be withdrawn only if no other that stays has its keys.
+			for h.canDelete && !h.kind.hasIDs && slices.ContainsFunc(h.staged, func(o row) bool { return o.day == r.day && o.key == r.key && !h.isRemoved(o) }) {
 				r.key++
 			}
 			text, rows = text+fmt.Sprintf("[%02d/Mar/2024:10:00:00 +0000] %d %d\n", r.day, r.key, r.value), append(rows, r)
@@ -334,6 +339,31 @@ func (h *history) checkVerify() {
 	if len(removed) > 0 {
 		r := removed[h.rand.IntN(len(removed))]
 		wantFault(h.insert(r), fmt.Sprintf("DELETE FROM %s WHERE bytes = %d", h.tableOf(r), r.value), false)
+	}
+}
+
+// checkWithoutRowHashes wants the sums to pass the tables unless they had duplicates, and never with a row altered.
+func (h *history) checkWithoutRowHashes() {
+	h.load()
+	files, err := filepath.Glob(filepath.Join(h.StagePath, "parts", "*", "*.prints"))
+	tt.Check(h.t, err)
+	for _, file := range files {
+		tt.Check(h.t, os.Remove(file))
+	}
+	st, sum := h.Open(h.t)
+	check := func() (hasFindings bool, err error) {
+		results, err := h.NewLoader(h.t, st).Verify(h.t.Context(), sum, sum.Spec, verify.Scope{FirstBatch: 1, MaySum: true})
+		return slices.ContainsFunc(results, func(v verify.TableResult) bool { return len(v.Findings) > 0 }), err
+	}
+	hasDuplicates := h.DB.Int(h.t, "SELECT COUNT(*) FROM stageload_chunks WHERE skipped > 0") > 0
+	if hasFindings, err := check(); hasFindings || err != nil && (!hasDuplicates || !errors.Is(err, verify.ErrUndecided)) {
+		h.t.Fatalf("by sums, verify has findings (%t) or gives %v", hasFindings, err)
+	}
+	if len(h.held) > 0 {
+		h.DB.Exec(h.t, fmt.Sprintf("UPDATE %s SET bytes = bytes + 13000 WHERE bytes = %d", h.tableOf(h.held[0]), h.held[0].value))
+		if hasFindings, err := check(); !hasFindings && (!hasDuplicates || err == nil) {
+			h.t.Fatalf("by sums, verify misses an altered row: %v", err)
+		}
 	}
 }
 

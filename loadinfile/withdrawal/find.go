@@ -71,7 +71,7 @@ func (v *Survey) find(ctx context.Context, s *conn.Session) (found findings, err
 	if err != nil || found.rows == 0 || v.Table.StoresID(v.layout()) {
 		return found, err
 	}
-	if err := v.checkOwnDuplicates(); err != nil {
+	if err := v.checkOwnDuplicates(ctx, s); err != nil {
 		return found, err
 	}
 	return found, v.checkAllFound(found)

@@ -26,6 +26,8 @@ type Survey struct {
 	hasRemoved bool
 	// loaded are the table's chunks that have rows of the inputs in it, and later the loaded ones after the first of those.
 	loaded, later []target.MarkedChunk
+	// marked are all that are loaded, from the inputs' first on.
+	marked []target.MarkedChunk
 	// unloaded are the chunks with such rows that have no marker.
 	unloaded []stage.TableChunk
 	removed  map[markers.ChunkID]markers.RemovedSums
@@ -64,13 +66,20 @@ func (v *Survey) layout() shards.Layout { return v.Schema.Spec.Layout }
 
 func (v *Survey) removals() stage.Removals { return stage.Removals{Files: v.Files} }
 
+// otherRemovals returns those of the stage, less the survey's own.
+func (v *Survey) otherRemovals() stage.Removals {
+	others := v.Summary.Removals
+	others.Files = slices.DeleteFunc(slices.Clone(others.Files), v.removals().HasFile)
+	return others
+}
+
 func (v *Survey) refuse(format string, args ...any) error {
 	return refuse(v.Schema.DB, v.Table, format, args...)
 }
 
 // readChunks sorts the table's chunks by what they mean to the withdrawal.
 func (v *Survey) readChunks(ctx context.Context, s *conn.Session) error {
-	v.loaded, v.later, v.unloaded, v.staged = nil, nil, nil, nil
+	v.loaded, v.later, v.marked, v.unloaded, v.staged = nil, nil, nil, nil, nil
 	chunks, err := v.Stage.ChunksFromFile(ctx, v.Summary, v.Table.Shard, v.Files[0])
 	if err != nil || len(chunks) == 0 {
 		return err
@@ -82,6 +91,9 @@ func (v *Survey) readChunks(ctx context.Context, s *conn.Session) error {
 	for _, c := range chunks {
 		m, isRecorded := recorded[c.Number]
 		marked := target.MarkedChunk{TableChunk: c, Marker: m}
+		if v.isLoaded(c) && !m.IsEmpty() {
+			v.marked = append(v.marked, marked)
+		}
 		switch files := v.removals().FilesIn(c.Chunk); {
 		case !v.isLoaded(c):
 			if len(files) > 0 {

@@ -50,6 +50,15 @@ func (b *rebuilder) rebuild(ctx context.Context, missing iter.Seq2[upkeep.Inspec
 	return err
 }
 
+// rebuildRowHashes makes those that any table's chunks lack, from a batch on.
+func (b *rebuilder) rebuildRowHashes(ctx context.Context, sum *stage.Summary, firstBatch int) error {
+	shards := make([]int, len(sum.Tables))
+	for shard := range shards {
+		shards[shard] = shard
+	}
+	return b.rebuild(ctx, upkeep.FindMissingRowHashes(ctx, b.transform.Stage, sum, firstBatch, shards))
+}
+
 // result is nil if nothing was made again.
 func (b *rebuilder) result() *stage.Totals {
 	if b.rebuilt.Chunks == 0 {

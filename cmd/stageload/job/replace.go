@@ -20,6 +20,20 @@ func (j *Job) checkReplaceable(ctx context.Context, spec stage.Spec, loader *loa
 	return nil
 }
 
+// prepareReplacing has the first run after recover make the row hashes of rows without ids again, before their files are overwritten.
+func (j *Job) prepareReplacing(ctx context.Context, s openedStage, b *rebuilder) error {
+	if j.Transform.OnChange != stage.ReplaceOnChange || s.summary.Staged().Chunks == 0 || s.summary.Spec.Layout.HasID() {
+		return nil
+	}
+	if last, err := s.stage.ReadActivity(ctx, stage.LastRun); err != nil || !last.Seen.IsZero() {
+		return err
+	}
+	if isRecovered, err := s.stage.WasRecovered(ctx); !isRecovered {
+		return err
+	}
+	return b.rebuildRowHashes(ctx, s.summary, s.summary.FirstBatch)
+}
+
 // replacementCheck returns what transform asks before a new version of a file withdraws the old one.
 func (j *Job) replacementCheck(loader *loadinfile.Loader) func(context.Context, []int) error {
 	return func(ctx context.Context, files []int) error {

@@ -33,6 +33,9 @@ func Run(ctx context.Context, j *Job) (Result, error) {
 	if err := j.checkServers(ctx, s.summary, loader); err != nil {
 		return r, err
 	}
+	if err := j.prepareReplacing(ctx, s, rebuilder); err != nil {
+		return r, err
+	}
 
 	loop := newLoadLoop(j, loader)
 	cleaner := &cleaner{job: j, stage: s.stage}

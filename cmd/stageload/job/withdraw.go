@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"stageload/loadinfile"
 	"stageload/loadinfile/loss"
 	"stageload/loadinfile/withdrawal"
 	"stageload/stage"
-	"stageload/stage/upkeep"
 	"stageload/transform"
 )
 
@@ -124,18 +124,21 @@ func (j *Job) surveyTables(ctx context.Context, loader *loadinfile.Loader, sum *
 	if !errors.Is(err, stage.ErrDamaged) || j.DryRun {
 		return tables, err
 	}
-	st, allShards := j.Transform.Stage, make([]int, len(sum.Tables))
-	for shard := range allShards {
-		allShards[shard] = shard
+	first, ledgerErr := j.Transform.Stage.Ledger.BatchOfFile(ctx, sum, files[0])
+	if ledgerErr != nil {
+		return nil, ledgerErr
 	}
-	first, err := st.Ledger.BatchOfFile(ctx, sum, files[0])
-	if err != nil {
-		return nil, err
+	// Where their own cannot be made, the inputs' rows are known as those that all the others leave over.
+	b := j.newRebuilder()
+	for _, from := range slices.Compact([]int{first, sum.FirstBatch}) {
+		if err := b.rebuildRowHashes(ctx, sum, from); err != nil {
+			return nil, err
+		}
+		if tables, err = loader.CheckWithdrawal(ctx, sum, files, wasLoaded); !errors.Is(err, stage.ErrDamaged) {
+			break
+		}
 	}
-	if err := j.newRebuilder().rebuild(ctx, upkeep.FindMissingRowHashes(ctx, st, sum, first, allShards)); err != nil {
-		return nil, err
-	}
-	return loader.CheckWithdrawal(ctx, sum, files, wasLoaded)
+	return tables, err
 }
 
 func describeWithdrawn(outcomes []stage.Outcome) []WithdrawnInput {

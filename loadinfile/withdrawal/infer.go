@@ -1,0 +1,145 @@
+package withdrawal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"stageload/loadinfile/conn"
+	"stageload/loadinfile/markers"
+	"stageload/loadinfile/readback"
+	"stageload/loadinfile/target"
+	"stageload/shards"
+	"stageload/stage"
+	"stageload/stage/chunk"
+)
+
+// Without their row hashes, the withdrawn rows are those of the table that no other input accounts for,
+// provided that they add up to the sum in the manifests.
+
+// undeleted is what the table should still have of one subtotal of withdrawn rows.
+type undeleted struct {
+	chunk *target.MarkedChunk
+	chunk.Subtotal
+}
+
+// inferStaged is readRowHashes for a table without ids whose row hashes are lost.
+func (v *Survey) inferStaged(ctx context.Context, s *conn.Session) error {
+	v.staged = nil
+	removals := v.Summary.Removals
+	removals.Files = slices.Sorted(slices.Values(slices.Concat(v.otherRemovals().Files, v.Files)))
+	isMixed := func(c target.MarkedChunk) bool { return removals.Remains(c.TableChunk).IsMixed }
+	if countDuplicates(v.loaded...)+countDuplicates(v.later...) > 0 || slices.ContainsFunc(v.loaded, isMixed) {
+		return v.explainLostHashes()
+	}
+	left, err := v.readUndeleted(ctx, s, removals)
+	if err != nil {
+		return err
+	}
+	var want, found chunk.Sum
+	byPeriod := map[shards.Day][]undeleted{}
+	for _, some := range left {
+		if want = want.Plus(some.Sum); some.Rows > 0 {
+			byPeriod[some.Period] = append(byPeriod[some.Period], some)
+		}
+	}
+	all := v.newStagedRows()
+	if want.Rows > 0 {
+		err = v.eachLeftOver(ctx, s, removals, func(h chunk.RowHash, period shards.Day) {
+			found = found.Plus(h.Sum())
+			// Which line a row is from is not known, so it counts towards any subtotal that has room.
+			if open := byPeriod[period]; len(open) > 0 {
+				h.ID = shards.ID(v.Schema.Spec.Task, max(open[0].File, removals.FilesIn(open[0].chunk.Chunk)[0]), 1)
+				row, at := stagedRow{chunk: open[0].chunk, hash: h, isInferred: true}, all.versionOf(h)
+				all.rows[at], all.identities[at.identity] = row, row
+				if open[0].Rows--; open[0].Rows == 0 {
+					byPeriod[period] = open[1:]
+				}
+			}
+		})
+	}
+	if err != nil {
+		return err
+	}
+	if found.Rows > 0 && !found.SameValues(want) {
+		return v.explainLostHashes()
+	}
+	v.staged = all
+	return nil
+}
+
+func (v *Survey) explainLostHashes() error {
+	return fmt.Errorf("%w: cannot take rows back from %s: their row hashes are lost, and sums do not tell them from its other rows. "+
+		"If you have the old version, name it to stageload transform --repair --restore-cleaned. "+
+		"If all its inputs were overwritten, take them back at once with stageload withdraw --file N --file M. "+
+		"Or run once with --on-change add --on-duplicate replace, and delete the rows that the new version lacks yourself", stage.ErrDamaged, v.Table.Label)
+}
+
+// readUndeleted returns the withdrawn rows of the kept periods, less those that were refused, left out or deleted.
+func (v *Survey) readUndeleted(ctx context.Context, s *conn.Session, removals stage.Removals) (left []undeleted, err error) {
+	refused := map[int64][]chunk.Subtotal{}
+	hasher, periods := stage.NewRowHasher(v.Schema.Spec), chunk.NewPeriodCounter(v.layout())
+	err = markers.EachRefusedRow(ctx, s, v.Table.Claim, func(r markers.RefusedRow) error {
+		refused[r.Chunk] = append(refused[r.Chunk], chunk.SubtotalOf(hasher.HashRow(r.ID, append(r.Text, '\n')), periods.Period(r.Text)))
+		return nil
+	})
+	for i, c := range v.loaded {
+		absent := append(v.removed[markers.ChunkAt(c.Position)].Once(), refused[c.Number]...)
+		for _, rows := range removals.Remains(c.TableChunk).Withdrawn {
+			for _, gone := range absent {
+				if gone.Period == rows.Period && (gone.File == rows.File || rows.File == chunk.AnyFile) {
+					rows.Sum = rows.Minus(gone.Sum)
+				}
+			}
+			left = append(left, undeleted{&v.loaded[i], rows})
+		}
+	}
+	return left, err
+}
+
+// eachLeftOver calls use with each row of the kept periods that the row hashes of the kept inputs do not account for.
+func (v *Survey) eachLeftOver(ctx context.Context, s *conn.Session, removals stage.Removals, use func(chunk.RowHash, shards.Day)) error {
+	kept, err := v.readKept(ctx, removals)
+	if err != nil {
+		return err
+	}
+	return v.inUTC(ctx, s, func() error {
+		for _, table := range v.tableNames() {
+			err := v.reader(nil).Scan(ctx, s, s.DB.Qualify(table), func(row *readback.Row) error {
+				if h, period := row.Hash(readback.AllColumns), periodOf(row, v.layout()); !kept[h.Row] && !removals.IsExpired(period) {
+					use(h, period)
+				}
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// readKept returns the hashes of the values of the loaded rows that stay, as far as the stage has them.
+func (v *Survey) readKept(ctx context.Context, removals stage.Removals) (map[uint64]bool, error) {
+	kept := map[uint64]bool{}
+	for c, err := range v.Stage.Chunks(ctx, v.Table.Shard, stage.Position{}) {
+		if errors.Is(err, stage.ErrUnfinished) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		if !v.isLoaded(c) || removals.RemovesAll(c) {
+			continue
+		}
+		for h, err := range v.Stage.RowHashes(ctx, c) {
+			if err != nil && !errors.Is(err, stage.ErrDamaged) {
+				return nil, err
+			}
+			if err == nil && !removals.IsWithdrawn(h.ID) {
+				kept[h.Row] = true
+			}
+		}
+	}
+	return kept, nil
+}
