@@ -108,7 +108,7 @@ func current(outcomes []Outcome) []Outcome {
 		if o.Lost {
 			continue // another file may have its URL by now
 		}
-		matters := isFirst(seenAt, o.URL)
+		matters := isFirst(seenAt, o.URL) || len(o.Supersedes) > 0
 		if o.HasRows() {
 			matters = isFirst(takenAt, o.URL) || matters
 		}

@@ -16,6 +16,8 @@
 //	copy            a log is a copy of a staged one, or proven to be its start: it is skipped
 //	edited          a known path is changed, and keeps some of its lines: it stops
 //	changed         under --on-change, a file of row "edited" or "older version" loads whole, and may supersede the earlier one
+//	put back        a version that was replaced is at its path again: it loads whole, or stops if it would be beside the later one
+//	completed       a data file starts with all of a withdrawn one: it stops, or under --on-change loads whole
 //	joined or split logs are joined or split, or standard input repeats some lines: it stops
 //	equal delivery  a data file with an unrelated name equals an earlier one, or starts with it: it stops
 //	older version   a data file goes back to an earlier version: it stops

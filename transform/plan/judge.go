@@ -13,19 +13,19 @@ type judge struct {
 	history  *History
 	listed   func(url string) bool
 	onChange stage.OnChange
-	// rotated are the logs that some file holds whole, not counting an editor's backup.
-	rotated map[*Log]bool
+	// rotated has the URL of a file that holds a log whole, not counting an editor's backup.
+	rotated map[*Log]string
 }
 
 func newJudge(h *History, found Findings) *judge {
-	j := &judge{history: h, listed: found.Listed, onChange: found.OnChange, rotated: map[*Log]bool{}}
+	j := &judge{history: h, listed: found.Listed, onChange: found.OnChange, rotated: map[*Log]string{}}
 	for _, s := range found.Probes {
 		if s.Verdict == stage.Known && !isBackup(s.URL) {
-			j.rotated[h.Log(s.From.Origin)] = true
+			j.rotated[h.Log(s.From.Origin)] = s.URL
 		}
 		for _, r := range s.Relations {
 			if (r.Match == Same || r.Match == Longer) && !isBackup(s.URL) {
-				j.rotated[r.Log] = true
+				j.rotated[r.Log] = s.URL
 			}
 		}
 	}
@@ -54,6 +54,9 @@ func (j *judge) bestPair(s Probe) *pair {
 // matters reports whether a comparison with a log decides about a file. If none does, the file is a new input.
 func (j *judge) matters(p pair) bool {
 	switch {
+	case j.isPutBack(p):
+		// It loads like any other version, unless that would put it beside the one that has replaced it.
+		return j.onChange == stage.FailOnChange && j.history.HasDelivered(p.file.URL)
 	case p.match == Same:
 		return true
 	case p.log.isPast:
@@ -96,6 +99,8 @@ func (j *judge) decide(s Probe, best *pair) stage.Outcome {
 		return s.Outcome
 	case best == nil:
 		return j.settleChange(s, nil, j.decideNew(s.Input))
+	case j.isCompleted(*best):
+		return j.decideCompleted(s, *best)
 	}
 	o := j.decidePair(*best)
 	if o.Repeats {
@@ -107,6 +112,9 @@ func (j *judge) decide(s Probe, best *pair) stage.Outcome {
 // decidePair is for a file that has something of a staged log.
 func (j *judge) decidePair(p pair) stage.Outcome {
 	switch {
+	case j.isPutBack(p):
+		return p.file.Judged(stage.SetAside, fmt.Sprintf("it has the lines of file %d, which a later version has replaced. "+
+			"If that is to stay, withdraw this one", p.log.File)+onChangeHint)
 	case p.samePath:
 		return j.decideAtItsPath(p)
 	case p.match == Differs:
@@ -157,7 +165,7 @@ func (j *judge) replaced(in stage.Input) *Log {
 		}
 	}
 	log := j.history.LogAt(in.URL)
-	if log == nil || !log.HasRows() || j.rotated[log] {
+	if log == nil || !log.HasRows() || j.rotated[log] != "" {
 		return nil
 	}
 	return log

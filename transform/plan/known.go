@@ -21,8 +21,8 @@ type known struct {
 	logs     []*Log                    // oldest first
 	past     []*stage.Outcome          // earlier states of data files that have gone on under other names
 	byOrigin map[int]*Log
-	// superseded are the origins of the logs that a new version has replaced.
-	superseded map[int]bool
+	// superseded has, for the origin of each log that a new version has replaced, the URL of that.
+	superseded map[int]string
 	index      func() *logIndex // built when the first file needs it
 }
 
@@ -31,7 +31,7 @@ func (h *History) newKnown(inputs []stage.Outcome, later *known) *known {
 	n := len(inputs) + len(later.outcomes)
 	k := &known{
 		last: make(map[string]*stage.Outcome, n), taken: make(map[string]*stage.Outcome, n),
-		byOrigin: make(map[int]*Log, n), superseded: map[int]bool{},
+		byOrigin: make(map[int]*Log, n), superseded: map[int]string{},
 	}
 	for i := range inputs {
 		k.outcomes = append(k.outcomes, h.lessWithdrawn(&inputs[i]))
@@ -58,7 +58,7 @@ func (k *known) add(o *stage.Outcome) {
 		return
 	}
 	if len(o.Supersedes) > 0 {
-		k.superseded[o.Replaces] = true
+		k.superseded[o.Replaces] = o.URL
 	}
 	k.last[o.URL] = o
 	if o.HasRows() {
@@ -123,7 +123,12 @@ func (h *History) LogAt(url string) *Log {
 
 // isSuperseded reports whether a new version has replaced a log.
 func (h *History) isSuperseded(origin int) bool {
-	return h.about(stage.OriginKey(origin)).superseded[origin]
+	return h.about(stage.OriginKey(origin)).superseded[origin] != ""
+}
+
+// WasReplacedAt reports whether a new version at a URL has replaced a log.
+func (h *History) WasReplacedAt(origin int, url string) bool {
+	return h.removals.HasFile(origin) && h.about(stage.OriginKey(origin)).superseded[origin] == url
 }
 
 // isFirstURL reports whether a log was first staged at a URL.

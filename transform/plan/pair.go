@@ -89,7 +89,7 @@ func (p pair) copied() stage.Outcome {
 		return p.file.Judged(stage.Copy, fmt.Sprintf("it is the start of %s, which is staged", p.log.At.URL))
 	}
 	if p.log.Verdict == stage.Withdrawn {
-		return p.file.Judged(stage.Copy, fmt.Sprintf("it is a copy of %s, which is withdrawn", p.log.At.URL))
+		return p.file.Judged(stage.Copy, fmt.Sprintf("it is a copy of %s, which is withdrawn; to undo that, %s", p.log.At.URL, loadWhole(p.file.URL)))
 	}
 	return p.file.Judged(stage.Copy, fmt.Sprintf("it is a copy of %s, which is staged", p.log.At.URL))
 }

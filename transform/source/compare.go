@@ -27,7 +27,7 @@ func (p comparison) compare(ctx context.Context, c *Cursor, logs []*plan.Log, gr
 		own, match := logs[0], plan.Longer
 		// Staging checks a log that has grown, so it need not be read twice.
 		isLikely := c.surelyLonger(own.To) && c.head.start.Has(own.LogHead().Last()) && !p.prober.History.IsRetried(p.file.URL)
-		if !isLikely {
+		if !isLikely || p.prober.History.IsWithdrawnData(p.file.URL, own) {
 			var err error
 			if match, _, err = c.Resume(own.To); err != nil {
 				return err

@@ -103,6 +103,8 @@ func (p *Prober) keepVerdictIfRenamed(ctx context.Context, s *plan.Probe) bool {
 		return false // --on-change may settle it now.
 	case earlier.Repeats:
 		s.Verdict, s.Note, s.Repeats, s.RepeatsLog = stage.SetAside, earlier.Note, true, earlier.RepeatsLog
+	case p.History.WasReplacedAt(max(earlier.To.Origin, earlier.From.Origin), s.URL):
+		return false
 	case earlier.Advances() || earlier.Verdict == stage.Known && earlier.From.Origin != 0:
 		if s.Size < trustedSize {
 			return false

@@ -1,0 +1,42 @@
+package plan
+
+import (
+	"fmt"
+
+	"stageload/stage"
+)
+
+// IsWithdrawnData reports whether a file is a data file, and the last rows of a log were withdrawn.
+func (h *History) IsWithdrawnData(url string, log *Log) bool {
+	return h.isData(url) && log.Verdict == stage.Withdrawn
+}
+
+// isPutBack reports whether a file has all of a version that another one has replaced at its path: row "put back".
+func (j *judge) isPutBack(p pair) bool {
+	return (p.match == Same || p.match == Longer) && !p.log.HasRows() && j.history.WasReplacedAt(p.log.To.Origin, p.file.URL)
+}
+
+// isCompleted reports whether a data file goes on after the rows of a withdrawn one: row "completed".
+func (j *judge) isCompleted(p pair) bool {
+	return p.match == Longer && j.history.IsWithdrawnData(p.file.URL, p.log) && !j.isPutBack(p)
+}
+
+// decideCompleted is for a file that may be the whole of an export which was cut short, or have new rows after bad ones.
+func (j *judge) decideCompleted(s Probe, p pair) stage.Outcome {
+	isAtItsPath := p.samePath && s.URL != Stdin
+	switch {
+	case isAtItsPath && j.onChange != stage.FailOnChange && p.log.HasRows():
+		p.file.Replaces, p.file.OnChange = p.log.To.Origin, j.onChange
+		return stage.Outcome{Input: p.file}
+	case isAtItsPath && j.onChange != stage.FailOnChange:
+		return j.settleChange(s, nil, stage.Outcome{Input: p.file})
+	case p.file.Identity == stage.ByContent:
+		return p.continued()
+	}
+	whole := loadWhole(s.URL)
+	if isAtItsPath {
+		whole = "pass --on-change replace"
+	}
+	return p.file.Judged(stage.SetAside, fmt.Sprintf("it starts as file %d, which has withdrawn rows. If it is a corrected version, to load whole, %s; "+
+		"if only the rows after those are wanted, load it alone with --identity content", p.log.To.Origin, whole))
+}
