@@ -19,6 +19,7 @@ import (
 	"stageload/loadinfile/throttle"
 	"stageload/loadinfile/verify"
 	"stageload/loadinfile/view"
+	"stageload/loadinfile/withdrawal"
 	"stageload/shards"
 	"stageload/stage"
 )
@@ -76,6 +77,8 @@ type Options struct {
 	Growing bool
 	// Rebuild, if set, is given the chunks that are to be loaded and that the stage lacks.
 	Rebuild Rebuilder
+	// Rehash, if set, stands in for lost row hashes in a withdrawal.
+	Rehash withdrawal.Rehasher
 	// Limits are those to start with; see SetLimits.
 	Limits throttle.Limits
 	// RetryFor is how long a step may go on failing for a transient reason.

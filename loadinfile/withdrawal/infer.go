@@ -18,6 +18,12 @@ import (
 // Without their row hashes, the withdrawn rows are those of the table that no other input accounts for,
 // provided that they add up to the sum in the manifests.
 
+var errUnknownRows = fmt.Errorf("%w: cannot take rows out", stage.ErrDamaged)
+
+// A Rehasher reads an input of a chunk's part again, and returns the hashes of the values that it gave the chunk's table.
+// It returns none if the input is lost.
+type Rehasher func(ctx context.Context, sum *stage.Summary, c stage.TableChunk, file int) ([]uint64, error)
+
 // undeleted is what the table should still have of one subtotal of withdrawn rows.
 type undeleted struct {
 	chunk *target.MarkedChunk
@@ -70,10 +76,13 @@ func (v *Survey) inferStaged(ctx context.Context, s *conn.Session) error {
 }
 
 func (v *Survey) explainLostHashes() error {
-	return fmt.Errorf("%w: cannot take rows back from %s: their row hashes are lost, and sums do not tell them from its other rows. "+
-		"If you have the old version, name it to stageload transform --repair --restore-cleaned. "+
-		"If all its inputs were overwritten, take them back at once with stageload withdraw --file N --file M. "+
-		"Or run once with --on-change add --on-duplicate replace, and delete the rows that the new version lacks yourself", stage.ErrDamaged, v.Table.Label)
+	remedy := "If all its inputs were overwritten, take them back at once with stageload withdraw --file N --file M. " +
+		"Or run once with --on-change add --on-duplicate replace, and delete the rows that the new version lacks yourself"
+	if v.Summary.Removals.HasFile(v.Files[0]) {
+		remedy = "Or delete the withdrawn input's rows yourself, and then run stageload load --accept-deleted"
+	}
+	return fmt.Errorf("%w of %s: their row hashes are lost, and sums do not tell them from its other rows. "+
+		"If you have the old version, name it to stageload transform --repair --restore-cleaned. %s", errUnknownRows, v.Table.Label, remedy)
 }
 
 // readUndeleted returns the withdrawn rows of the kept periods, less those that were refused, left out or deleted.
@@ -120,26 +129,46 @@ func (v *Survey) eachLeftOver(ctx context.Context, s *conn.Session, removals sta
 	})
 }
 
-// readKept returns the hashes of the values of the loaded rows that stay, as far as the stage has them.
+// readKept returns the hashes of the values of the loaded rows that stay, as far as the stage or their inputs give them.
 func (v *Survey) readKept(ctx context.Context, removals stage.Removals) (map[uint64]bool, error) {
 	kept := map[uint64]bool{}
+	var rehashed stage.PartID
 	for c, err := range v.Stage.Chunks(ctx, v.Table.Shard, stage.Position{}) {
 		if errors.Is(err, stage.ErrUnfinished) {
 			break
 		} else if err != nil {
 			return nil, err
 		}
-		if !v.isLoaded(c) || removals.RemovesAll(c) {
+		if !v.isLoaded(c) || removals.RemovesAll(c) || c.PartID == rehashed {
 			continue
 		}
 		for h, err := range v.Stage.RowHashes(ctx, c) {
-			if err != nil && !errors.Is(err, stage.ErrDamaged) {
-				return nil, err
-			}
-			if err == nil && !removals.IsWithdrawn(h.ID) {
+			if errors.Is(err, stage.ErrDamaged) {
+				rehashed, err = c.PartID, v.rehashKept(ctx, c, removals, kept)
+			} else if err == nil && !removals.IsWithdrawn(h.ID) {
 				kept[h.Row] = true
+			}
+			if err != nil {
+				return nil, err
 			}
 		}
 	}
 	return kept, nil
+}
+
+// rehashKept adds those of a chunk's whole part, from its inputs.
+func (v *Survey) rehashKept(ctx context.Context, c stage.TableChunk, removals stage.Removals, kept map[uint64]bool) error {
+	for _, input := range c.Manifest.Inputs {
+		if v.Rehash == nil || input.Rows == 0 || removals.HasFile(input.File) {
+			continue
+		}
+		hashes, err := v.Rehash(ctx, v.Summary, c, input.File)
+		if err != nil {
+			return err
+		}
+		for _, h := range hashes {
+			kept[h] = true
+		}
+	}
+	return nil
 }

@@ -21,6 +21,8 @@ type Survey struct {
 	Table   *target.Table
 	// Files are the inputs' numbers, in order.
 	Files []int
+	// Rehash may be nil.
+	Rehash Rehasher
 
 	// hasRemoved says that markers.RemovedTable exists, although the schema may have been read before it was made.
 	hasRemoved bool

@@ -45,6 +45,7 @@ func Load(ctx context.Context, j *Job) (Result, error) {
 func (j *Job) newLoader(st *stage.Stage) *loadinfile.Loader {
 	options := j.Load
 	options.Stage, options.MaxRejects = st, j.Transform.MaxRejects
+	options.Rehash = j.newRehasher(st)
 	loader := loadinfile.New(options)
 	if j.OnLoader != nil {
 		j.OnLoader(loader)

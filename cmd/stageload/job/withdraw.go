@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"stageload/loadinfile"
 	"stageload/loadinfile/loss"
@@ -124,21 +123,14 @@ func (j *Job) surveyTables(ctx context.Context, loader *loadinfile.Loader, sum *
 	if !errors.Is(err, stage.ErrDamaged) || j.DryRun {
 		return tables, err
 	}
-	first, ledgerErr := j.Transform.Stage.Ledger.BatchOfFile(ctx, sum, files[0])
-	if ledgerErr != nil {
-		return nil, ledgerErr
+	first, err := j.Transform.Stage.Ledger.BatchOfFile(ctx, sum, files[0])
+	if err != nil {
+		return nil, err
 	}
-	// Where their own cannot be made, the inputs' rows are known as those that all the others leave over.
-	b := j.newRebuilder()
-	for _, from := range slices.Compact([]int{first, sum.FirstBatch}) {
-		if err := b.rebuildRowHashes(ctx, sum, from); err != nil {
-			return nil, err
-		}
-		if tables, err = loader.CheckWithdrawal(ctx, sum, files, wasLoaded); !errors.Is(err, stage.ErrDamaged) {
-			break
-		}
+	if err := j.newRebuilder().rebuildRowHashes(ctx, sum, first); err != nil {
+		return nil, err
 	}
-	return tables, err
+	return loader.CheckWithdrawal(ctx, sum, files, wasLoaded)
 }
 
 func describeWithdrawn(outcomes []stage.Outcome) []WithdrawnInput {

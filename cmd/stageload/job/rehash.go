@@ -1,0 +1,33 @@
+package job
+
+import (
+	"context"
+	"sync"
+
+	"stageload/loadinfile/withdrawal"
+	"stageload/stage"
+)
+
+// newRehasher returns what reads an input again for a withdrawal, once for all tables.
+func (j *Job) newRehasher(st *stage.Stage) withdrawal.Rehasher {
+	type input struct {
+		part stage.PartID
+		file int
+	}
+	var mu sync.Mutex
+	known := map[input]map[int][]uint64{}
+	t := j.newRebuilder().transform
+	t.Stage = st
+	return func(ctx context.Context, sum *stage.Summary, c stage.TableChunk, file int) (hashes []uint64, err error) {
+		mu.Lock()
+		defer mu.Unlock()
+		byShard, isKnown := known[input{c.PartID, file}]
+		if !isKnown {
+			if byShard, err = t.HashValuesAgain(ctx, sum, c.Manifest, file); err != nil {
+				return nil, err
+			}
+			known[input{c.PartID, file}] = byShard
+		}
+		return byShard[c.Shard], nil
+	}
+}

@@ -1,0 +1,40 @@
+package transform
+
+import (
+	"bytes"
+	"context"
+	"errors"
+
+	"stageload/stage"
+	"stageload/stage/chunk"
+	"stageload/transform/plan"
+)
+
+// HashValuesAgain reads one input of a finished part again, and returns the hashes of its rows' values by shard.
+// Unlike [Job.Rebuild] it does without the part's other inputs. It returns none if the input is lost.
+func (j *Job) HashValuesAgain(ctx context.Context, sum *stage.Summary, m *stage.Manifest, file int) (map[int][]uint64, error) {
+	part, err := j.Stage.Ledger.PartOf(ctx, sum, m)
+	if err != nil {
+		return nil, err
+	}
+	r := j.newRepair()
+	defer r.kept.close()
+	r.locator.rotated = map[plan.Name][]candidate{}
+	p := &replay{
+		files: r.job.Store, locator: &r.locator, kept: &r.kept, reading: part.Batch.Spec.InputFormat, outcomes: m.Inputs,
+		isWanted: func(o stage.Outcome) bool { return o.File == file }, cause: errOtherRows,
+	}
+	hashes, hasher := map[int][]uint64{}, stage.NewRowHasher(part.Batch.Spec)
+	err = r.encodeAgain(ctx, part, p, func(frame *chunk.Frame) (bool, error) {
+		if frame.Shard != chunk.RejectShard {
+			for row := range bytes.Lines(frame.Text) {
+				hashes[frame.Shard] = append(hashes[frame.Shard], hasher.HashRow(0, row).Row)
+			}
+		}
+		return false, nil
+	})
+	if err != nil || !errors.Is(p.cause, errOtherRows) {
+		return nil, err
+	}
+	return hashes, nil
+}
