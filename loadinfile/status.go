@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/loss"
@@ -30,6 +31,8 @@ type TableStatus struct {
 	Expiring bool
 	// Running says that a loader holds the table.
 	Running bool
+	// LastCommit is when a table that is Running got its newest marker, by the server's clock. It is zero for others.
+	LastCommit time.Time
 	// Failures are the last attempts at the chunks and indexes that are still missing, if those failed.
 	Failures []markers.Failure
 	// Unloaded counts the chunks that are yet to be loaded.
@@ -102,6 +105,11 @@ func status(ctx context.Context, schema *target.Schema, view *loss.View, t *targ
 	}
 	if status.Running, err = schema.Session.Locks().IsTableLocked(ctx, t.Name); err != nil {
 		return status, err
+	}
+	if status.Running {
+		if status.LastCommit, err = markers.LoadedAt(ctx, schema.Session, t.Claim, t.Progress.Newest.Number); err != nil {
+			return status, err
+		}
 	}
 	if status.Failures, err = markers.OpenFailures(ctx, schema.Session, t.Claim, &t.Progress); err != nil {
 		return status, err

@@ -92,12 +92,22 @@ func parseBatch(entry stored, number int) (*Batch, error) {
 	return batch, nil
 }
 
-// LastParts returns the parts of a summary's last batch, finished or not.
+// LastPlanned returns a summary's last batch, apart from those that record only the time and the horizon.
+func (l *Ledger) LastPlanned(ctx context.Context, sum *Summary) (*Batch, error) {
+	for number := sum.Batches; ; number-- {
+		batch, err := l.Batch(ctx, number)
+		if err != nil || number <= sum.FirstBatch || !batch.recordsOnlyTime() {
+			return batch, err
+		}
+	}
+}
+
+// LastParts returns the parts of the LastPlanned batch, finished or not.
 func (l *Ledger) LastParts(ctx context.Context, sum *Summary) ([]Part, error) {
 	if sum.Batches == 0 {
 		return nil, nil
 	}
-	batch, err := l.Batch(ctx, sum.Batches)
+	batch, err := l.LastPlanned(ctx, sum)
 	if err != nil {
 		return nil, err
 	}

@@ -57,7 +57,7 @@ func (r *run) leaveToWorkers(parts []stage.Part, before *stage.Summary) {
 }
 
 // lastBatchFailed reports whether workers would fail for an input of the last batch. They do so
-// until another batch follows, which may be empty.
+// until another is planned, which may be empty.
 func (r *run) lastBatchFailed(ctx context.Context, sum *stage.Summary) (bool, error) {
 	parts, err := r.job.Stage.Ledger.LastParts(ctx, sum)
 	if err != nil || len(sum.Pending) > 0 {
@@ -83,7 +83,7 @@ func (j *Job) Work(ctx context.Context, w Worker) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	earlier := slices.DeleteFunc(slices.Clone(sum.Pending), func(p stage.Part) bool { return p.ID.Batch == sum.Batches })
+	earlier := slices.DeleteFunc(slices.Clone(sum.Pending), func(p stage.Part) bool { return len(last) > 0 && p.ID.Batch == last[0].ID.Batch })
 	share := slices.DeleteFunc(append(earlier, last...), func(p stage.Part) bool { return !w.hasPart(p) })
 
 	chunk.SweepSpools(j.TmpDir)

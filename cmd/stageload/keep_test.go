@@ -225,6 +225,30 @@ func TestKeep(t *testing.T) {
 			wantInStage(p.T, "bundles/*", 0)
 			wantInStage(p.T, "parts/*", 0)
 		},
+		"bundles of batches that recover has replaced": func(p scenario) {
+			p.write("a.log", ofDays("a", 8))
+			p.at(march(9, 0), "run a.log"+keepThree, 0)
+			p.loseStage()
+			for n := range 16 {
+				p.write(fmt.Sprint("many", n, ".log"), ofDays(fmt.Sprint("m", n), 8)+"junk\n")
+			}
+			p.at(march(9, 0), "transform many*.log --partition-by day --part-size 1 --format combined", 0)
+			callAt(p.T, march(9, 0), "clean").want(p.T, 0)
+			wantInStage(p.T, "bundles/*", 1)
+			p.at(march(9, 0), "recover", 0)
+			p.at(march(10, 0), "load --keep 1d", 0)
+			p.at(march(11, 0), "load --keep 1d", 0)
+			wantInStage(p.T, "bundles/*", 0)
+		},
+		"a batch that records the time hides no failure": func(p scenario) {
+			p.write("a.log", ofDays("a", 9))
+			p.write("b.log", ofDays("b", 9)+strings.Repeat("junk\n", 20))
+			p.at(march(9, 0), "plan a.log b.log --partition-by day --format combined", 0)
+			p.at(march(9, 0), "transform --worker 0/1", 4, "b.log")
+			p.at(march(9, 1), "load --keep 3d", 0)
+			p.at(march(9, 1), "transform --worker 0/1", 4, "b.log")
+			p.at(march(9, 1), "status --check", 4, "no successful run is on record")
+		},
 		"a job of the first release": func(p scenario) {
 			inReleasedJob(p.T, "orders")
 			p.db = releasedDatabase(p.T, mysqltest.One(p.T))

@@ -132,6 +132,9 @@ func TestMonitoringARunUnderWay(t *testing.T) {
 	call(t, "status", "--check", "--dsn", db.DSN).want(t, 1, "stalled   access_log: rows that were staged over 15m0s ago are not loaded")
 	p := start(t, "load", "--dsn", db.DSN, "--max-rate=10KB", "--metrics-file=web.prom")
 	p.until(t, "a check that passes", func() bool { return call(t, "status", "--check", "--dsn", db.DSN).exit == 0 })
+	tt.Check(t, p.Process.Signal(syscall.SIGSTOP)) // It keeps its lock, and gets no further.
+	callAt(t, time.Now().Add(time.Hour), "status", "--check", "--dsn", db.DSN).want(t, 1, "are not loaded")
+	tt.Check(t, p.Process.Signal(syscall.SIGCONT))
 	tt.Check(t, p.Process.Signal(syscall.SIGTERM))
 	p.wait().want(t, 143)
 	wantMetrics(t, map[string]int64{"load last_run_exit_code": 143, "load last_success": unknown, "staged_rows": 2000})

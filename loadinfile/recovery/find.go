@@ -29,6 +29,11 @@ func (c *claimant) String() string {
 	return fmt.Sprintf("--task %d --table %s (from %s)", c.task, cmp.Or(c.spec.Layout.Table, c.table), c.url)
 }
 
+// loads reports whether the stage is for a --table.
+func (c *claimant) loads(table string) bool {
+	return c.spec.Layout.Table == table || c.spec.ID == "" && strings.HasPrefix(c.table, table)
+}
+
 // findClaimants returns the stages whose claims hold, oldest first.
 func findClaimants(ctx context.Context, sessions []*conn.Session) ([]*claimant, error) {
 	var found []*claimant
@@ -91,8 +96,7 @@ func (r Request) choose(all []*claimant, localID string) (*claimant, error) {
 		return nil, fmt.Errorf("%w: no stage has loaded any table of %s; check --dsn", stage.ErrRefused, r.Databases[0])
 	}
 	named := among(all, func(c *claimant) bool {
-		hasTable := r.Table == "" || c.spec.Layout.Table == r.Table || c.spec.ID == "" && strings.HasPrefix(c.table, r.Table)
-		return hasTable && (r.Task == nil || *r.Task == c.task)
+		return (r.Table == "" || c.loads(r.Table)) && (r.Task == nil || *r.Task == c.task)
 	})
 	if len(named) == 0 {
 		return nil, fmt.Errorf("%w: the databases have no stage with that --task and --table, only: %s", stage.ErrRefused, list(all))
@@ -100,11 +104,21 @@ func (r Request) choose(all []*claimant, localID string) (*claimant, error) {
 	sameID := among(named, func(c *claimant) bool { return c.id == localID })
 	samePlace := among(named, func(c *claimant) bool { return c.url == r.Stage.URL })
 	for _, narrowed := range [][]*claimant{named, sameID, samePlace} {
-		if len(narrowed) == 1 {
+		if len(narrowed) == 1 && (narrowed[0].id == localID || r.implies(narrowed[0])) {
 			return narrowed[0], nil
 		}
 	}
+	if len(named) == 1 {
+		return nil, fmt.Errorf("%w: the only stage in these databases may be another job's; if it is this one's, name it: %s. If this job has loaded nothing yet, go on with stageload run",
+			stage.ErrRefused, named[0])
+	}
 	return nil, fmt.Errorf("%w: several stages load these databases; name the one to recover: %s", stage.ErrRefused, list(named))
+}
+
+// implies reports whether a stage fits what the request leaves unsaid. The same path may stand for the
+// table, but not for the task, since the hosts that share a table often have the same paths.
+func (r Request) implies(c *claimant) bool {
+	return (r.Task != nil || c.task == 0) && (r.Table != "" || c.url == r.Stage.URL || c.loads(r.DefaultTable))
 }
 
 func among(all []*claimant, fits func(*claimant) bool) []*claimant {

@@ -17,6 +17,8 @@ type Request struct {
 	// Task and Table, where they are set, tell the stage from others in the databases.
 	Task  *int
 	Table string
+	// DefaultTable is that of a job which names none.
+	DefaultTable string
 	// Reset says that a database in which the stage has no table replaces one that is lost.
 	Reset  bool
 	DryRun bool

@@ -104,21 +104,31 @@ func deleteExpiredOf(ctx context.Context, st *stage.Stage, sum *stage.Summary, n
 // dropBundled starts at the first batch, since a run that bundles beside an earlier expiry may have put files back.
 func dropBundled(ctx context.Context, st *stage.Stage, sum *stage.Summary, tmpDir string, lastBatch int) error {
 	var last stage.PartID
-	var expired []string // of that part
-	return st.DropBundled(ctx, tmpDir, sum.FirstBatch, lastBatch, func(id stage.PartID, file string) (bool, error) {
+	var isKept func(file string) bool // of that part
+	return st.DropBundled(ctx, tmpDir, sum.FirstBatch, lastBatch, func(id stage.PartID, file string) (isDropped bool, err error) {
 		if id != last {
-			batch, err := st.Ledger.Batch(ctx, id.Batch)
-			if err != nil {
+			if isKept, err = keptFiles(ctx, st, sum, id); err != nil {
 				return false, err
 			}
-			m, err := st.Ledger.Manifest(ctx, batch.Part(id.Part))
-			if m == nil {
-				return false, err
-			}
-			last, expired = id, expiredFiles(sum, m)
+			last = id
 		}
-		return slices.Contains(expired, file), nil
+		return !isKept(file), nil
 	})
+}
+
+// keptFiles tells which of a part's bundled files are to stay. A bundle may also have files of batches
+// that recover has replaced since, under numbers that now mean another part or none.
+func keptFiles(ctx context.Context, st *stage.Stage, sum *stage.Summary, id stage.PartID) (isKept func(file string) bool, err error) {
+	batch, err := st.Ledger.Batch(ctx, id.Batch)
+	if err != nil || id.Part < 1 || id.Part > len(batch.Parts) {
+		return func(string) bool { return false }, err
+	}
+	m, err := st.Ledger.Manifest(ctx, batch.Part(id.Part))
+	if m == nil {
+		return keepAll, err
+	}
+	isListed, expired := m.Lists(), expiredFiles(sum, m)
+	return func(file string) bool { return isListed(file) && !slices.Contains(expired, file) }, nil
 }
 
 // expiredFiles returns the names of a part's files that have expired.

@@ -8,6 +8,7 @@ import (
 
 	"stageload/loadinfile/recovery"
 	"stageload/stage"
+	"stageload/transform/setup"
 	"stageload/transform/source"
 )
 
@@ -51,7 +52,7 @@ func Recover(ctx context.Context, j *Job) (r Result, err error) {
 	started := time.Now()
 	plan, err := recovery.Recover(ctx, recovery.Request{
 		Stage: st, Databases: j.Load.Databases, Task: j.Transform.Settings.Task, Table: j.Transform.Settings.Table,
-		Reset: j.Load.Reset, DryRun: j.DryRun, TmpDir: j.Transform.TmpDir,
+		DefaultTable: setup.DefaultTable, Reset: j.Load.Reset, DryRun: j.DryRun, TmpDir: j.Transform.TmpDir,
 	})
 	if err != nil {
 		return r, err

@@ -33,10 +33,12 @@ func (c stallCheck) run(ctx context.Context) error {
 func (c stallCheck) isAtWork(ctx context.Context) (bool, error) {
 	const silence = 4 * reportEvery // after which a run counts as killed
 	running, err := c.stage.ReadActivity(ctx, stage.Running)
-	if c.now.Sub(running.Seen).Abs() > silence { // or it has only just begun
-		return c.status.Count(StateLoading, StateIndexing) > 0, err
+	isRecent := func(t time.Time) bool { return !isAhead(t, c.now) && c.now.Sub(t) <= max(c.maxAge, silence) }
+	if c.now.Sub(running.Seen).Abs() <= silence && (c.status.Count(StateIndexing) > 0 || isRecent(running.Advanced)) {
+		return true, err
 	}
-	return c.status.Count(StateIndexing) > 0 || c.now.Sub(running.Advanced) <= max(c.maxAge, silence), err
+	// A run may have only just begun, or be unable to write the stage. Its lock proves nothing, since a frozen one keeps that.
+	return len(c.status.where(func(t TableStatus) bool { return isRecent(t.lastCommit) }).Tables) > 0, err
 }
 
 // checkSuccess looks at each phase, since transform and load may be scheduled apart.
@@ -73,7 +75,7 @@ func (c stallCheck) checkAge(command string, succeeded time.Time) {
 }
 
 func (c stallCheck) checkLastBatch(ctx context.Context) error {
-	last, err := c.stage.Ledger.Batch(ctx, c.summary.Batches)
+	last, err := c.stage.Ledger.LastPlanned(ctx, c.summary)
 	if err == nil && c.now.Sub(last.Created).Abs() > c.maxAge {
 		c.result.add(ProblemStalled, "no successful run is on record, and the last batch is from "+last.Created.Format(time.RFC3339), runByHand)
 	}

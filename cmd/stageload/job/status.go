@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"stageload/loadinfile"
 	"stageload/loadinfile/loss"
@@ -55,8 +56,9 @@ type ServerStatus struct {
 	// Expired says that retention has taken all the rows that were loaded.
 	Expired bool `json:"expired"`
 
-	cleaned  bool  // it needs a chunk that clean has deleted
-	unloaded int64 // chunks
+	cleaned    bool      // it needs a chunk that clean has deleted
+	unloaded   int64     // chunks
+	lastCommit time.Time // of a load that is under way
 }
 
 // Count returns how many tables are in any of some states.
@@ -169,7 +171,7 @@ func newServerStatus(t loadinfile.TableStatus) *ServerStatus {
 		Database: t.Database.String(), State: stateOf(t), Loaded: t.Loaded, Error: t.Refusal,
 		Skipped: t.Duplicates.Skipped, Replaced: t.Duplicates.Replaced, Refused: t.Refused, Removed: t.Removed,
 		AwaitsDeletion: t.AwaitsDeletion,
-		MissingIndexes: []string{}, Sides: t.Sides, Failures: append([]markers.Failure{}, t.Failures...), cleaned: t.Cleaned, unloaded: t.Unloaded,
+		MissingIndexes: []string{}, Sides: t.Sides, Failures: append([]markers.Failure{}, t.Failures...), cleaned: t.Cleaned, unloaded: t.Unloaded, lastCommit: t.LastCommit,
 		Withdrawn: append([]loss.WithdrawnChunk{}, t.Withdrawn...), Expired: t.Empty && !t.Lost && len(t.Withdrawn) == 0,
 	}
 	for _, index := range t.MissingIndexes {

@@ -32,7 +32,7 @@ var (
 	newestRow   = metric{"stageload_newest_row_timestamp_seconds", "The time of the newest row that is staged or loaded.", true}
 
 	stagedRows      = metric{"stageload_staged_rows", "Rows that were ever staged.", false}
-	rejectedLines   = metric{"stageload_rejected_lines", "Lines that were ever rejected.", false}
+	rejectedLines   = metric{"stageload_rejected_lines", "Lines that were rejected, expired or not, less those of withdrawn inputs.", false}
 	inputsSetAside  = metric{"stageload_inputs_set_aside", "Inputs that wait for a person.", false}
 	unfinishedParts = metric{"stageload_backlog_parts", "Parts that are planned and not staged.", false}
 	backlogRows     = metric{"stageload_backlog_rows", "Staged rows that the last load left unloaded.", false}
