@@ -40,7 +40,7 @@ type keeping struct {
 	denied   sync.Map     // the shards whose partitions the user may not drop
 }
 
-// decideHorizon makes the stage assume the horizon that --keep asks for. The clocks are read once for each loader.
+// decideHorizon makes the checks go by the horizon that --keep asks for. The clocks are read once for each loader.
 func (l *Loader) decideHorizon(ctx context.Context, spec stage.Spec) error {
 	o := &l.Options
 	if o.Keep.IsZero() || l.keeping.decided != nil {
@@ -51,18 +51,28 @@ func (l *Loader) decideHorizon(ctx context.Context, spec stage.Spec) error {
 		return err
 	}
 	l.keeping.decided = &decision
-	o.Stage.AssumeHorizon(decision.Horizon)
+	l.checker.Follow(decision.Horizon)
 	return nil
 }
 
-// recordHorizon puts the horizon that the checks went by into the ledger.
+// DecidedHorizon returns the horizon that Options.Keep asks for, or 0 before the first Check or Load.
+func (l *Loader) DecidedHorizon() shards.Day {
+	if l.keeping.decided == nil {
+		return 0
+	}
+	return l.keeping.decided.Horizon
+}
+
+// recordHorizon puts the decided horizon into the ledger, and notes the one that the checks went by, which may be another stage's.
 func (l *Loader) recordHorizon(ctx context.Context) error {
 	st, decided, horizon := l.Options.Stage, l.keeping.decided, l.checker.View().Summary.Removals.Horizon
 	if decided == nil && horizon == 0 {
 		return nil
 	}
-	if err := st.RecordHorizon(ctx, decided != nil); err != nil {
-		return err
+	if decided != nil {
+		if err := st.RecordHorizon(ctx, decided.Horizon); err != nil {
+			return err
+		}
 	}
 	r := new(Retention)
 	if horizon > 0 {

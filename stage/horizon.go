@@ -6,51 +6,37 @@ import (
 	"stageload/shards"
 )
 
-// Read sums up the stage as it is now, with any horizon that it has been told to assume. It reads
-// only what the checkpoint and earlier calls have not covered.
-func (s *Stage) Read(ctx context.Context) (*Summary, error) {
-	sum, err := s.readLedger(ctx)
-	if err == nil {
-		sum.Removals.Horizon = max(sum.Removals.Horizon, s.assumedHorizon())
+// Following returns the summary as it holds for tables that have a horizon of their own, which another
+// stage may have set. The later of the two counts. It does not change s.
+func (s *Summary) Following(horizon shards.Day) *Summary {
+	following := *s
+	following.Removals.Horizon = max(s.Removals.Horizon, horizon)
+	return &following
+}
+
+// NextHorizon returns the horizon of a batch that is to follow, given the one that --keep asks for or 0.
+// A batch that starts the stage anew inherits none.
+func (s *Summary) NextHorizon(spec Spec, wanted shards.Day) shards.Day {
+	if spec.ID == s.Spec.ID {
+		wanted = max(wanted, s.Removals.Horizon)
 	}
-	return sum, err
-}
-
-// AssumeHorizon makes this process go by a horizon, unless it knows a later one. It writes nothing.
-func (s *Stage) AssumeHorizon(horizon shards.Day) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.assumed = max(s.assumed, horizon)
-}
-
-func (s *Stage) assumedHorizon() shards.Day {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.assumed
-}
-
-// HorizonFor returns the horizon of a batch that is to follow a summary. One that starts the stage anew inherits none.
-func (s *Stage) HorizonFor(sum *Summary, spec Spec) shards.Day {
-	horizon := sum.Removals.Horizon
-	if spec.ID != sum.Spec.ID {
-		horizon = s.assumedHorizon()
-	}
-	if horizon == 0 || spec.Layout.PartitionBy == "" {
+	if wanted == 0 || spec.Layout.PartitionBy == "" {
 		return 0
 	}
-	return spec.Layout.PartitionBy.Period(horizon)
+	return spec.Layout.PartitionBy.Period(wanted)
 }
 
-// RecordHorizon adds a batch with the assumed horizon, unless the ledger has it. With recordsTime
-// it also adds one if the last is no longer recent.
-func (s *Stage) RecordHorizon(ctx context.Context, recordsTime bool) error {
+// RecordHorizon adds a batch with the horizon that --keep asks for, unless the ledger has that and its
+// last batch is recent. A horizon that was only found in a database must never get here: the ledger would
+// carry it to every other database that the stage is loaded into.
+func (s *Stage) RecordHorizon(ctx context.Context, wanted shards.Day) error {
 	for {
-		sum, err := s.readLedger(ctx)
+		sum, err := s.Read(ctx)
 		if err != nil || sum.Spec.Layout.PartitionBy == "" {
 			return err
 		}
-		horizon := max(s.assumedHorizon(), sum.Removals.Horizon)
-		if horizon == sum.Removals.Horizon && (!recordsTime || !sum.Clock.isDue(s.Ledger.Now())) {
+		horizon := max(wanted, sum.Removals.Horizon)
+		if horizon == sum.Removals.Horizon && !sum.Clock.isDue(s.Ledger.Now()) {
 			return nil
 		}
 		batch := &Batch{Number: sum.Batches + 1, Spec: sum.Spec, PartsBefore: sum.Parts, Removes: Removals{Horizon: horizon}}

@@ -14,7 +14,6 @@ import (
 	"sync"
 	"time"
 
-	"stageload/shards"
 	"stageload/stage/chunk"
 	"stageload/stage/internal/stagefs"
 	"stageload/stage/store"
@@ -41,9 +40,8 @@ type Stage struct {
 	skipsInputs bool
 
 	mu       sync.Mutex
-	finished *Summary   // of the longest run of finished batches seen; nil before the first Read
-	unsaved  int        // files summed up in finished that the checkpoint does not cover
-	assumed  shards.Day // see AssumeHorizon
+	finished *Summary // of the longest run of finished batches seen; nil before the first Read
+	unsaved  int      // files summed up in finished that the checkpoint does not cover
 }
 
 // Open returns the stage at a path or URL. It need not exist: the first batch creates it.

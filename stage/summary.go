@@ -66,8 +66,8 @@ func (s *Summary) SetAside() []Outcome {
 	return slices.DeleteFunc(slices.Clone(s.Unsettled), func(o Outcome) bool { return o.Verdict != SetAside })
 }
 
-// readLedger is Read without the assumed horizon.
-func (s *Stage) readLedger(ctx context.Context) (*Summary, error) {
+// Read sums up the stage as it is now. It reads only what the checkpoint and earlier calls have not covered.
+func (s *Stage) Read(ctx context.Context) (*Summary, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.finished == nil {

@@ -144,6 +144,6 @@ func (r *run) newBatch(sum *stage.Summary, spec stage.Spec, todo plan.Plan) *sta
 		Parts:       todo.Parts,
 		Passed:      todo.ToRecord,
 		Succeeded:   todo.Succeeded,
-		Removes:     stage.Removals{Horizon: r.job.Stage.HorizonFor(sum, spec)},
+		Removes:     stage.Removals{Horizon: sum.NextHorizon(spec, r.job.Horizon)},
 	}
 }

@@ -59,6 +59,8 @@ type Job struct {
 	Threads     int
 	Memory      int64
 	TmpDir      string
+	// Horizon, if set, is the one that --keep asks for. New batches leave out the lines before it.
+	Horizon shards.Day
 	// MaxStageSize, if set, keeps each part's chunks to about half of it.
 	MaxStageSize int64
 	// WaitForSpace, if set, is called before each part with the most bytes that it and the

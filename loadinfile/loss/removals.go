@@ -11,6 +11,7 @@ import (
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
+	"stageload/shards"
 	"stageload/stage"
 )
 
@@ -26,6 +27,24 @@ type latest struct {
 	summary *stage.Summary
 	// expiredChunks counts each shard's chunks before the first batch that is kept. It is nil until it is needed.
 	expiredChunks []int64
+}
+
+// replace takes a summary that has other removals. The horizon stays if it is later, since a table may have given it.
+func (l *latest) replace(sum *stage.Summary) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if sum = sum.Following(l.summary.Removals.Horizon); isOther(sum.Removals, l.summary.Removals) {
+		l.summary, l.expiredChunks = sum, nil
+	}
+}
+
+// follow takes a table's horizon, if that is later.
+func (l *latest) follow(horizon shards.Day) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if horizon > l.summary.Removals.Horizon {
+		l.summary, l.expiredChunks = l.summary.Following(horizon), nil
+	}
 }
 
 // Removals returns those that the view has read by now.
@@ -49,10 +68,8 @@ func (v *View) RereadRemovals(ctx context.Context, used stage.Removals) (grown b
 			return false, err
 		}
 		v.latest.lastRead = number
-		if sum.Spec.ID == v.Summary.Spec.ID && isOther(sum.Removals, v.Removals()) {
-			v.latest.mu.Lock()
-			v.latest.summary, v.latest.expiredChunks = sum, nil
-			v.latest.mu.Unlock()
+		if sum.Spec.ID == v.Summary.Spec.ID {
+			v.latest.replace(sum)
 		}
 	}
 	return isOther(v.Removals(), used), nil
@@ -66,7 +83,7 @@ func (v *View) RereadRemovalsOf(ctx context.Context, s *conn.Session, t *target.
 			return false, err
 		}
 		if announced := all[s.Fold(t.Name)].Announced; announced > 0 {
-			v.Stage.AssumeHorizon(spec.Layout.PartitionBy.Period(announced))
+			v.latest.follow(spec.Layout.PartitionBy.Period(announced))
 		}
 	}
 	return v.RereadRemovals(ctx, used)

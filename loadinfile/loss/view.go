@@ -23,12 +23,21 @@ type View struct {
 	latest    *latest
 }
 
-// NewView reads the stage's summary, and the chunks that are withdrawn.
+// NewView reads the stage's summary, the chunks that are withdrawn, and the horizon that the databases record.
 func NewView(ctx context.Context, st *stage.Stage, databases []*conn.Database) (*View, error) {
 	sum, err := st.Read(ctx)
 	if err != nil {
 		return nil, err
 	}
+	horizon, err := target.RecordedHorizon(ctx, sum.Spec, databases)
+	if err != nil {
+		return nil, err
+	}
+	return NewViewOf(ctx, st, sum.Following(horizon), databases)
+}
+
+// NewViewOf is NewView for a summary that follows the horizon of the tables already.
+func NewViewOf(ctx context.Context, st *stage.Stage, sum *stage.Summary, databases []*conn.Database) (*View, error) {
 	withdrawn, err := upkeep.ReadLost(ctx, st)
 	return &View{Stage: st, Summary: sum, Withdrawn: withdrawn, siblings: &siblings{databases: databases}, latest: &latest{summary: sum}}, err
 }

@@ -45,6 +45,7 @@ type Checker struct {
 
 	reached bool         // every server has answered once
 	routed  map[int]bool // the shards whose tables agree with the rule
+	horizon shards.Day   // the latest that it was told to Follow
 	view    *loss.View
 	copies  map[*conn.Database]LedgerCopy
 
@@ -54,6 +55,18 @@ type Checker struct {
 
 // View returns the stage as the last checks saw it.
 func (c *Checker) View() *loss.View { return c.view }
+
+// Follow makes the checks go by a horizon that the ledger may lack, unless they know a later one.
+func (c *Checker) Follow(horizon shards.Day) { c.horizon = max(c.horizon, horizon) }
+
+// readStage returns the stage's summary, with the horizon that the checks go by.
+func (c *Checker) readStage(ctx context.Context) (*stage.Summary, error) {
+	sum, err := c.Plan.Stage.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return sum.Following(c.horizon), nil
+}
 
 // Inspect runs every check on every database, and changes nothing. The schemas that it returns
 // hold the locks on all claims, and must be closed even after an error.
@@ -95,7 +108,11 @@ func (c *Checker) inspect(ctx context.Context, spec stage.Spec) (schemas target.
 		}
 	}
 	c.reached = true
-	if c.view, err = loss.NewView(ctx, c.Plan.Stage, c.Plan.Databases); err != nil {
+	sum, err := c.readStage(ctx)
+	if err != nil {
+		return schemas, err
+	}
+	if c.view, err = loss.NewViewOf(ctx, c.Plan.Stage, sum, c.Plan.Databases); err != nil {
 		return schemas, err
 	}
 	if err := c.checkPositions(ctx, schemas); err != nil {
@@ -131,7 +148,7 @@ func (c *Checker) inspectDatabase(ctx context.Context, schema *target.Schema, vi
 	if err := schema.ReadHorizons(ctx); err != nil {
 		return err
 	}
-	c.Plan.Stage.AssumeHorizon(schema.Horizon)
+	c.Follow(schema.Horizon)
 	if err := c.leaveOutIdle(ctx, schema); err != nil {
 		return err
 	}

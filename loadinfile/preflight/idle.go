@@ -69,7 +69,7 @@ func (c *Checker) leaveOutIdle(ctx context.Context, schema *target.Schema) error
 	if c.hasRefused || schema.Spec.Layout.Routing.Shards <= c.Plan.CheckAllUpTo {
 		return nil
 	}
-	sum, err := c.Plan.Stage.Read(ctx)
+	sum, err := c.readStage(ctx)
 	if err != nil {
 		return err
 	}

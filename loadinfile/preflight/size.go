@@ -51,7 +51,7 @@ func (c *Checker) checkSizes(ctx context.Context, schema *target.Schema, limits 
 	if len(limits) == 0 {
 		return nil
 	}
-	sum, err := c.Plan.Stage.Read(ctx)
+	sum, err := c.readStage(ctx)
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,6 @@ import (
 
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
-	"stageload/loadinfile/target"
 	"stageload/shards"
 	"stageload/stage"
 )
@@ -100,23 +99,4 @@ func readClock(ctx context.Context, db *conn.Database, spec stage.Spec, isNew bo
 		othersLoaded, err = markers.LastLoadOfOthers(ctx, s, spec.ID)
 	}
 	return time.Unix(seconds, 0).In(time.FixedZone("", offset)), othersLoaded, db.Locate(err)
-}
-
-// Recorded returns the latest horizon that the databases record for a spec's tables. It needs only
-// SELECT. A database that cannot be reached is left to the command's own attempt, which explains why.
-func Recorded(ctx context.Context, spec stage.Spec, databases []*conn.Database) (horizon shards.Day, err error) {
-	for i, db := range databases {
-		s, err := db.Connect(ctx)
-		if err != nil {
-			continue
-		}
-		schema := target.NewSchema(s, spec, markers.DSNPosition{Number: i + 1, Count: len(databases)})
-		err = schema.ReadHorizons(ctx)
-		s.Close()
-		if err != nil && !conn.IsTransient(err) {
-			return 0, db.Locate(err)
-		}
-		horizon = max(horizon, schema.Horizon)
-	}
-	return horizon, nil
 }

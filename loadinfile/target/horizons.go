@@ -4,8 +4,10 @@ import (
 	"context"
 	"slices"
 
+	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
 	"stageload/shards"
+	"stageload/stage"
 )
 
 // ReadHorizons finds out what the database records of its tables' retention. That is nothing if
@@ -45,4 +47,26 @@ func (schema *Schema) AnnounceHorizon(ctx context.Context, horizon shards.Day, l
 		}
 	}
 	return markers.HorizonRecord{Task: schema.Spec.Task, Horizon: horizon, Loader: loader}.Insert(ctx, schema.Session, lacking...)
+}
+
+// RecordedHorizon returns the latest horizon that the databases record for a spec's tables. It needs only
+// SELECT. A database that cannot be reached is left to the command's own attempt, which explains why.
+func RecordedHorizon(ctx context.Context, spec stage.Spec, databases []*conn.Database) (horizon shards.Day, err error) {
+	if spec.Layout.PartitionBy == "" {
+		return 0, nil
+	}
+	for i, db := range databases {
+		s, err := db.Connect(ctx)
+		if err != nil {
+			continue
+		}
+		schema := NewSchema(s, spec, markers.DSNPosition{Number: i + 1, Count: len(databases)})
+		err = schema.ReadHorizons(ctx)
+		s.Close()
+		if err != nil && !conn.IsTransient(err) {
+			return 0, db.Locate(err)
+		}
+		horizon = max(horizon, schema.Horizon)
+	}
+	return horizon, nil
 }

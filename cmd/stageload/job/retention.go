@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"stageload/loadinfile"
-	"stageload/loadinfile/retention"
+	"stageload/loadinfile/target"
 	"stageload/stage"
 	"stageload/stage/upkeep"
 )
@@ -24,21 +24,20 @@ func (j *Job) checkKeep(spec stage.Spec) error {
 	return nil
 }
 
-// adoptHorizon makes a command go by what another stage has expired in the same tables.
-func (j *Job) adoptHorizon(ctx context.Context, s *openedStage) error {
+// followHorizon makes a command go by what another stage has expired in the same tables.
+func (j *Job) followHorizon(ctx context.Context, s *openedStage) error {
 	if s.spec.Layout.PartitionBy == "" || len(j.Load.Databases) == 0 {
 		return nil
 	}
 	if err := j.checkTargets(s.spec); err != nil {
 		return err
 	}
-	horizon, err := retention.Recorded(ctx, s.spec, j.Load.Databases)
-	s.stage.AssumeHorizon(horizon)
-	s.summary.Removals.Horizon = max(s.summary.Removals.Horizon, horizon)
+	horizon, err := target.RecordedHorizon(ctx, s.spec, j.Load.Databases)
+	s.summary = s.summary.Following(horizon)
 	return err
 }
 
-// expireStage follows a load. It deletes the stage's expired files, and reports on retention.
+// expireStage follows a load. It deletes the files that have expired by the stage's own horizon, and reports on retention.
 func (j *Job) expireStage(ctx context.Context, loader *loadinfile.Loader, r *Result) error {
 	done := loader.Retention()
 	if done == nil {

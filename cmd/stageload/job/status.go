@@ -103,6 +103,7 @@ func (j *Job) status(ctx context.Context, s openedStage) (*StatusResult, error) 
 	if sum.Spec.ID != s.summary.Spec.ID {
 		sum = s.summary
 	}
+	sum = sum.Following(s.summary.Removals.Horizon)
 	status := &StatusResult{
 		Stage: s.stage.URL, Format: s.spec.InputFormat.Format, Staged: sum.Staged(), Rejects: sum.KeptRejects(),
 		Unfinished: len(sum.Pending), SetAside: inputNotes(sum.SetAside()),
