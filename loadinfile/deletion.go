@@ -88,6 +88,10 @@ func (l *Loader) CheckReplaceable(ctx context.Context, spec stage.Spec) error {
 func (l *Loader) CheckWithdrawal(ctx context.Context, sum *stage.Summary, files []int, wasLoaded bool) (all []withdrawal.Rows, err error) {
 	err = l.newRetrier().Do(ctx, func() error {
 		all = nil
+		sum, err := target.FollowHorizon(ctx, sum, l.Options.Databases)
+		if err != nil {
+			return err
+		}
 		return target.EachTable(ctx, sum.Spec, l.Options.Databases, func(schema *target.Schema, t *target.Table) error {
 			if err := l.checkForWithdrawal(ctx, schema, t, wasLoaded); err != nil {
 				return err
@@ -125,7 +129,7 @@ func (l *Loader) checkForWithdrawal(ctx context.Context, schema *target.Schema, 
 func (l *Loader) DeleteWithdrawn(ctx context.Context) error {
 	defer l.gate.Close()
 	for range mostPasses {
-		var queues map[*conn.Database][]*tableLoad
+		var queues map[*conn.Database][]*tableDeletion
 		err := l.newRetrier().Do(ctx, func() (err error) {
 			queues, err = l.deletionQueues(ctx)
 			return err
@@ -136,8 +140,9 @@ func (l *Loader) DeleteWithdrawn(ctx context.Context) error {
 		var drains sync.WaitGroup
 		for _, queue := range queues {
 			drains.Go(func() {
-				done := func(t *tableLoad, err error) { l.troubles[t.table.Shard].stopped = err }
-				schedule.Scheduler[*tableLoad]{Limit: queue[0].server.Limit, Work: deleteOnly, Done: done}.Drain(ctx, queue)
+				work := func(ctx context.Context, t *tableDeletion) error { return t.persist(ctx, t.attempt) }
+				done := func(t *tableDeletion, err error) { l.troubles[t.table.Shard].stopped = err }
+				schedule.Scheduler[*tableDeletion]{Limit: queue[0].server.Limit, Work: work, Done: done}.Drain(ctx, queue)
 			})
 		}
 		drains.Wait()
@@ -151,12 +156,15 @@ func (l *Loader) DeleteWithdrawn(ctx context.Context) error {
 
 // deletionQueues returns the stage's tables that have yet to deal with a withdrawal, by database. That includes
 // those without rows, since the record keeps a loader that is under way from sending any.
-func (l *Loader) deletionQueues(ctx context.Context) (map[*conn.Database][]*tableLoad, error) {
+func (l *Loader) deletionQueues(ctx context.Context) (map[*conn.Database][]*tableDeletion, error) {
 	sum, err := l.Options.Stage.Read(ctx)
 	if err != nil || len(sum.Removals.Files) == 0 {
 		return nil, err
 	}
-	queues := map[*conn.Database][]*tableLoad{}
+	if sum, err = target.FollowHorizon(ctx, sum, l.Options.Databases); err != nil {
+		return nil, err
+	}
+	queues := map[*conn.Database][]*tableDeletion{}
 	return queues, target.EachTable(ctx, sum.Spec, l.Options.Databases, func(schema *target.Schema, t *target.Table) error {
 		if t.Info == nil || t.Claim.StageID != sum.Spec.ID || t.Withdrawal.Covers(sum.Removals.Files) {
 			return nil
@@ -167,9 +175,7 @@ func (l *Loader) deletionQueues(ctx context.Context) (map[*conn.Database][]*tabl
 			}
 		}
 		l.troubles[t.Shard] = &tableTrouble{name: t.Label}
-		queues[schema.DB] = append(queues[schema.DB], &tableLoad{
-			options: &l.Options, gate: l.gate, server: l.server(schema.DB), table: t, db: schema.DB, spec: sum.Spec, deleter: l.newDeleter(schema, t, sum),
-		})
+		queues[schema.DB] = append(queues[schema.DB], &tableDeletion{tableAccess: l.newTableAccess(schema, t), deleter: l.newDeleter(schema, t, sum)})
 		return nil
 	})
 }
@@ -191,23 +197,27 @@ func (l *Loader) prepareDeletion(ctx context.Context, schema *target.Schema, sum
 	return recovery.NewRecorder(l.Options.Stage, sum.Spec.ID).Record(ctx, schema.Session, sum.Batches)
 }
 
-// deleteOnly is a table's work under DeleteWithdrawn.
-func deleteOnly(ctx context.Context, t *tableLoad) error {
-	return t.persist(ctx, func(ctx context.Context, w *writer) (err error) {
-		if holds, err := markers.IsCurrent(ctx, w.session, t.spec.Task, t.table.Claim); !holds {
-			return cmp.Or(err, target.ErrChanged)
-		}
-		if t.table.Progress, err = markers.ReadProgress(ctx, w.session, t.table.Claim); err != nil {
-			return err
-		}
-		if err := t.table.ReadDefinition(ctx, w.session, t.spec); err != nil {
-			return err
-		}
-		if t.table.Sides, err = target.ReadSides(ctx, w.session, t.table, t.spec); err != nil {
-			return err
-		}
-		return t.deleter.Run(ctx, w.session)
-	})
+// tableDeletion is a table's work under DeleteWithdrawn.
+type tableDeletion struct {
+	tableAccess
+
+	deleter *withdrawal.Deleter
+}
+
+func (t *tableDeletion) attempt(ctx context.Context, w *writer) (err error) {
+	if holds, err := markers.IsCurrent(ctx, w.session, t.spec.Task, t.table.Claim); !holds {
+		return cmp.Or(err, target.ErrChanged)
+	}
+	if t.table.Progress, err = markers.ReadProgress(ctx, w.session, t.table.Claim); err != nil {
+		return err
+	}
+	if err := t.table.ReadDefinition(ctx, w.session, t.spec); err != nil {
+		return err
+	}
+	if t.table.Sides, err = target.ReadSides(ctx, w.session, t.table, t.spec); err != nil {
+		return err
+	}
+	return t.deleter.Run(ctx, w.session)
 }
 
 // offerWithdrawal says how later files can go on past a chunk that the server refuses.

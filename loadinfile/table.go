@@ -1,12 +1,10 @@
 package loadinfile
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"sync"
-	"time"
 
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/index"
@@ -16,30 +14,23 @@ import (
 	"stageload/loadinfile/preflight"
 	"stageload/loadinfile/recovery"
 	"stageload/loadinfile/retention"
-	"stageload/loadinfile/schedule"
 	"stageload/loadinfile/target"
-	"stageload/loadinfile/throttle"
-	"stageload/loadinfile/withdrawal"
 	"stageload/stage"
 	"stageload/stage/ledgercopy"
 )
 
-// tableLoad is the work on one table.
+// tableLoad is the load of one table.
 type tableLoad struct {
-	options  *Options
+	tableAccess
+
 	loaderID string
-	gate     *throttle.Gate
-	server   *schedule.Server
 	tally    *tally
 	// bisecting lets one chunk of the whole load at a time record refused rows, so that each sees the others' counts.
 	bisecting *sync.Mutex
 	// told has the reasons for one writer that the whole load has logged.
 	told *sync.Map
 
-	view  *loss.View
-	table *target.Table
-	db    *conn.Database
-	spec  stage.Spec
+	view *loss.View
 	// recordsRemoved says that this user may write the sums of withdrawn rows.
 	recordsRemoved bool
 
@@ -50,10 +41,8 @@ type tableLoad struct {
 	partitions *partition.Manager
 	expiry     *retention.Expiry
 	steps      []step
-	deleter    *withdrawal.Deleter // set instead of all these by DeleteWithdrawn
 
 	toIndex int64 // its share of the Indexing meter
-	waits   int   // how often it has had to wait in the queue
 	// digestSoFar is of the chunks up to the first that has no marker, if hasDigest.
 	digestSoFar stage.Digest
 	hasDigest   bool
@@ -76,8 +65,8 @@ type tableLoad struct {
 func (l *Loader) newTableLoad(schema *target.Schema, tbl *target.Table) *tableLoad {
 	o, view := &l.Options, l.checker.View()
 	t := &tableLoad{
-		options: o, loaderID: l.id, gate: l.gate, server: l.server(schema.DB), tally: l.tally, bisecting: &l.bisecting, told: &l.told,
-		view: view, table: tbl, db: schema.DB, spec: schema.Spec, recordsRemoved: schema.MayWrite(markers.RemovedTable),
+		tableAccess: l.newTableAccess(schema, tbl), loaderID: l.id, tally: l.tally, bisecting: &l.bisecting, told: &l.told,
+		view: view, recordsRemoved: schema.MayWrite(markers.RemovedTable),
 		skipped: l.troubles[tbl.Shard].skipped, digests: map[int64]stage.Digest{},
 	}
 	t.recorder = l.checker.LedgerCopy(schema.DB).Recorder
@@ -119,63 +108,6 @@ func (t *tableLoad) skipsChunk(ctx context.Context, err error) bool {
 	t.skipped[failed.chunk.Number] = err
 	return true
 }
-
-// persist runs a step under the table's lock, again and again while it fails for transient reasons.
-func (t *tableLoad) persist(ctx context.Context, step func(context.Context, *writer) error) error {
-	r, busy, changed := conn.NewRetrier(t.options.RetryFor, t.options.Log, t.gate.Now), false, false
-	err := r.Do(ctx, func() error {
-		before := t.table.Progress.Loaded
-		err := t.locked(ctx, step)
-		if t.table.Progress.Loaded != before {
-			r.Progressed()
-			t.waits = 0
-		}
-		busy, changed = errors.Is(err, conn.ErrBusy), errors.Is(err, target.ErrChanged)
-		if busy || changed {
-			return nil
-		}
-		return t.db.Locate(err)
-	})
-	if changed {
-		return target.ErrChanged
-	}
-	if busy {
-		t.waits++
-		if t.waits%30 == 3 {
-			t.options.Log.Info("waiting for --connections or --index-builds, for another loader, "+
-				"or for the rollback or ALTER that one left", "table", t.table.Label)
-		}
-		return conn.ErrBusy
-	}
-	return err
-}
-
-// locked takes the table and then a writer's slot, so that whoever has a slot can use it.
-func (t *tableLoad) locked(ctx context.Context, step func(context.Context, *writer) error) error {
-	s, err := t.db.Connect(ctx)
-	if conn.IsFull(err) && t.server.HasSessions() {
-		// This load's other tables have the connections, and will be done with them.
-		return cmp.Or(conn.Sleep(ctx, time.Second), conn.ErrBusy)
-	}
-	if err != nil {
-		return err
-	}
-	t.server.SetAccountLimit(s.AccountLimit)
-	t.server.AddSessions(+1)
-	defer t.server.AddSessions(-1)
-	defer s.Close()
-	if err := s.Locks().LockTable(ctx, t.table.Name, t.patience()); err != nil {
-		return err
-	}
-	slot, err := s.Locks().LockSlot(ctx, conn.Writing, t.server.Limit(), t.patience())
-	if err != nil {
-		return err
-	}
-	return step(ctx, &writer{session: s, slot: slot})
-}
-
-// patience is how long to wait for a lock. The first attempt does not, for other tables may be free.
-func (t *tableLoad) patience() time.Duration { return time.Duration(min(t.waits, 2)) * time.Second }
 
 // attempt is the protocol: see where the table stands, prepare it, load the rest, and finish it.
 func (t *tableLoad) attempt(ctx context.Context, w *writer) error {

@@ -57,7 +57,7 @@ func (j *Job) Preview(ctx context.Context, sum *stage.Summary) (*Preview, error)
 	}
 	r.loadHistory(sum, spec)
 	fresh := slices.DeleteFunc(slices.Clone(files), r.history.Knows)
-	p := &Preview{Spec: spec, Horizon: j.Stage.HorizonFor(sum, spec), Inputs: len(fresh), Known: len(files) - len(fresh), Tables: make([]stage.Totals, spec.Layout.Routing.Shards)}
+	p := &Preview{Spec: spec, Horizon: sum.NextHorizon(spec, j.Horizon), Inputs: len(fresh), Known: len(files) - len(fresh), Tables: make([]stage.Totals, spec.Layout.Routing.Shards)}
 	for _, compressed := range []bool{false, true} {
 		alike := func(f store.File) bool { return plan.HasCompressedName(f.URL) == compressed }
 		yield, err := p.sampleFirst(ctx, r, files, alike)

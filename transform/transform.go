@@ -14,6 +14,7 @@ import (
 	"runtime"
 	"slices"
 
+	"stageload/shards"
 	"stageload/stage"
 	"stageload/stage/chunk"
 	"stageload/stage/store"

@@ -350,7 +350,8 @@ func TestRecoverTheStagesOfTheFirstRelease(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			inReleasedJob(t, name)
 			p := scenario{t, releasedDatabase(t, mysqltest.One(t))}
-			p.call("recover --stage new", 3, "no copy of its ledger")
+			table := " --table " + readStage(t).Spec.Layout.Table
+			p.call("recover --stage new"+table, 3, "no copy of its ledger")
 			p.call("run "+inputs, 0)
 			readWhole := func() *stage.Summary {
 				for _, path := range inStage("checkpoint*") {
@@ -360,7 +361,7 @@ func TestRecoverTheStagesOfTheFirstRelease(t *testing.T) {
 			}
 			before, rows := readWhole(), p.call("verify --json", 0).json(t).Rows
 			p.loseStage()
-			p.call("recover", 0)
+			p.call("recover"+table, 0)
 			after := readWhole()
 			for i, o := range before.Inputs {
 				if got := after.Inputs[i]; got.Head != o.Head || got.Verdict != o.Verdict || got.Counts != o.Counts {

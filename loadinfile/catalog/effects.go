@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"strings"
 
 	"stageload/loadinfile/conn"
@@ -67,9 +68,12 @@ func InsertOpensMore(ctx context.Context, s *conn.Session, table string) (bool, 
 	return opensMore(ctx, s, "INSERT INTO "+s.DB.Qualify(table)+" () VALUES ()")
 }
 
+// DeleteProbe needs DELETE on a table and opens what a deletion would, but changes nothing.
+const DeleteProbe = "DELETE FROM %s WHERE FALSE"
+
 // DeleteOpensMore is InsertOpensMore for DELETE. MySQL 9.6 also opens the tables whose foreign keys refer to this one.
 func DeleteOpensMore(ctx context.Context, s *conn.Session, table string) (bool, error) {
-	return opensMore(ctx, s, "DELETE FROM "+s.DB.Qualify(table)+" WHERE FALSE")
+	return opensMore(ctx, s, fmt.Sprintf(DeleteProbe, s.DB.Qualify(table)))
 }
 
 func opensMore(ctx context.Context, s *conn.Session, statement string) (bool, error) {

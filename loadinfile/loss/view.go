@@ -29,11 +29,10 @@ func NewView(ctx context.Context, st *stage.Stage, databases []*conn.Database) (
 	if err != nil {
 		return nil, err
 	}
-	horizon, err := target.RecordedHorizon(ctx, sum.Spec, databases)
-	if err != nil {
+	if sum, err = target.FollowHorizon(ctx, sum, databases); err != nil {
 		return nil, err
 	}
-	return NewViewOf(ctx, st, sum.Following(horizon), databases)
+	return NewViewOf(ctx, st, sum, databases)
 }
 
 // NewViewOf is NewView for a summary that follows the horizon of the tables already.

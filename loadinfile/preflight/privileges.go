@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"stageload/loadinfile/catalog"
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
@@ -20,7 +21,7 @@ var probes = []struct{ privilege, statement string }{
 	{"INSERT", target.InsertProbe},
 	{"SELECT", target.SelectProbe},
 	{"ALTER", "ALTER TABLE %s ADD INDEX (stageload_probe, stageload_probe)"},
-	{"DELETE", "DELETE FROM %s WHERE FALSE"},
+	{"DELETE", catalog.DeleteProbe},
 	// These two are only ever tried on a name that no table has.
 	{"DROP", "DROP TABLE %s"},
 	{"LOCK TABLES", "LOCK TABLES %s WRITE"},

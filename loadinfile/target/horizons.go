@@ -49,24 +49,24 @@ func (schema *Schema) AnnounceHorizon(ctx context.Context, horizon shards.Day, l
 	return markers.HorizonRecord{Task: schema.Spec.Task, Horizon: horizon, Loader: loader}.Insert(ctx, schema.Session, lacking...)
 }
 
-// RecordedHorizon returns the latest horizon that the databases record for a spec's tables. It needs only
+// FollowHorizon returns a summary with the latest horizon that the databases record for its tables. It needs only
 // SELECT. A database that cannot be reached is left to the command's own attempt, which explains why.
-func RecordedHorizon(ctx context.Context, spec stage.Spec, databases []*conn.Database) (horizon shards.Day, err error) {
-	if spec.Layout.PartitionBy == "" {
-		return 0, nil
+func FollowHorizon(ctx context.Context, sum *stage.Summary, databases []*conn.Database) (*stage.Summary, error) {
+	if sum.Spec.Layout.PartitionBy == "" {
+		return sum, nil
 	}
 	for i, db := range databases {
 		s, err := db.Connect(ctx)
 		if err != nil {
 			continue
 		}
-		schema := NewSchema(s, spec, markers.DSNPosition{Number: i + 1, Count: len(databases)})
+		schema := NewSchema(s, sum.Spec, markers.DSNPosition{Number: i + 1, Count: len(databases)})
 		err = schema.ReadHorizons(ctx)
 		s.Close()
 		if err != nil && !conn.IsTransient(err) {
-			return 0, db.Locate(err)
+			return nil, db.Locate(err)
 		}
-		horizon = max(horizon, schema.Horizon)
+		sum = sum.Following(schema.Horizon)
 	}
-	return horizon, nil
+	return sum, nil
 }

@@ -83,11 +83,13 @@ func (d *Deleter) delete(ctx context.Context, s *conn.Session, files []int) erro
 
 // readChunks brings a survey up to all that the table has loaded, or is about to: a writer that shares a
 // table may outlive the holder of its lock.
-func (d *Deleter) readChunks(ctx context.Context, s *conn.Session, v *Survey) (err error) {
+func (d *Deleter) readChunks(ctx context.Context, s *conn.Session, v *Survey) error {
 	if d.Table.Progress.Last().Number > v.Summary.Tables[d.Table.Shard].Chunks {
-		if v.Summary, err = d.Stage.Read(ctx); err != nil {
+		sum, err := d.Stage.Read(ctx)
+		if err != nil {
 			return err
 		}
+		v.Summary = sum.Following(d.Summary.Removals.Horizon)
 	}
 	if err := v.readChunks(ctx, s); err != nil {
 		return err

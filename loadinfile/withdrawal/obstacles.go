@@ -11,8 +11,6 @@ import (
 	"stageload/shards"
 )
 
-const deleteProbe = "DELETE FROM %s WHERE FALSE"
-
 // CheckDatabase refuses a database in which no input's rows could be deleted, whichever they are. The schema must have its
 // catalog and CheckOptional's answer. The tables that stageload makes have all that it takes, unless they have been altered.
 func CheckDatabase(ctx context.Context, schema *target.Schema) error {
@@ -53,7 +51,7 @@ func refuse(db *conn.Database, t *target.Table, format string, args ...any) erro
 func checkPrivilege(ctx context.Context, schema *target.Schema, s *conn.Session, tables ...string) error {
 	asked := *schema
 	asked.Session = s
-	denied, err := asked.IsDenied(ctx, deleteProbe, tables...)
+	denied, err := asked.IsDenied(ctx, catalog.DeleteProbe, tables...)
 	if denied {
 		return s.DB.Refuse("cannot delete withdrawn rows: " + conn.PrivilegeError{User: s.User, Missing: "DELETE", On: shards.Quote(s.DB.Name)}.Error())
 	}

@@ -101,9 +101,7 @@ var lostSetting = &setting{name: "lost", usage: "give up all that is gone and wa
 var fileSetting = &setting{name: "file", usage: "take back the staged input with the file number `N`, whatever its name holds now", arity: many, flagOnly: true,
 	set: appendTo(func(c *Config) *[]int { return &c.Withdraw.Files }, between(1, shards.MaxFile))}
 
-var deletionSettings = slices.DeleteFunc(slices.Concat(loadSettings, limitSettings), func(s *setting) bool {
-	return !slices.Contains([]string{"retry-for", "connections", "max-rate", "replica", "max-lag", "max-threads-running"}, s.name)
-})
+var deletionSettings = settingsNamed(slices.Concat(loadSettings, limitSettings), "retry-for", "connections", "max-rate", "replica", "max-lag", "max-threads-running")
 
 var rejectsSettings = []*setting{
 	{name: "raw", usage: "print a file to fix and load: the lines, under their header", arity: none,
@@ -112,9 +110,7 @@ var rejectsSettings = []*setting{
 		set: into(func(c *Config) *bool { return &c.PassedOver }, parseBool)},
 }
 
-var recoverSettings = append(slices.DeleteFunc(slices.Concat(specSettings, loadSettings, stagingSettings), func(s *setting) bool {
-	return !slices.Contains([]string{"table", "task", "reset", "tmp-dir"}, s.name)
-}), dryRunSetting)
+var recoverSettings = append(settingsNamed(slices.Concat(specSettings, loadSettings, stagingSettings), "table", "task", "reset", "tmp-dir"), dryRunSetting)
 
 var repairSettings = []*setting{
 	{name: "repair", usage: "stage nothing new, and make damaged or missing chunks again", arity: none,

@@ -25,15 +25,14 @@ func (j *Job) checkKeep(spec stage.Spec) error {
 }
 
 // followHorizon makes a command go by what another stage has expired in the same tables.
-func (j *Job) followHorizon(ctx context.Context, s *openedStage) error {
+func (j *Job) followHorizon(ctx context.Context, s *openedStage) (err error) {
 	if s.spec.Layout.PartitionBy == "" || len(j.Load.Databases) == 0 {
 		return nil
 	}
 	if err := j.checkTargets(s.spec); err != nil {
 		return err
 	}
-	horizon, err := target.RecordedHorizon(ctx, s.spec, j.Load.Databases)
-	s.summary = s.summary.Following(horizon)
+	s.summary, err = target.FollowHorizon(ctx, s.summary, j.Load.Databases)
 	return err
 }
 

@@ -36,6 +36,7 @@ func Run(ctx context.Context, j *Job) (Result, error) {
 	if err := j.prepareReplacing(ctx, s, rebuilder); err != nil {
 		return r, err
 	}
+	j.Transform.Horizon = loader.DecidedHorizon()
 
 	loop := newLoadLoop(j, loader)
 	cleaner := &cleaner{job: j, stage: s.stage}

@@ -57,7 +57,8 @@ func (j *Job) openExisting(ctx context.Context, options ...func(*stage.Stage)) (
 	if s.spec, err = j.Transform.Settings.Agree(s.stage, s.summary); err != nil {
 		return s, err
 	}
-	return s, j.followHorizon(ctx, &s)
+	err = j.followHorizon(ctx, &s)
+	return s, err
 }
 
 // checkTargets checks --dsn and --only against the stage's tables.

@@ -7,14 +7,14 @@ import (
 	"stageload/cmd/stageload/job"
 )
 
-func (rejects rejectsCommand) printLoad(w io.Writer, r *job.LoadResult) {
+func (s summary) printLoad(w io.Writer, r *job.LoadResult) {
 	if r.Chunks == 0 {
 		fmt.Fprintln(w, "loaded    nothing new")
 	} else {
 		fmt.Fprintf(w, "loaded    %s in %s into %s (%s)\n",
 			count(r.Rows, "row"), count(r.Chunks, "chunk"), count(r.Tables, "table"), pace(r.Bytes, r.Seconds))
 	}
-	rejects.printExceptions(w, r.Skipped, r.Replaced, r.Refused)
+	s.printExceptions(w, r.Skipped, r.Replaced, r.Refused)
 	printRemoved(w, r.Expired, r.Withdrawn, "left out")
 	if r.Deleted > 0 {
 		fmt.Fprintf(w, "withdrawn %s that the tables lack, as deleted on purpose; stageload status names them\n", count(r.Deleted, "row"))
@@ -41,7 +41,7 @@ func printRemoved(w io.Writer, expired, withdrawn int64, fate string) {
 }
 
 // printExceptions accounts for the loaded rows that were not simply added.
-func (rejects rejectsCommand) printExceptions(w io.Writer, skipped, replaced, refused int64) {
+func (s summary) printExceptions(w io.Writer, skipped, replaced, refused int64) {
 	if skipped > 0 {
 		fmt.Fprintf(w, "duplicate %s of those, left out as their keys were there already\n", count(skipped, "row"))
 	}
@@ -49,6 +49,6 @@ func (rejects rejectsCommand) printExceptions(w io.Writer, skipped, replaced, re
 		fmt.Fprintf(w, "replaced  %s that had the same keys\n", count(replaced, "row"))
 	}
 	if refused > 0 {
-		fmt.Fprintf(w, "refused   %s of those, which the server would not take; %s --dsn DSN shows each\n", count(refused, "row"), rejects)
+		fmt.Fprintf(w, "refused   %s of those, which the server would not take; %s --dsn DSN shows each\n", count(refused, "row"), s.rejectsCommand())
 	}
 }

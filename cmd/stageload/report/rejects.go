@@ -8,9 +8,6 @@ import (
 	"stageload/cmd/stageload/job"
 )
 
-// rejectsCommand is how to list this job's rejects. Its methods print the summaries that suggest it.
-type rejectsCommand string
-
 // RejectList prints rejects as they are read, since there may be too many to hold.
 type RejectList struct {
 	console     Console

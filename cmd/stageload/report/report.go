@@ -62,19 +62,26 @@ func (c Console) printError(r *Report) {
 	}
 }
 
+// summary prints the parts of a report that suggest a command for the same stage.
+type summary struct {
+	stageFlags string // see Report
+}
+
+func (s summary) rejectsCommand() string { return "stageload rejects" + s.stageFlags }
+
 func printSummary(w io.Writer, r *Report) {
-	rejects := rejectsCommand("stageload rejects" + r.StageFlags)
-	printPart(w, r.Transform, rejects.printTransform)
+	s := summary{stageFlags: r.StageFlags}
+	printPart(w, r.Transform, s.printTransform)
 	printPart(w, r.Rebuilt, printRebuilt)
-	printPart(w, r.Load, rejects.printLoad)
+	printPart(w, r.Load, s.printLoad)
 	printPart(w, r.Retention, printRetention)
 	printPart(w, r.Repair, printRepair)
 	printPart(w, r.Withdraw, printWithdraw)
 	printPart(w, r.Recover, printRecover)
 	printPart(w, r.Clean, printClean)
-	printPart(w, r.Status, rejects.printStatus)
+	printPart(w, r.Status, s.printStatus)
 	printPart(w, r.Check, printCheck)
-	printPart(w, r.Verify, rejects.printVerify)
+	printPart(w, r.Verify, s.printVerify)
 	printPart(w, r.Trace, printTrace)
 	printPart(w, r.Preview, printPreview)
 	printPart(w, r.Register, printRegister)

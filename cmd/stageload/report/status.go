@@ -13,7 +13,7 @@ import (
 	"stageload/stage"
 )
 
-func (rejects rejectsCommand) printStatus(w io.Writer, r *job.StatusResult) {
+func (s summary) printStatus(w io.Writer, r *job.StatusResult) {
 	fmt.Fprintf(w, "stage     %s (%s): %s in %s, %s\n",
 		r.Stage, r.Format, count(r.Staged.Rows, "row"), count(r.Staged.Chunks, "chunk"), count(r.Rejects, "reject"))
 	if r.Horizon != "" {
@@ -24,7 +24,7 @@ func (rejects rejectsCommand) printStatus(w io.Writer, r *job.StatusResult) {
 	}
 	printInputs(w, "set aside", r.SetAside)
 	if r.Tables[0].ServerStatus != nil {
-		rejects.printTotals(w, r)
+		s.printTotals(w, r)
 	}
 	fmt.Fprintln(w)
 	printTables(w, r)
@@ -44,7 +44,7 @@ func (rejects rejectsCommand) printStatus(w io.Writer, r *job.StatusResult) {
 	}
 }
 
-func (rejects rejectsCommand) printTotals(w io.Writer, r *job.StatusResult) {
+func (s summary) printTotals(w io.Writer, r *job.StatusResult) {
 	var rows, skipped, replaced, refused int64
 	var withdrawn []loss.WithdrawnChunk
 	var removed loss.RemovedRows
@@ -74,7 +74,7 @@ func (rejects rejectsCommand) printTotals(w io.Writer, r *job.StatusResult) {
 		}
 	}
 	fmt.Fprintf(w, "loaded    %s of %s\n", humanize.Comma(rows), count(r.Staged.Rows, "row"))
-	rejects.printExceptions(w, skipped, replaced, refused)
+	s.printExceptions(w, skipped, replaced, refused)
 	printRemoved(w, removed.Expired, removed.Withdrawn, "not counted as loaded")
 	printChunks(w, "withdrawn", withdrawn)
 	if undeleted > 0 {

@@ -11,7 +11,7 @@ import (
 	"stageload/cmd/stageload/job"
 )
 
-func (rejects rejectsCommand) printTransform(w io.Writer, r *job.TransformResult) {
+func (s summary) printTransform(w io.Writer, r *job.TransformResult) {
 	if r.Detected != "" {
 		fmt.Fprintf(w, "format    %s, chosen from a sample\n", r.Detected)
 	}
@@ -38,10 +38,10 @@ func (rejects rejectsCommand) printTransform(w io.Writer, r *job.TransformResult
 		fmt.Fprintf(w, "known     %s, staged before\n", count(r.Known, "input"))
 	}
 	if r.Rejects > 0 {
-		fmt.Fprintf(w, "rejects   %s shows each with its reason\n", rejects)
+		fmt.Fprintf(w, "rejects   %s shows each with its reason\n", s.rejectsCommand())
 	}
 	if r.PassedOver > 0 {
-		fmt.Fprintf(w, "skipped   %s --passed-over lists the lines that hold no row\n", rejects)
+		fmt.Fprintf(w, "skipped   %s --passed-over lists the lines that hold no row\n", s.rejectsCommand())
 	}
 	printNoted(w, r.NotedInputs)
 }

@@ -13,7 +13,7 @@ import (
 // mostUnstaged is how many of the inputs that are not staged the text names.
 const mostUnstaged = 5
 
-func (rejects rejectsCommand) printVerify(w io.Writer, r *job.VerifyResult) {
+func (s summary) printVerify(w io.Writer, r *job.VerifyResult) {
 	var sound verify.TableResult
 	var withdrawn []loss.WithdrawnChunk
 	tables := 0
@@ -40,14 +40,14 @@ func (rejects rejectsCommand) printVerify(w io.Writer, r *job.VerifyResult) {
 		fmt.Fprintf(w, "besides   %s, skipped or replaced\n", count(sound.Duplicates, "duplicate"))
 	}
 	if sound.Refused > 0 {
-		fmt.Fprintf(w, "besides   %s that the server refused; see %s --dsn DSN\n", count(sound.Refused, "row"), rejects)
+		fmt.Fprintf(w, "besides   %s that the server refused; see %s --dsn DSN\n", count(sound.Refused, "row"), s.rejectsCommand())
 	}
 	printChunks(w, "withdrawn", withdrawn)
-	rejects.printNotes(w, r)
+	s.printNotes(w, r)
 }
 
 // printNotes says what was not checked.
-func (rejects rejectsCommand) printNotes(w io.Writer, r *job.VerifyResult) {
+func (s summary) printNotes(w io.Writer, r *job.VerifyResult) {
 	var notes []string
 	tables := map[string][]string{}
 	for _, t := range r.Tables {
@@ -72,7 +72,7 @@ func (rejects rejectsCommand) printNotes(w io.Writer, r *job.VerifyResult) {
 		fmt.Fprintf(w, "note      the rows of batches before %d, of %d, were not checked\n", r.FirstBatch, r.LastBatch)
 	}
 	if r.Rejects > 0 {
-		fmt.Fprintf(w, "note      %s never became rows; see %s\n", count(r.Rejects, "rejected line"), rejects)
+		fmt.Fprintf(w, "note      %s never became rows; see %s\n", count(r.Rejects, "rejected line"), s.rejectsCommand())
 	}
 	printInputs(w, "set aside", r.SetAside)
 }
