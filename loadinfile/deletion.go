@@ -27,7 +27,10 @@ type deletionStep struct {
 }
 
 func (l *Loader) newDeleter(schema *target.Schema, t *target.Table, sum *stage.Summary) *withdrawal.Deleter {
-	return &withdrawal.Deleter{Stage: l.Options.Stage, Summary: sum, Schema: schema, Table: t, Gate: l.gate, LoaderID: l.id, OnDelete: l.tally.addTakenBack}
+	return &withdrawal.Deleter{
+		Stage: l.Options.Stage, Summary: sum, Schema: schema, Table: t, Gate: l.gate, LoaderID: l.id, OnDelete: l.tally.addTakenBack,
+		Rehash: l.Options.Rehash, AcceptDeleted: l.Options.AcceptDeleted,
+	}
 }
 
 func (l *Loader) newDeletionStep(schema *target.Schema, t *target.Table, sum *stage.Summary) deletionStep {
@@ -96,7 +99,7 @@ func (l *Loader) CheckWithdrawal(ctx context.Context, sum *stage.Summary, files 
 			if err := l.checkForWithdrawal(ctx, schema, t, wasLoaded); err != nil {
 				return err
 			}
-			survey := withdrawal.Survey{Stage: l.Options.Stage, Summary: sum, Schema: schema, Table: t, Files: files}
+			survey := withdrawal.Survey{Stage: l.Options.Stage, Summary: sum, Schema: schema, Table: t, Files: files, Rehash: l.Options.Rehash}
 			rows, err := survey.Check(ctx, schema.Session)
 			if rows.Loaded+rows.Pending > 0 {
 				all = append(all, rows)

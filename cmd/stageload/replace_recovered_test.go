@@ -10,7 +10,6 @@ func TestReplaceAnExportAfterRecover(t *testing.T) {
 	const run = "run 1.csv 2.csv --on-change replace --config job.yaml"
 	recovered := func(p scenario, first string) {
 		p.people("k", "", first, "x,1")
-		p.call("run 1.csv --config job.yaml", 0)
 		p.call(run, 0)
 		p.loseStage()
 		p.call("recover", 0)
@@ -57,6 +56,29 @@ func TestReplaceAnExportAfterRecover(t *testing.T) {
 			p.people("k", "", "a,2 c,2")
 			p.call(run, 0, "deleted   2 rows")
 			p.wantPeople("a,2 c,2 mine,1 x,1")
+		},
+		"and then a restore": func(p scenario) {
+			p.people("k", "", "a,1 b,1", "x,1")
+			p.call(run, 0)
+			restore := p.backUpAll()
+			p.people("k", "", "a,2 c,2")
+			p.call(run, 0)
+			p.loseStage()
+			p.call("recover", 0)
+			p.call("verify", 0, "3 rows")
+			restore()
+			restore = p.backUpAll()
+			p.call(run, 0, "deleted   2 rows")
+			p.wantPeople("a,2 c,2 x,1")
+			p.call("withdraw 2.csv", 0, "deleted   1 row")
+
+			restore()
+			p.sql("INSERT INTO t VALUES ('mine', 1)")
+			p.call(run, 4, "load --accept-deleted")
+			p.sql("DELETE FROM t WHERE k != 'mine'")
+			p.call("load --accept-deleted", 0)
+			p.call(run, 0)
+			p.wantPeople("a,2 c,2 mine,1")
 		},
 		"when all were overwritten": func(p scenario) {
 			recovered(p, "a,1 b,1")

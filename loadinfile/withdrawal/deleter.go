@@ -26,6 +26,9 @@ type Deleter struct {
 	Table    *target.Table
 	Gate     *throttle.Gate
 	LoaderID string
+	Rehash   Rehasher
+	// AcceptDeleted says that the user has deleted any rows that cannot be told from the others.
+	AcceptDeleted bool
 	// OnDelete is told the rows of each transaction.
 	OnDelete func(rows int64)
 }
@@ -56,7 +59,7 @@ func (d *Deleter) delete(ctx context.Context, s *conn.Session, files []int) erro
 	if len(files) == 0 {
 		return nil
 	}
-	v := &Survey{Stage: d.Stage, Summary: d.Summary, Schema: d.Schema, Table: d.Table, Files: files, hasRemoved: d.Schema.MayWrite(markers.RemovedTable)}
+	v := &Survey{Stage: d.Stage, Summary: d.Summary, Schema: d.Schema, Table: d.Table, Files: files, Rehash: d.Rehash, hasRemoved: d.Schema.MayWrite(markers.RemovedTable)}
 	for {
 		if err := d.readChunks(ctx, s, v); err != nil || len(v.loaded) == 0 {
 			return err
@@ -65,6 +68,9 @@ func (d *Deleter) delete(ctx context.Context, s *conn.Session, files []int) erro
 			return err
 		}
 		found, err := v.find(ctx, s)
+		if d.AcceptDeleted && errors.Is(err, errUnknownRows) {
+			return nil
+		}
 		if err != nil || found.rows == 0 {
 			return err
 		}
