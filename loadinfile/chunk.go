@@ -103,13 +103,16 @@ func (c chunkLoad) writeIfMissing(ctx context.Context) (written bool, err error)
 		return false, err
 	}
 	skipped, err := t.view.IsSkipped(ctx, c.chunk)
+	if err == nil && (skipped || c.givenUp() > 0) {
+		err = t.ensureLostRecorded(ctx, c.session)
+	}
 	if err != nil {
 		return false, err
 	}
 	switch filter := c.newFilter(); {
 	case skipped:
 		err = c.markGivenUp(ctx)
-	case filter.LeaveOutAll(t.view.Removals().Remains(c.chunk)):
+	case filter.LeaveOutAll(c.remains()):
 		err = c.markUnread(ctx, filter)
 	default:
 		return true, c.write(ctx)
@@ -121,9 +124,6 @@ func (c chunkLoad) writeIfMissing(ctx context.Context) (written bool, err error)
 }
 
 func (c chunkLoad) markGivenUp(ctx context.Context) error {
-	if err := c.load.ensureLostRecorded(ctx, c.session); err != nil {
-		return err
-	}
 	if err := c.awaitTurn(ctx); err != nil {
 		return err
 	}
@@ -218,7 +218,7 @@ func (c chunkLoad) sendRows(ctx context.Context, send sender, meter io.Writer) (
 	defer cancel(nil)
 	watchdog := time.AfterFunc(stallTimeout, func() { cancel(errStalled) })
 	defer watchdog.Stop()
-	rows, err := t.options.Stage.OpenChunk(ctx, c.chunk.PartID, c.source().Chunk)
+	rows, err := t.options.Stage.OpenChunk(ctx, c.chunk.PartID, t.options.Stage.OrRemnant(c.chunk).Chunk)
 	if err != nil {
 		return outcome, notes, err
 	}
@@ -269,8 +269,9 @@ func (c chunkLoad) commitRows(ctx context.Context, outcome markers.Outcome, note
 	t.committing.Lock()
 	defer t.committing.Unlock()
 	notes.Emptied = t.emptied.IsEmpty() && len(t.table.Sides) == 0
+	notes.GivenUp = c.givenUp()
 	m := c.emptyMarker(notes)
-	m.Rows, m.Bytes, m.Rule, m.Outcome = c.chunk.Rows, c.chunk.Bytes, t.options.OnDuplicate, outcome
+	m.Rows, m.Bytes, m.Rule, m.Outcome = c.chunk.Rows-notes.GivenUp, c.chunk.Bytes, t.options.OnDuplicate, outcome
 	err := c.commit(ctx, m)
 	if err == nil && notes.LeftOut.Rows() < m.Rows && t.partitions.FillsTable(c.chunk) {
 		t.emptied.Forget()

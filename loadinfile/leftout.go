@@ -55,12 +55,20 @@ func (c chunkLoad) recordLeftOut(ctx context.Context, filter *upload.Filter) (ma
 	return filter.LeftOut, filter.Withdrawn.InsertLeftOut(ctx, c.session, c.load.table.Claim)
 }
 
-// source returns the chunk, or the remnant that stands in for it.
-func (c chunkLoad) source() stage.TableChunk {
-	if remnant := c.load.options.Stage.Remnant(c.chunk); remnant != nil {
-		return remnant.Kept
+// remains divides the chunk's rows as its manifest does, or as its remnant does if that has none to send.
+func (c chunkLoad) remains() stage.Remains {
+	if remnant := c.load.options.Stage.Remnant(c.chunk); remnant != nil && remnant.Kept.Rows == 0 {
+		return remnant.Absent
 	}
-	return c.chunk
+	return c.load.view.Removals().Remains(c.chunk)
+}
+
+// givenUp counts the rows that the chunk's remnant lacks although they are not removed.
+func (c chunkLoad) givenUp() int64 {
+	if remnant := c.load.options.Stage.Remnant(c.chunk); remnant != nil {
+		return remnant.GivenUp
+	}
+	return 0
 }
 
 // sendKept sends the rows that the table is to get, and accounts for the others.
@@ -69,7 +77,7 @@ func (c chunkLoad) sendKept(ctx context.Context, send sender, u upload.Upload, r
 	if remnant := t.options.Stage.Remnant(c.chunk); remnant != nil {
 		filter.LeaveOutAll(remnant.Absent)
 	}
-	removals, source := t.view.Removals(), c.source()
+	removals, source := t.view.Removals(), t.options.Stage.OrRemnant(c.chunk)
 	if !removals.Remains(source).IsWhole() || len(filter.Settled) > 0 {
 		u.Filter = filter
 	}

@@ -38,7 +38,7 @@ func (r repeatCheck) Before(ctx context.Context, s *conn.Session, missing iter.S
 		} else if skipped || t.view.Removals().RemovesAll(chunk) || !isFirst && !isBeyond {
 			continue
 		}
-		if err := t.checker.CheckNotRepeated(ctx, s, chunk); err != nil {
+		if err := t.checker.CheckNotRepeated(ctx, s, t.options.Stage.OrRemnant(chunk)); err != nil {
 			return t.fail(ctx, chunk, chunkError{chunk: chunk, cause: err})
 		}
 		if isBeyond {

@@ -3,6 +3,8 @@ package loadinfile
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/loss"
@@ -21,47 +23,134 @@ type Withdrawal struct {
 	Chunks []loss.WithdrawnChunk
 	// Reloadable counts the lost chunks that were not given up, since load --reset can load them again.
 	Reloadable int
+	// Salvageable counts the rows that were not given up, since a run can take them from their inputs. It
+	// NeedsReset if a marker counts some of them as loaded.
+	Salvageable int64
+	NeedsReset  bool
+	// Inseparable are the intact inputs that have rows among those given up.
+	Inseparable []string
 }
 
-// WithdrawLost gives up the chunks that their tables lack and that are cleaned, missing or damaged.
+// unloadableChunk is one that a table lacks, and whose file is cleaned, missing or damaged.
+type unloadableChunk struct {
+	target.LostChunk
+	table *target.Table
+}
+
+// WithdrawLost gives up the rows that the tables lack, and that neither the stage nor a salvage can give.
 // It changes only the stage, and needs only SELECT.
-func WithdrawLost(ctx context.Context, st *stage.Stage, spec stage.Spec, databases []*conn.Database, dryRun bool) (done Withdrawal, err error) {
+func WithdrawLost(ctx context.Context, st *stage.Stage, spec stage.Spec, databases []*conn.Database, salvage upkeep.Salvage, dryRun bool) (Withdrawal, error) {
 	view, err := loss.NewView(ctx, st, databases)
 	if err != nil {
-		return done, err
+		return Withdrawal{}, err
 	}
-	var records []upkeep.LostChunk
-	var unloadable []stage.TableChunk
-	err = target.EachTable(ctx, spec, databases, func(schema *target.Schema, t *target.Table) error {
-		lacking, err := lackingChunks(ctx, schema, view, t)
-		if err != nil {
-			return err
+	w := &lostWithdrawal{view: view, unloadable: map[stage.PartID][]unloadableChunk{}}
+	if err := target.EachTable(ctx, spec, databases, func(schema *target.Schema, t *target.Table) error { return w.addTable(ctx, schema, t) }); err != nil {
+		return w.done, err
+	}
+	for _, part := range slices.SortedFunc(maps.Keys(w.unloadable), stage.PartID.Compare) {
+		if err := w.decide(ctx, w.unloadable[part], salvage); err != nil {
+			return w.done, err
 		}
-		for _, c := range lacking {
-			switch err := view.ReadWhole(ctx, c.TableChunk); {
-			case errors.Is(err, stage.ErrDamaged):
-				records, unloadable = append(records, record(c)), append(unloadable, c.TableChunk)
-				done.Chunks = append(done.Chunks, loss.DescribeWithdrawn(t, c.TableChunk, c.AbsentRows()))
-			case err != nil:
+	}
+	w.done.Inseparable = slices.Compact(slices.Sorted(slices.Values(w.done.Inseparable)))
+	if dryRun {
+		return w.done, nil
+	}
+	return w.done, w.apply(ctx)
+}
+
+// lostWithdrawal is a WithdrawLost under way.
+type lostWithdrawal struct {
+	view       *loss.View
+	unloadable map[stage.PartID][]unloadableChunk
+	records    []upkeep.LostChunk
+	done       Withdrawal
+}
+
+func (w *lostWithdrawal) addTable(ctx context.Context, schema *target.Schema, t *target.Table) error {
+	lacking, err := lackingChunks(ctx, schema, w.view, t)
+	if err != nil {
+		return err
+	}
+	for _, c := range lacking {
+		switch err := w.view.ReadWhole(ctx, c.TableChunk); {
+		case errors.Is(err, stage.ErrDamaged):
+			w.unloadable[c.PartID] = append(w.unloadable[c.PartID], unloadableChunk{c, t})
+		case err != nil:
+			return err
+		case c.Marker.Number > 0:
+			w.done.Reloadable++
+		}
+	}
+	return nil
+}
+
+// decide finds out what to give up of one part's chunks.
+func (w *lostWithdrawal) decide(ctx context.Context, chunks []unloadableChunk, salvage upkeep.Salvage) (err error) {
+	found := upkeep.Inspection{Manifest: chunks[0].Manifest, Removals: w.view.Removals()}
+	if found.Part, err = w.view.Stage.Ledger.PartOf(ctx, w.view.Summary, found.Manifest); err != nil {
+		return err
+	}
+	for _, c := range chunks {
+		found.Losses = append(found.Losses, upkeep.Loss{TableChunk: c.TableChunk, OfRows: true})
+	}
+	salvaged, err := salvage(ctx, found)
+	if err != nil {
+		return err
+	}
+	for _, c := range chunks {
+		remnant := salvaged.Remnants[c.File]
+		if remnant == nil {
+			w.giveUpWhole(c)
+			w.addInseparable(c, salvaged.Intact)
+			continue
+		}
+		remnant.Close()
+		if remnant.Kept.Rows == 0 && remnant.GivenUp > 0 {
+			w.giveUpWhole(c)
+		} else {
+			w.giveUpGone(c, remnant)
+		}
+	}
+	return nil
+}
+
+func (w *lostWithdrawal) giveUpWhole(c unloadableChunk) {
+	w.records = append(w.records, record(c.LostChunk))
+	w.done.Chunks = append(w.done.Chunks, loss.DescribeWithdrawn(c.table, c.TableChunk, c.AbsentRows()))
+}
+
+// giveUpGone gives up what a chunk's remnant lacks, unless that is on record.
+func (w *lostWithdrawal) giveUpGone(c unloadableChunk, remnant *stage.Remnant) {
+	w.done.Salvageable += min(remnant.Kept.Rows, c.AbsentRows())
+	w.done.NeedsReset = w.done.NeedsReset || c.Marker.Number > 0
+	recorded := w.view.Withdrawn.GoneFiles(c.TableChunk)
+	if slices.ContainsFunc(remnant.Gone, func(file int) bool { return !slices.Contains(recorded, file) }) {
+		w.records = append(w.records, upkeep.LostChunk{Shard: c.Shard, PartID: c.PartID, Index: c.Index, Hash: c.Hash, Rows: remnant.GivenUp, Gone: remnant.Gone})
+		w.done.Chunks = append(w.done.Chunks, loss.DescribeGone(c.table, c.TableChunk, remnant.GivenUp, remnant.Gone))
+	}
+}
+
+func (w *lostWithdrawal) addInseparable(c unloadableChunk, intact []int) {
+	for _, p := range loss.DescribeGone(c.table, c.TableChunk, 0, intact).Places {
+		w.done.Inseparable = append(w.done.Inseparable, p.Input)
+	}
+}
+
+// apply also deletes the damaged files, since a run makes only missing ones again.
+func (w *lostWithdrawal) apply(ctx context.Context) error {
+	if err := upkeep.RecordLost(ctx, w.view.Stage, w.records); err != nil {
+		return err
+	}
+	for _, chunks := range w.unloadable {
+		for _, c := range chunks {
+			if err := upkeep.RemoveDamaged(ctx, w.view.Stage, c.TableChunk); err != nil {
 				return err
-			case c.Marker.Number > 0:
-				done.Reloadable++
 			}
 		}
-		return nil
-	})
-	if err != nil || dryRun {
-		return done, err
 	}
-	if err := upkeep.RecordLost(ctx, st, records); err != nil {
-		return done, err
-	}
-	for _, chunk := range unloadable {
-		if err := upkeep.RemoveDamaged(ctx, st, chunk); err != nil {
-			return done, err
-		}
-	}
-	return done, nil
+	return nil
 }
 
 // lackingChunks returns those that a table has lost or has yet to load, and that are not withdrawn.
@@ -116,6 +205,13 @@ func addWithdrawn(ctx context.Context, schema *target.Schema, view *loss.View, t
 			return err
 		}
 		m := markers[chunk.Number]
+		if notes := m.Notes(); notes.GivenUp > 0 {
+			status.Withdrawn = append(status.Withdrawn, loss.DescribeGone(t, chunk, notes.GivenUp, view.Withdrawn.GoneFiles(chunk)))
+			if view.Removals().ExpiredRows(chunk.Chunk) == chunk.Rows { // They were never among those loaded.
+				status.Loaded.Rows, status.Removed.Expired = status.Loaded.Rows+notes.GivenUp, status.Removed.Expired-notes.GivenUp
+			}
+			continue
+		}
 		rows, err := view.WithdrawnRows(ctx, target.MarkedChunk{TableChunk: chunk, Marker: m})
 		if err != nil {
 			return err

@@ -31,6 +31,11 @@ func (l *locator) locate(ctx context.Context, o stage.Outcome, records *logforma
 	if o.URL != source.Stdin && !source.HasChanged(ctx, l.files, o.FileVersion()) {
 		return o.URL, nil
 	}
+	return l.search(ctx, o, records)
+}
+
+// search is locate by content alone.
+func (l *locator) search(ctx context.Context, o stage.Outcome, records *logformat.Reader) (string, error) {
 	atURL := l.compare(ctx, o.URL, o, records)
 	if !isLost(atURL) {
 		return o.URL, atURL

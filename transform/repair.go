@@ -104,17 +104,16 @@ func (r *repair) rebuild(ctx context.Context, found upkeep.Inspection) error {
 		return err
 	}
 	defer out.Close()
-	p := &replay{
-		files: r.job.Store, locator: &r.locator, kept: &r.kept,
-		reading: found.Part.Batch.Spec.InputFormat, outcomes: found.Manifest.Inputs, cause: errOtherRows,
-	}
+	p := r.newReplay(found)
 	err = r.encodeAgain(ctx, found.Part, p, func(frame *chunk.Frame) (bool, error) {
 		err := out.Add(frame)
 		return len(out.Remaining) == 0, err
 	})
 	remaining := out.Remaining
 	if err == nil && len(remaining) > 0 {
-		remaining, err = r.salvage(ctx, found, p, remaining)
+		rest := found
+		rest.Losses = remaining
+		remaining, p.cause, err = r.addRemnants(ctx, rest, p.cause)
 	}
 	for _, loss := range found.Losses {
 		if !slices.ContainsFunc(remaining, func(l upkeep.Loss) bool { return l.File == loss.File }) {
@@ -126,20 +125,11 @@ func (r *repair) rebuild(ctx context.Context, found upkeep.Inspection) error {
 	return cmp.Or(err, upkeep.ReopenCleaning(ctx, r.job.Stage, found.Part))
 }
 
-// salvage runs a part again without the inputs whose rows are all removed, and returns the losses that this does not make good.
-func (r *repair) salvage(ctx context.Context, found upkeep.Inspection, p *replay, losses []upkeep.Loss) ([]upkeep.Loss, error) {
-	isRemoved := func(o stage.Outcome) bool { return o.Rows > 0 && !found.MayKeep(o) }
-	if !found.Part.Batch.Spec.Layout.HasID() || !slices.ContainsFunc(found.Manifest.Inputs, isRemoved) {
-		return losses, nil
+func (r *repair) newReplay(found upkeep.Inspection) *replay {
+	return &replay{
+		files: r.job.Store, locator: &r.locator, kept: &r.kept,
+		reading: found.Part.Batch.Spec.InputFormat, outcomes: found.Manifest.Inputs, cause: errOtherRows,
 	}
-	out := upkeep.NewSalvager(r.job.Stage, found, losses, r.job.TmpDir)
-	defer out.Close()
-	p.isWanted = found.MayKeep
-	err := r.encodeAgain(ctx, found.Part, p, func(frame *chunk.Frame) (bool, error) {
-		err := out.Add(frame)
-		return len(out.Remaining) == 0, err
-	})
-	return out.Remaining, err
 }
 
 // encodeAgain gives take the frames of a replay, until it has enough.

@@ -24,7 +24,9 @@ type replay struct {
 	outcomes []stage.Outcome
 	// isWanted, if set, picks the inputs to read.
 	isWanted func(stage.Outcome) bool
-	cause    error // of any loss that is left
+	// proven says where those are whose lines have been found already.
+	proven map[int]string
+	cause  error // of any loss that is left
 }
 
 // readAgain feeds the inputs to the splitter, up to the first that is lost.
@@ -56,10 +58,17 @@ func isLost(err error) bool {
 		errors.As(err, new(source.UnfitError)) || errors.As(err, new(logformat.InputError))
 }
 
+func (p *replay) locate(ctx context.Context, o stage.Outcome, records *logformat.Reader) (string, error) {
+	if url := p.proven[o.File]; url != "" {
+		return url, nil
+	}
+	return p.locator.locate(ctx, o, records)
+}
+
 func (p *replay) feedAgain(ctx context.Context, s *encode.Splitter, i int, open *openInput) error {
 	o, late := p.outcomes[i], false
 	if open.cursor == nil {
-		url, err := p.locator.locate(ctx, o, open.records)
+		url, err := p.locate(ctx, o, open.records)
 		if err != nil {
 			return err
 		}

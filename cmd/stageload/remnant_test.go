@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -60,6 +61,95 @@ func TestRunRebuildsWithoutARemovedInputThatIsGone(t *testing.T) {
 			run("run a.log b.log").want(p.T, 0, "rebuilt")
 			p.wantLines(200)
 			p.call("verify", 0, "200 rows")
+		},
+	})
+}
+
+func TestARestoreKeepsTheIntactInputsOfAChunk(t *testing.T) {
+	skipIfShort(t)
+	const run = "run *.csv --config job.yaml --on-change replace --clean"
+	// exports loads 1.csv before a backup, and the others in one part after it. It also returns how many rows all have.
+	exports := func(p scenario, count int) (restore func(), want int64) {
+		texts := make([]string, count)
+		for i := range texts {
+			texts[i] = fmt.Sprintf("a%d,1 b%d,1", i, i)
+		}
+		p.people("k", "", texts[0])
+		p.call(run, 0)
+		restore = p.backUpAll()
+		first, err := os.Stat("1.csv")
+		tt.Check(p, err)
+		p.people("k", "", texts...)
+		tt.Check(p, os.Chtimes("1.csv", first.ModTime(), first.ModTime()))
+		p.call(run, 0)
+		return restore, int64(2 * count)
+	}
+	replaced := func(count int) func(scenario) {
+		return func(p scenario) {
+			restore, want := exports(p, count)
+			p.write("2.csv", "k,v,w\na1,7,new\n")
+			p.call(run, 0)
+			restore()
+			p.call(run, 0, "rebuilt")
+			p.wantRows(want-1, "t")
+			p.wantRows(1, "t WHERE v = 7")
+			p.call("verify", 0)
+			p.call("withdraw 3.csv", 0, "deleted   2 rows")
+			p.call("verify", 0)
+		}
+	}
+	gone := func(count int, verified string) func(scenario) {
+		return func(p scenario) {
+			restore, want := exports(p, count)
+			tt.Check(p, os.Remove("2.csv"))
+			restore()
+			p.call(run, 4, "2.csv is gone", "withdraw --lost")
+			o := p.call("withdraw --lost", 0, "withdrawn 2 rows of t: among 2.csv", fmt.Sprintf("kept      %d rows whose inputs are intact", want-4))
+			if strings.Contains(o.stdout, "3.csv") {
+				p.Errorf("it gives up an intact input:\n%s", o.stdout)
+			}
+			p.call(run, 0)
+			p.wantRows(want-2, "t")
+			p.call("verify", 0, verified)
+			p.call("status --check", 0)
+			p.sql("TRUNCATE t")
+			p.call(run+" --reset", 0)
+			p.wantRows(want-2, "t")
+		}
+	}
+	// logs loses the second of many logs that were loaded in one part, and the database's last backup is older.
+	logs := func(p scenario, flags string, lines int) {
+		p.call("run a.log --clean "+flags, 0)
+		restore := p.backUpAll()
+		for i := range 20 {
+			p.write(fmt.Sprintf("m%02d.log", i), tt.Lines(fmt.Sprint("m", i), 1000+i*lines, 1000+(i+1)*lines-1))
+		}
+		p.call("run m*.log --clean", 0)
+		tt.Check(p, os.Remove("m01.log"))
+		restore()
+	}
+	onOneServer(t, map[string]func(scenario){
+		"an export is replaced":     replaced(3),
+		"one of many is replaced":   replaced(20),
+		"an export is gone":         gone(3, "4 rows"),
+		"one of many exports, gone": gone(20, "withdrawn in part"),
+		"one of many logs is gone": func(p scenario) {
+			logs(p, "--shards 2 --shard-by client", 10)
+			p.call("withdraw --lost", 0, "kept      190 rows")
+			p.call("run m*.log", 0)
+			p.loseStage()
+			p.call("recover", 0)
+			p.call("run m*.log", 0)
+			p.wantRows(290, "(SELECT id FROM access_log_0 UNION ALL SELECT id FROM access_log_1) AS both_shards")
+			p.call("verify", 0)
+		},
+		"one of many logs is withdrawn": func(p scenario) {
+			logs(p, "", 10)
+			p.call("withdraw m01.log", 0)
+			p.call("run m*.log", 0)
+			p.call("withdraw m05.log", 0, "deleted   10 rows")
+			p.wantRows(280, p.dataTable())
+			p.call("verify", 0, "280 rows")
 		},
 	})
 }

@@ -1,6 +1,7 @@
 package loss_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"sync"
@@ -106,8 +107,13 @@ func TestAnEmptiedTableIsRefusedOnlyWhileItsChunksAreStaged(t *testing.T) {
 	f.MustFail(t, stage.ErrDamaged, "chunk 1", "withdraw --lost")
 	f.Options.Reset = false
 	f.MustFail(t, stage.ErrDamaged, "chunk 1")
-	_, err = loadinfile.WithdrawLost(t.Context(), st, sum.Spec, f.Databases(t), false)
+	_, err = loadinfile.WithdrawLost(t.Context(), st, sum.Spec, f.Databases(t), noInputs, false)
 	tt.Check(t, err)
 	f.MustLoad(t, 100)
 	f.WantInt(t, 100, "SELECT COUNT(*) FROM access_log WHERE url LIKE '/b/%'")
+}
+
+// noInputs is the salvage of a stage whose inputs are all gone.
+func noInputs(context.Context, upkeep.Inspection) (upkeep.Salvaged, error) {
+	return upkeep.Salvaged{}, nil
 }

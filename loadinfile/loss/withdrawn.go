@@ -1,6 +1,8 @@
 package loss
 
 import (
+	"slices"
+
 	"stageload/loadinfile/target"
 	"stageload/stage"
 )
@@ -17,4 +19,13 @@ type WithdrawnChunk struct {
 // DescribeWithdrawn names the input lines of a chunk of which some rows are withdrawn.
 func DescribeWithdrawn(t *target.Table, chunk stage.TableChunk, rows int64) WithdrawnChunk {
 	return WithdrawnChunk{Table: t.Label, Chunk: chunk.Number, Rows: rows, Places: target.Locate(chunk.Manifest, target.IDRange{First: chunk.FirstID, Last: chunk.LastID})}
+}
+
+// DescribeGone is DescribeWithdrawn for the rows of some inputs alone.
+func DescribeGone(t *target.Table, chunk stage.TableChunk, rows int64, files []int) WithdrawnChunk {
+	described := DescribeWithdrawn(t, chunk, rows)
+	described.Places = slices.DeleteFunc(described.Places, func(p target.Location) bool {
+		return !slices.ContainsFunc(files, func(file int) bool { return chunk.Manifest.Input(file).URL == p.Input })
+	})
+	return described
 }

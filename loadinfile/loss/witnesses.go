@@ -50,7 +50,7 @@ func (w Witnesses) areLacking(m markers.Marker) bool {
 
 // FindChanges returns some rows of a sample of a chunk that the table does not have yet.
 func (w Witnesses) FindChanges(ctx context.Context, c stage.TableChunk, rule markers.OnDuplicate) (changes []NumberedRow, err error) {
-	if !w.areNeeded(rule) {
+	if !w.areNeeded(rule) || w.View.Stage.Remnant(c) != nil { // A remnant's rows have other numbers than the chunk's.
 		return nil, nil
 	}
 	var sample []NumberedRow

@@ -23,6 +23,8 @@ type Notes struct {
 	// Witnesses are some of the chunk's rows, from 1, that changed the table under --on-duplicate replace.
 	Witnesses []int64
 	LeftOut   LeftOut
+	// GivenUp counts the rows of inputs that were gone. The marker does not count them among its own.
+	GivenUp int64
 }
 
 // LeftOut counts the rows of a chunk that were not sent.
@@ -43,7 +45,7 @@ func (n Notes) String() string {
 	for _, count := range []struct {
 		name string
 		rows int64
-	}{{"others", n.Others}, {"expired", n.LeftOut.Expired}, {"withdrawn", n.LeftOut.Withdrawn}, {"settled", n.LeftOut.Settled}} {
+	}{{"others", n.Others}, {"expired", n.LeftOut.Expired}, {"withdrawn", n.LeftOut.Withdrawn}, {"settled", n.LeftOut.Settled}, {"given_up", n.GivenUp}} {
 		if count.rows > 0 {
 			text += fmt.Sprintf(" %s=%d", count.name, count.rows)
 		}
@@ -77,6 +79,8 @@ func (m Marker) Notes() Notes {
 			n.LeftOut.Withdrawn = int64(number)
 		case "settled":
 			n.LeftOut.Settled = int64(number)
+		case "given_up":
+			n.GivenUp = int64(number)
 		case "emptied":
 			n.Emptied = true
 		case "row":

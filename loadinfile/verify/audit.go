@@ -255,16 +255,17 @@ func (a *audit) readLedger(ctx context.Context, recorded []markers.Marker) error
 		if m.Hash != chunk.Hash {
 			m = markers.Marker{}
 		}
-		if withdrawn, err := a.accountForWithdrawn(ctx, target.MarkedChunk{TableChunk: chunk, Marker: m}); err != nil {
+		marked := target.MarkedChunk{TableChunk: chunk, Marker: m}
+		if withdrawn, err := a.accountForWithdrawn(ctx, &marked); err != nil {
 			return err
 		} else if withdrawn {
 			continue
 		}
 		if m.IsEmpty() {
-			m = markers.Marker{}
+			marked.Marker = markers.Marker{}
 		}
-		a.chunks = append(a.chunks, target.MarkedChunk{TableChunk: chunk, Marker: m})
-		a.countStaged(chunk, m)
+		a.chunks = append(a.chunks, marked)
+		a.countStaged(marked.TableChunk, marked.Marker)
 	}
 	order := func(c target.MarkedChunk) int64 { return cmp.Or(c.Marker.CommitOrder, math.MaxInt64) }
 	byCommit := func(x, y target.MarkedChunk) int { return cmp.Compare(order(x), order(y)) }

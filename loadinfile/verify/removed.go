@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"stageload/loadinfile/catalog"
 	"stageload/loadinfile/loss"
@@ -167,12 +168,12 @@ func (a *audit) addStaged(ctx context.Context, m *match.Matcher, at int) error {
 		return err
 	}
 	recorded := a.removed[markers.ChunkAt(c.Position)]
-	index := int64(-1)
+	index, gone := int64(-1), a.goneFrom(c)
 	for p, err := range a.view.Stage.RowHashes(ctx, c.TableChunk) {
 		index++
 		file, _ := shards.SplitID(p.ID)
 		switch {
-		case err != nil || index < int64(len(isExpired)) && isExpired[index]:
+		case err != nil || index < int64(len(isExpired)) && isExpired[index] || slices.Contains(gone, file):
 		case !a.removals.HasFile(file):
 			err = m.Staged(ctx, at, index, p)
 		case c.Marker.CommitOrder > 0 && !recorded.WasLeftOut(file):

@@ -6,23 +6,66 @@ import (
 
 	"stageload/loadinfile/loss"
 	"stageload/loadinfile/target"
+	"stageload/stage"
+	"stageload/stage/chunk"
 )
 
 // accountForWithdrawn reports whether a chunk is withdrawn, and if so accounts for it in the result.
-func (a *audit) accountForWithdrawn(ctx context.Context, c target.MarkedChunk) (bool, error) {
-	rows, err := a.view.WithdrawnRows(ctx, c)
+func (a *audit) accountForWithdrawn(ctx context.Context, c *target.MarkedChunk) (bool, error) {
+	if c.Marker.Notes().GivenUp > 0 {
+		return a.accountForGone(c), nil
+	}
+	rows, err := a.view.WithdrawnRows(ctx, *c)
 	if rows == 0 || err != nil {
 		return false, err
 	}
-	if a.scope.Partial { // counted from a later batch, the chunk has another number than its own
-		c.Number = c.Marker.Number
-	}
-	a.withdrawn = append(a.withdrawn, c)
-	a.result.Withdrawn = append(a.result.Withdrawn, loss.DescribeWithdrawn(a.table, c.TableChunk, rows))
+	a.withdrawn = append(a.withdrawn, *c)
+	a.result.Withdrawn = append(a.result.Withdrawn, loss.DescribeWithdrawn(a.table, a.numbered(*c), rows))
 	if rows < c.Rows {
-		a.result.note("not checked: the other rows of chunks that are withdrawn in part")
+		a.result.note(withdrawnInPart)
 	}
 	return true, nil
+}
+
+const withdrawnInPart = "not checked: the other rows of chunks that are withdrawn in part"
+
+// numbered returns a chunk under its own number. Counted from a later batch, it has another.
+func (a *audit) numbered(c target.MarkedChunk) stage.TableChunk {
+	if a.scope.Partial {
+		c.Number = c.Marker.Number
+	}
+	return c.TableChunk
+}
+
+// accountForGone takes the inputs that a chunk was loaded without out of its subtotals. Where those do not
+// tell its inputs apart, it reports that the chunk cannot be checked.
+func (a *audit) accountForGone(c *target.MarkedChunk) (isUnchecked bool) {
+	gone, notes := a.view.Withdrawn.GoneFiles(c.TableChunk), c.Marker.Notes()
+	a.result.Withdrawn = append(a.result.Withdrawn, loss.DescribeGone(a.table, a.numbered(*c), notes.GivenUp, gone))
+	var others []chunk.Subtotal
+	var goneRows int64
+	for _, rows := range c.AllSubtotals() {
+		if slices.Contains(gone, rows.File) {
+			goneRows += rows.Rows
+		} else {
+			others = append(others, rows)
+		}
+	}
+	if goneRows == notes.GivenUp {
+		c.Subtotals = others
+		return false
+	}
+	a.withdrawn, a.sole = append(a.withdrawn, *c), a.sole && a.table.StoresID(a.spec.Layout)
+	a.result.note(withdrawnInPart)
+	return true
+}
+
+// goneFrom returns the inputs that a chunk was loaded without.
+func (a *audit) goneFrom(c target.MarkedChunk) []int {
+	if c.Marker.Notes().GivenUp == 0 {
+		return nil
+	}
+	return a.view.Withdrawn.GoneFiles(c.TableChunk)
 }
 
 // isWithdrawnID reports whether a row that no group has is from a withdrawn chunk, and so no stray.

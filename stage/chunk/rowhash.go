@@ -26,7 +26,8 @@ func (h RowHash) append(dst []byte) []byte {
 	return binary.BigEndian.AppendUint64(dst, h.Row)
 }
 
-func parseRowHash(data []byte) RowHash {
+// ParseRowHash reads a row hash as a file or a frame holds it.
+func ParseRowHash(data []byte) RowHash {
 	return RowHash{ID: binary.BigEndian.Uint64(data), Key: binary.BigEndian.Uint64(data[8:]), Row: binary.BigEndian.Uint64(data[16:])}
 }
 

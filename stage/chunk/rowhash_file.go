@@ -108,7 +108,7 @@ func (h *RowHasher) AppendAll(dst, rows []byte) ([]byte, error) {
 // SumRowHashes returns the checksum of row hashes, given as their file holds them.
 func SumRowHashes(data []byte) (checksum uint64) {
 	for one := range slices.Chunk(data, RowHashSize) {
-		checksum += parseRowHash(one).Checksum()
+		checksum += ParseRowHash(one).Checksum()
 	}
 	return checksum
 }
@@ -138,7 +138,7 @@ func scanRowHashes(file io.ReadCloser, yield func(RowHash) bool) error {
 		if err != nil {
 			return nil //nolint:nilerr // the end of the file
 		}
-		if !yield(parseRowHash(data)) {
+		if !yield(ParseRowHash(data)) {
 			return errStopped
 		}
 	}

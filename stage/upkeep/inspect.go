@@ -35,8 +35,10 @@ type Inspection struct {
 	Part     stage.Part
 	Manifest *stage.Manifest
 	Losses   []Loss
-	// Removals are set where the kept rows of a chunk would do, as for a load.
-	Removals stage.Removals
+	// IsForLoad says that a remnant would do for a chunk. Removals and Lost then say what that may lack.
+	IsForLoad bool
+	Removals  stage.Removals
+	Lost      LostChunks
 	// Sound counts the chunks and files of rejects that need nothing, and Cleaned those that clean
 	// has deleted and that are to stay so.
 	Sound, Cleaned int64

@@ -19,6 +19,8 @@ type LostChunk struct {
 	Hash  string `json:"hash"`
 	// Rows counts those that the table lacks, which may be only some periods of the chunk.
 	Rows int64 `json:"rows"`
+	// Gone, unless it is empty, has the inputs whose rows alone are given up. The table is to get the chunk's others.
+	Gone []int `json:"gone_files,omitempty"`
 	// Loader is that of the chunk's marker, if it had one. The chunk has another once it is loaded anew.
 	Loader string `json:"loader,omitempty"`
 	// Deleted says that the rows were deleted on purpose.
@@ -34,14 +36,24 @@ type lostRecord struct {
 // LostChunks are all withdrawals, by shard and part.
 type LostChunks map[int]map[stage.PartID][]LostChunk
 
-// Of returns the withdrawals of one chunk.
+// Of returns the withdrawals of one chunk, but for those of single inputs.
 func (all LostChunks) Of(shard int, at stage.Position, hash string) (found []LostChunk) {
 	for _, lost := range all[shard][at.PartID] {
-		if lost.Index == at.Index && lost.Hash == hash {
+		if lost.Index == at.Index && lost.Hash == hash && len(lost.Gone) == 0 {
 			found = append(found, lost)
 		}
 	}
 	return found
+}
+
+// GoneFiles returns the single inputs whose rows in a chunk are given up.
+func (all LostChunks) GoneFiles(c stage.TableChunk) (files []int) {
+	for _, lost := range all[c.Shard][c.PartID] {
+		if lost.Index == c.Index && lost.Hash == c.Hash {
+			files = append(files, lost.Gone...)
+		}
+	}
+	return files
 }
 
 // ReadLost reads the record of withdrawn chunks.

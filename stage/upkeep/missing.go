@@ -20,6 +20,11 @@ func FindMissing(ctx context.Context, st *stage.Stage, sum *stage.Summary, after
 			yield(Inspection{}, err)
 			return
 		}
+		lost, err := ReadLost(ctx, st)
+		if err != nil {
+			yield(Inspection{}, err)
+			return
+		}
 		var files map[string]int64
 		var listed stage.PartID
 		findLosses(ctx, st, sum, first, counts, func(tc stage.TableChunk) (loss Loss, err error) {
@@ -35,7 +40,7 @@ func FindMissing(ctx context.Context, st *stage.Stage, sum *stage.Summary, after
 			}
 			return Loss{OfRows: true, OfRowHashes: !sum.Spec.Layout.HasID()}, err
 		})(func(found Inspection, err error) bool {
-			found.Removals = sum.Removals
+			found.IsForLoad, found.Removals, found.Lost = true, sum.Removals, lost
 			return yield(found, err)
 		})
 	}

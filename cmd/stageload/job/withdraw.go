@@ -37,8 +37,13 @@ type LostChunks struct {
 	Rows   int64                 `json:"rows"`
 	Chunks []loss.WithdrawnChunk `json:"chunks"`
 	// Reloadable counts the chunks that the tables have lost and that are still staged.
-	Reloadable int  `json:"reloadable_chunks"`
-	DryRun     bool `json:"dry_run"`
+	Reloadable int `json:"reloadable_chunks"`
+	// Salvageable counts the rows that a run can take from their inputs, with --reset if it NeedsReset.
+	Salvageable int64 `json:"salvageable_rows"`
+	NeedsReset  bool  `json:"needs_reset"`
+	// Inseparable are the intact inputs that have rows among those given up.
+	Inseparable []string `json:"inseparable_inputs"`
+	DryRun      bool     `json:"dry_run"`
 }
 
 // WithdrawOptions say what to withdraw besides the job's inputs.
@@ -145,15 +150,16 @@ func describeWithdrawn(outcomes []stage.Outcome) []WithdrawnInput {
 }
 
 func (j *Job) withdrawLostChunks(ctx context.Context, s openedStage) (*LostChunks, error) {
-	lost := &LostChunks{Chunks: []loss.WithdrawnChunk{}, DryRun: j.DryRun}
+	lost := &LostChunks{Chunks: []loss.WithdrawnChunk{}, Inseparable: []string{}, DryRun: j.DryRun}
 	if s.summary.Staged().Chunks == 0 {
 		return lost, nil
 	}
-	done, err := loadinfile.WithdrawLost(ctx, s.stage, s.spec, j.Load.Databases, j.DryRun)
+	done, err := loadinfile.WithdrawLost(ctx, s.stage, s.spec, j.Load.Databases, j.newRebuilder().transform.NewSalvage(), j.DryRun)
 	if err != nil {
 		return nil, err
 	}
 	lost.Chunks, lost.Reloadable = append(lost.Chunks, done.Chunks...), done.Reloadable
+	lost.Salvageable, lost.NeedsReset, lost.Inseparable = done.Salvageable, done.NeedsReset, append(lost.Inseparable, done.Inseparable...)
 	for _, c := range done.Chunks {
 		lost.Rows += c.Rows
 	}

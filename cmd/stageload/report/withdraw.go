@@ -62,6 +62,20 @@ func printLostChunks(w io.Writer, r *job.LostChunks) {
 	default:
 		printChunks(w, "withdrawn", r.Chunks)
 	}
+	if r.Salvageable > 0 {
+		command := "stageload run"
+		if r.NeedsReset {
+			command += " --reset"
+		}
+		fmt.Fprintf(w, "kept      %s whose inputs are intact; %s loads them\n", count(r.Salvageable, "row"), command)
+	}
+	for _, input := range r.Inseparable[:min(len(r.Inseparable), mostListed)] {
+		fmt.Fprintf(w, "intact    %s, but its rows cannot be made again apart from the others; to load it anew, withdraw it, "+
+			"and run a copy under a new name with --identity path\n", input)
+	}
+	if more := len(r.Inseparable) - mostListed; more > 0 {
+		fmt.Fprintf(w, "intact    %s; --json lists all\n", count(more, "more input"))
+	}
 	if r.Reloadable > 0 {
 		fmt.Fprintf(w, "kept      %s that the tables have lost and that are still staged; stageload load --reset loads them\n", count(r.Reloadable, "chunk"))
 	}

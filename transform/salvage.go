@@ -1,0 +1,85 @@
+package transform
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"stageload/stage"
+	"stageload/stage/chunk"
+	"stageload/stage/upkeep"
+	"stageload/transform/plan"
+)
+
+// NewSalvage returns a search for what the inputs can still give of lost chunks. It looks for them as Rebuild
+// does, and changes nothing in the stage.
+func (j *Job) NewSalvage() upkeep.Salvage {
+	r := j.newRepair()
+	r.locator.rotated = map[plan.Name][]candidate{}
+	return func(ctx context.Context, found upkeep.Inspection) (upkeep.Salvaged, error) {
+		defer r.kept.close()
+		return r.salvage(ctx, found)
+	}
+}
+
+// addRemnants gives the stage a remnant for each loss that lacks only removed rows and those that the user has
+// given up. It returns the other losses, and a cause for them if it has found one.
+func (r *repair) addRemnants(ctx context.Context, found upkeep.Inspection, cause error) (_ []upkeep.Loss, _, err error) {
+	if len(found.Manifest.Inputs) == 1 || !found.IsForLoad {
+		return found.Losses, cause, nil
+	}
+	salvaged, err := r.salvage(ctx, found)
+	remaining := slices.DeleteFunc(slices.Clone(found.Losses), func(l upkeep.Loss) bool {
+		remnant := salvaged.Remnants[l.File]
+		if remnant == nil {
+			return false
+		}
+		if at := slices.IndexFunc(remnant.Gone, func(file int) bool { return !slices.Contains(found.Lost.GoneFiles(l.TableChunk), file) }); at >= 0 {
+			cause = fmt.Errorf("the input %s is gone, or has changed", found.Manifest.Input(remnant.Gone[at]).URL)
+			remnant.Close()
+			return false
+		}
+		r.job.Stage.AddRemnant(remnant)
+		return true
+	})
+	return remaining, cause, err
+}
+
+// salvage runs a part again with only those of its inputs that have kept rows and are intact.
+func (r *repair) salvage(ctx context.Context, found upkeep.Inspection) (salvaged upkeep.Salvaged, err error) {
+	p := r.newReplay(found)
+	if p.proven, err = p.prove(ctx, found.KeptInputs()); err != nil || len(p.proven) == 0 {
+		return salvaged, err
+	}
+	p.isWanted = func(o stage.Outcome) bool { return p.proven[o.File] != "" }
+	salvaged.Intact = slices.Sorted(maps.Keys(p.proven))
+	out, err := upkeep.NewSalvager(ctx, r.job.Stage, found, salvaged.Intact, r.job.TmpDir)
+	if err != nil {
+		return salvaged, err
+	}
+	defer out.Close()
+	if err := r.encodeAgain(ctx, found.Part, p, func(frame *chunk.Frame) (bool, error) { return false, out.Add(frame) }); err != nil {
+		return salvaged, err
+	}
+	salvaged.Remnants = out.Finish()
+	return salvaged, nil
+}
+
+// prove returns where the lines of some inputs are, by their file numbers. Only an input's recorded hash
+// counts, since a remnant may have no checksum of its own.
+func (p *replay) prove(ctx context.Context, inputs []stage.Outcome) (map[int]string, error) {
+	proven := map[int]string{}
+	for _, o := range inputs {
+		_, err := p.kept.use(ctx, p.reading, o.Input, func(open *openInput) (_ stage.Outcome, err error) {
+			proven[o.File], err = p.locator.search(ctx, o, open.records)
+			return stage.Outcome{}, err
+		})
+		if isLost(err) {
+			delete(proven, o.File)
+		} else if err != nil {
+			return nil, fmt.Errorf("read %s: %w", o.URL, err)
+		}
+	}
+	return proven, nil
+}
