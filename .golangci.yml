@@ -39,6 +39,12 @@ linters:
           deny:
             - { pkg: stageload/cmd, desc: "job is a library, and knows no flags or output" }
             - { pkg: github.com/urfave/cli, desc: "job is a library" }
+        monitor:
+          list-mode: lax
+          files: ["${base-path}/cmd/stageload/monitor/**", "!$test"]
+          allow: [stageload/cmd/stageload/job]
+          deny:
+            - { pkg: stageload/cmd, desc: "monitor builds on job, and knows no flags or output" }
         report:
           list-mode: lax
           files: ["${base-path}/cmd/stageload/report/**", "!$test"]

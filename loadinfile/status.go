@@ -29,6 +29,8 @@ type TableStatus struct {
 	Sides []string
 	// Expiring says that the table awaits the drop of expired partitions.
 	Expiring bool
+	// Announced is when the database learned the horizon of a table that is Expiring. It is zero if it has not.
+	Announced time.Time
 	// Running says that a loader holds the table.
 	Running bool
 	// LastCommit is when a table that is Running got its newest marker, by the server's clock. It is zero for others.
@@ -88,6 +90,11 @@ func status(ctx context.Context, schema *target.Schema, view *loss.View, t *targ
 	}
 	status.Sides, status.AwaitsDeletion = t.Sides.Names(), t.AwaitsDeletion(view.Summary.Removals)
 	status.Expiring = t.AwaitsExpiry(view.Summary.Removals.Horizon)
+	if status.Expiring && t.Horizons.Announced >= view.Summary.Removals.Horizon {
+		if status.Announced, err = markers.AnnouncedAt(ctx, schema.Session, t.Name, t.Horizons.Announced); err != nil {
+			return status, err
+		}
+	}
 	status.Loaded, status.Duplicates, status.Refused = t.Progress.Loaded, total.Duplicates, total.Refused
 	status.Unloaded -= t.Progress.Loaded.Chunks
 	if status.Removed, err = view.CountRemoved(ctx, schema.Session, t); err != nil {

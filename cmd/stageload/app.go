@@ -32,7 +32,7 @@ func executeAt(ctx context.Context, now func() time.Time, args []string, stdout,
 	console := report.NewConsole(stdout, stderr)
 	inv := &invocation{config: config.New(args, console), console: console}
 	inv.config.Job.Now = now
-	inv.monitor = newMonitor(inv.config.Job, args)
+	inv.watcher = newWatcher(inv.config.Job, args)
 	err := inv.run(ctx, args)
 
 	r := &inv.report

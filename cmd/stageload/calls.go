@@ -7,6 +7,7 @@ import (
 
 	"stageload/cmd/stageload/config"
 	"stageload/cmd/stageload/job"
+	"stageload/cmd/stageload/monitor"
 	"stageload/cmd/stageload/report"
 	"stageload/loadinfile"
 )
@@ -16,7 +17,7 @@ type invocation struct {
 	config  *config.Config
 	console report.Console
 	report  report.Report
-	monitor *job.Monitor
+	watcher *monitor.Watcher
 }
 
 func runJob(ctx context.Context, inv *invocation) (job.Result, error) {
@@ -39,12 +40,13 @@ func transformInputs(ctx context.Context, inv *invocation) (job.Result, error) {
 	if c.Repair {
 		return job.Repair(ctx, c.Job, c.RestoreCleaned)
 	}
-	return inv.monitor.Call(ctx, job.Transform)
+	return inv.watcher.Call(ctx, job.Transform)
 }
 
-func showStatus(ctx context.Context, inv *invocation) (job.Result, error) {
+func showStatus(ctx context.Context, inv *invocation) (r job.Result, err error) {
 	if inv.config.Check {
-		return job.Check(ctx, inv.config.Job, inv.config.MaxAge)
+		inv.report.Check, err = monitor.Check(ctx, inv.config.Job, inv.config.MaxAge)
+		return r, err
 	}
 	return job.Status(ctx, inv.config.Job)
 }
@@ -117,8 +119,8 @@ func (inv *invocation) startProgress() *report.Progress {
 // withLiveLimits makes a call with progress, and passes edits of the job file on to its loader.
 func (inv *invocation) withLiveLimits(ctx context.Context, call func(context.Context, *job.Job) (job.Result, error)) (job.Result, error) {
 	defer inv.startProgress().Stop()
-	var watcher sync.WaitGroup
-	defer watcher.Wait()
+	var reloader sync.WaitGroup
+	defer reloader.Wait()
 	watching, stopWatching := context.WithCancel(ctx)
 	defer stopWatching()
 
@@ -126,7 +128,7 @@ func (inv *invocation) withLiveLimits(ctx context.Context, call func(context.Con
 	showPauses := j.OnLoader
 	j.OnLoader = func(loader *loadinfile.Loader) {
 		showPauses(loader)
-		watcher.Go(func() { inv.config.WatchLimits(watching, j.Load.Log, loader.SetLimits) })
+		reloader.Go(func() { inv.config.WatchLimits(watching, j.Load.Log, loader.SetLimits) })
 	}
-	return inv.monitor.Call(ctx, call)
+	return inv.watcher.Call(ctx, call)
 }

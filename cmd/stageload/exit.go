@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"stageload/cmd/stageload/job"
+	"stageload/cmd/stageload/monitor"
 	"stageload/loadinfile"
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/verify"
@@ -28,7 +29,7 @@ var exitCodes = []struct {
 	{conn.ErrBadRows, 4},
 	{verify.ErrMismatch, 4},
 	{loadinfile.ErrSpared, 4},
-	{job.ErrNeedsPerson, 4},
+	{monitor.ErrNeedsPerson, 4},
 	{job.ErrLeftOut, 4},
 }
 

@@ -167,7 +167,10 @@ func TestKeep(t *testing.T) {
 			p.at(now, "run e.log --clean"+other, 0)
 			p.at(now, "load --keep 0d", 2, "like 30d")
 			p.at(march(10, 0), "load --keep 1d", 0)
+			p.at(march(11, 0), "run e.log"+other, 0)
 			p.at(march(11, 0), "load --keep 2d", 0)
+			p.at(march(11, 0), "status --check"+other, 0)
+			p.at(march(11, 1), "status --check"+other, 4, "partitions that expired over")
 			p.wantDays(9)
 			p.at(march(11, 0), "verify"+other, 0)
 		},

@@ -209,6 +209,14 @@ func TestStatusCheckOfRemovalsAndCopies(t *testing.T) {
 			p.call("load", 0)
 			p.call("status --check", 0)
 		},
+		"a replacement that is not loaded yet": func(p scenario) {
+			p.people("k", "", "a,1 b,1")
+			p.call("run 1.csv --config job.yaml", 0)
+			p.write("1.csv", "k,v,w\nb,3,new\n")
+			p.call("transform 1.csv --config job.yaml --on-change replace", 0)
+			p.call("status --check", 0)
+			callAt(p.T, time.Now().Add(time.Hour), "status", "--check", "--dsn", p.db.DSN).want(p.T, 4, "rows that were withdrawn")
+		},
 		"a stage that cannot be recovered": func(p scenario) {
 			p.call("run a.log", 0)
 			p.sql("DROP TABLE stageload_ledger")

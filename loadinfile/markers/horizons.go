@@ -53,6 +53,14 @@ func ReadHorizons(ctx context.Context, s *conn.Session, task int, table string) 
 	})
 }
 
+// AnnouncedAt returns when a horizon that a table has was first recorded, by the server's clock.
+func AnnouncedAt(ctx context.Context, s *conn.Session, table string, horizon shards.Day) (time.Time, error) {
+	var seconds sql.NullInt64
+	_, err := s.Row(ctx, "SELECT TIMESTAMPDIFF(SECOND, '1970-01-01', MIN(recorded_at)) FROM "+s.DB.Qualify(HorizonsTable.Name)+
+		" WHERE table_name = ? AND horizon = ?", []any{s.Fold(table), horizon.String()}, &seconds)
+	return time.Unix(seconds.Int64, 0), err
+}
+
 // HorizonRecord is a row of HorizonsTable, less its table.
 type HorizonRecord struct {
 	Task    int

@@ -15,6 +15,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"stageload/cmd/stageload/job"
+	"stageload/cmd/stageload/monitor"
 	"stageload/cmd/stageload/report"
 )
 
@@ -48,7 +49,7 @@ type Config struct {
 // New returns the defaults. It takes only --json from args, so that even a command line which
 // cannot be parsed gets its error as JSON.
 func New(args []string, console report.Console) *Config {
-	return &Config{Job: job.New(), JSON: asksForJSON(args), MaxAge: job.DefaultMaxAge, console: console}
+	return &Config{Job: job.New(), JSON: asksForJSON(args), MaxAge: monitor.DefaultMaxAge, console: console}
 }
 
 // Read fills the config from a command's parsed flags, the variables and the job file. It then

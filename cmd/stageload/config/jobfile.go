@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -37,6 +38,7 @@ func readJobFile(path string) (*jobFile, error) {
 	return parseJobFile(path, data)
 }
 
+// parseJobFile returns the first mistake in the settings, and beside it those that could be read.
 func parseJobFile(path string, data []byte) (*jobFile, error) {
 	parsed, err := parser.ParseBytes([]byte(strings.TrimPrefix(string(data), "\uFEFF")), 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
@@ -45,21 +47,20 @@ func parseJobFile(path string, data []byte) (*jobFile, error) {
 		return nil, fmt.Errorf("%s: it is not YAML; stageload init writes a job file to start from", path)
 	}
 	file := &jobFile{path: path, text: string(data), settings: map[*setting]given{}}
+	var first error
 	for _, doc := range parsed.Docs {
 		if doc.Body == nil {
 			continue
 		}
 		mapping, ok := doc.Body.(*ast.MappingNode)
 		if !ok {
-			return nil, fmt.Errorf("%s: write one setting to a line, like shards: 4", where(path, doc.Body))
+			return file, cmp.Or(first, fmt.Errorf("%s: write one setting to a line, like shards: 4", where(path, doc.Body)))
 		}
 		for _, entry := range mapping.Values {
-			if err := file.add(path, entry); err != nil {
-				return nil, err
-			}
+			first = cmp.Or(first, file.add(path, entry))
 		}
 	}
-	return file, nil
+	return file, first
 }
 
 func where(path string, node ast.Node) string {

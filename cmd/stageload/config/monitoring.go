@@ -8,9 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/goccy/go-yaml"
-
-	"stageload/cmd/stageload/job"
+	"stageload/cmd/stageload/monitor"
 )
 
 var metricsFileSetting = &setting{name: "metrics-file", usage: "write Prometheus metrics to `FILE`, also after a failure",
@@ -31,7 +29,7 @@ var checkSettings = []*setting{
 
 func parseMaxAge(value string) (time.Duration, error) {
 	if value == "none" {
-		return job.NoMaxAge, nil
+		return monitor.NoMaxAge, nil
 	}
 	age, err := time.ParseDuration(value)
 	if err != nil || age <= 0 {
@@ -43,15 +41,11 @@ func parseMaxAge(value string) (time.Duration, error) {
 // MetricsFile returns the value of --metrics-file, or "". It looks for that setting alone, so that
 // a mistake in any other still reaches the monitor.
 func (c *Config) MetricsFile(args []string) string {
-	path := c.metricsFile
+	path := cmp.Or(c.metricsFile, metricsFileSetting.scan(args))
 	if path == "" {
-		var keys struct {
-			MetricsFile string `yaml:"metrics-file"`
+		if file, _ := readJobFile(configSetting.scan(args)); file != nil { // Read reports its mistakes.
+			path = cmp.Or(file.settings[metricsFileSetting].values...)
 		}
-		if text, err := os.ReadFile(configSetting.scan(args)); err == nil {
-			_ = yaml.UnmarshalWithOptions(text, &keys, yaml.AllowDuplicateMapKey()) // Read reports a broken file.
-		}
-		path = cmp.Or(metricsFileSetting.scan(args), keys.MetricsFile)
 	}
 	if looksLikeDSN(path) {
 		return ""

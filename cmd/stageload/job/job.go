@@ -36,8 +36,8 @@ type Job struct {
 	OnLoader func(*loadinfile.Loader)
 	// OnPause is told why transform waits for space in the stage, and then "" when it goes on.
 	OnPause func(reason string)
-
-	onOpen func(*stage.Stage) // of a Monitor
+	// OnOpen is given the stage once a call has opened it, and before that reads it.
+	OnOpen func(*stage.Stage)
 }
 
 // New returns a job with the command's defaults, and no inputs or databases.
@@ -66,7 +66,6 @@ type Result struct {
 	Recover   *RecoverResult   `json:"recover,omitempty"`
 	Clean     *CleanResult     `json:"clean,omitempty"`
 	Status    *StatusResult    `json:"status,omitempty"`
-	Check     *CheckResult     `json:"check,omitempty"`
 	Verify    *VerifyResult    `json:"verify,omitempty"`
 	Trace     *TraceResult     `json:"trace,omitempty"`
 	Preview   *PreviewResult   `json:"plan,omitempty"`

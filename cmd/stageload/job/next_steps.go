@@ -12,8 +12,8 @@ type Step struct {
 	Why     string `json:"why"`
 }
 
-// nextSteps returns what is left to do, in order.
-func (r *StatusResult) nextSteps() []Step {
+// NextSteps returns what is left to do, in order.
+func (r *StatusResult) NextSteps() []Step {
 	steps := []Step{}
 	when := func(needed bool, command, why string) {
 		if needed {

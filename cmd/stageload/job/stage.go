@@ -29,8 +29,8 @@ func (j *Job) open(ctx context.Context, options ...func(*stage.Stage)) (s opened
 	for _, apply := range options {
 		apply(s.stage)
 	}
-	if j.onOpen != nil {
-		j.onOpen(s.stage)
+	if j.OnOpen != nil {
+		j.OnOpen(s.stage)
 	}
 	s.summary, err = s.stage.Read(ctx)
 	if err != nil || len(s.summary.Misread) == 0 {

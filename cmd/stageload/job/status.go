@@ -31,7 +31,7 @@ type TableStatus struct {
 	Staged stage.Totals `json:"staged"`
 	*ServerStatus
 
-	shard int
+	Shard int `json:"-"`
 }
 
 // ServerStatus is the part of a table's status that its database knows.
@@ -56,9 +56,12 @@ type ServerStatus struct {
 	// Expired says that retention has taken all the rows that were loaded.
 	Expired bool `json:"expired"`
 
-	cleaned    bool      // it needs a chunk that clean has deleted
-	unloaded   int64     // chunks
-	lastCommit time.Time // of a load that is under way
+	// Unloaded, LastCommit and Announced are those of loadinfile.TableStatus, for monitoring.
+	Unloaded   int64     `json:"-"`
+	LastCommit time.Time `json:"-"`
+	Announced  time.Time `json:"-"`
+
+	cleaned bool // it needs a chunk that clean has deleted
 }
 
 // Count returns how many tables are in any of some states.
@@ -112,12 +115,12 @@ func (j *Job) status(ctx context.Context, s openedStage) (*StatusResult, error) 
 		status.Horizon = horizon.String()
 	}
 	for shard, staged := range sum.Tables {
-		status.Tables = append(status.Tables, TableStatus{Table: s.spec.Layout.Label(shard), Staged: staged, shard: shard})
+		status.Tables = append(status.Tables, TableStatus{Table: s.spec.Layout.Label(shard), Staged: staged, Shard: shard})
 	}
 	for _, t := range loaded {
 		status.Tables[t.Shard].ServerStatus = newServerStatus(t)
 	}
-	status.Next = status.nextSteps()
+	status.Next = status.NextSteps()
 	return status, nil
 }
 
@@ -172,7 +175,8 @@ func newServerStatus(t loadinfile.TableStatus) *ServerStatus {
 		Database: t.Database.String(), State: stateOf(t), Loaded: t.Loaded, Error: t.Refusal,
 		Skipped: t.Duplicates.Skipped, Replaced: t.Duplicates.Replaced, Refused: t.Refused, Removed: t.Removed,
 		AwaitsDeletion: t.AwaitsDeletion,
-		MissingIndexes: []string{}, Sides: t.Sides, Failures: append([]markers.Failure{}, t.Failures...), cleaned: t.Cleaned, unloaded: t.Unloaded, lastCommit: t.LastCommit,
+		MissingIndexes: []string{}, Sides: t.Sides, Failures: append([]markers.Failure{}, t.Failures...), cleaned: t.Cleaned,
+		Unloaded: t.Unloaded, LastCommit: t.LastCommit, Announced: t.Announced,
 		Withdrawn: append([]loss.WithdrawnChunk{}, t.Withdrawn...), Expired: t.Empty && !t.Lost && len(t.Withdrawn) == 0,
 	}
 	for _, index := range t.MissingIndexes {

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"io"
 
-	"stageload/cmd/stageload/job"
+	"stageload/cmd/stageload/monitor"
 )
 
-func printCheck(w io.Writer, r *job.CheckResult) {
+func printCheck(w io.Writer, r *monitor.CheckResult) {
 	for _, p := range r.Problems {
 		if p.Next != "" {
 			p.Reason += "; next: " + p.Next
@@ -24,7 +24,7 @@ func printCheck(w io.Writer, r *job.CheckResult) {
 }
 
 // hideCheckPasswords masks any DSN that the error behind a problem quotes.
-func hideCheckPasswords(r *job.CheckResult) {
+func hideCheckPasswords(r *monitor.CheckResult) {
 	for i, p := range r.Problems {
 		r.Problems[i].Reason = HidePasswords(p.Reason)
 	}

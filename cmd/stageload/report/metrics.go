@@ -12,7 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/common/expfmt"
 
-	"stageload/cmd/stageload/job"
+	"stageload/cmd/stageload/monitor"
 )
 
 // metric is a gauge of the metrics file.
@@ -46,7 +46,7 @@ var (
 // series is one line of the metrics file.
 type series struct {
 	metric
-	phase job.Phase
+	phase monitor.Phase
 }
 
 // samples are the values of a metrics file. One that is unknown has no entry.
@@ -55,8 +55,8 @@ type samples map[series]float64
 // Metrics is what the metrics file says of one command.
 type Metrics struct {
 	Report  *Report
-	Phases  []job.Phase
-	Figures job.Figures
+	Phases  []monitor.Phase
+	Figures monitor.Figures
 	Ended   time.Time
 }
 
@@ -97,12 +97,12 @@ func (m Metrics) addStage(s samples) {
 	}
 	if rows := m.Figures.Backlog; rows != nil {
 		s[series{metric: backlogRows}] = float64(*rows)
-	} else if slices.Contains(m.Phases, job.PhaseLoad) {
+	} else if slices.Contains(m.Phases, monitor.PhaseLoad) {
 		delete(s, series{metric: backlogRows})
 	}
 }
 
-func (m Metrics) addPhase(s samples, phase job.Phase) {
+func (m Metrics) addPhase(s samples, phase monitor.Phase) {
 	r, f := m.Report, m.Figures
 	set := func(metric metric, value float64) { s[series{metric, phase}] = value }
 	set(lastRun, float64(m.Ended.Unix()))
@@ -111,9 +111,9 @@ func (m Metrics) addPhase(s samples, phase job.Phase) {
 
 	var rows, rejects int64
 	switch {
-	case phase == job.PhaseTransform && r.Transform != nil:
+	case phase == monitor.PhaseTransform && r.Transform != nil:
 		rows, rejects = r.Transform.Rows, r.Transform.Rejects
-	case phase == job.PhaseLoad && r.Load != nil:
+	case phase == monitor.PhaseLoad && r.Load != nil:
 		rows, rejects = r.Load.Rows-r.Load.Refused, r.Load.Refused
 	}
 	set(lastRows, float64(rows))
@@ -125,7 +125,7 @@ func (m Metrics) addPhase(s samples, phase job.Phase) {
 		set(lastSuccess, recorded)
 	}
 	// While there is a backlog, the tables are only known to be as new as the file said before.
-	isCaughtUp := phase == job.PhaseTransform || f.Backlog != nil && *f.Backlog == 0
+	isCaughtUp := phase == monitor.PhaseTransform || f.Backlog != nil && *f.Backlog == 0
 	if isCaughtUp && f.Stage != nil && !f.Stage.Newest.IsZero() {
 		set(newestRow, float64(f.Stage.Newest.Unix()))
 	}
@@ -147,7 +147,7 @@ func readSamples(path string) samples {
 			key := series{metric: metric}
 			for _, label := range sample.GetLabel() {
 				if metric.phased && label.GetName() == phaseLabel {
-					key.phase = job.Phase(label.GetValue())
+					key.phase = monitor.Phase(label.GetValue())
 				}
 			}
 			s[key] = sample.GetGauge().GetValue()

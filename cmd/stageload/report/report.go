@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"stageload/cmd/stageload/job"
+	"stageload/cmd/stageload/monitor"
 )
 
 // Report is the outcome of a command, and the object that --json prints.
@@ -18,7 +19,8 @@ type Report struct {
 	Exit    int    `json:"exit"`
 	Error   string `json:"error,omitempty"` // see ErrorText
 	job.Result
-	Seconds float64 `json:"seconds"`
+	Check   *monitor.CheckResult `json:"check,omitempty"`
+	Seconds float64              `json:"seconds"`
 	// JobFile is the text that init wrote, unless that went to a file.
 	JobFile string `json:"job,omitempty"`
 	// StageFlags follow a command that the summary suggests, so that it finds the same stage.

@@ -1,4 +1,4 @@
-package job
+package monitor
 
 import (
 	"context"
@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"stageload/loadinfile"
+	"stageload/cmd/stageload/job"
 	"stageload/stage"
 	"stageload/transform"
 )
@@ -24,8 +24,8 @@ type Figures struct {
 const figuresTimeout = 5 * time.Second
 
 // Figures gathers what can be known after the call, even if that failed or a signal ended it.
-func (m *Monitor) Figures(ctx context.Context) (f Figures) {
-	st := m.stage.Load()
+func (w *Watcher) Figures(ctx context.Context) (f Figures) {
+	st := w.stage.Load()
 	if st == nil {
 		return f
 	}
@@ -36,35 +36,38 @@ func (m *Monitor) Figures(ctx context.Context) (f Figures) {
 		return f
 	}
 	f.Stage, f.LastSuccess = sum, map[Phase]time.Time{}
-	if m.err != nil {
-		for _, phase := range m.Phases {
+	if w.err != nil {
+		for _, phase := range w.Phases {
 			f.LastSuccess[phase], _ = lastSuccess(ctx, st, phase)
 		}
 	}
-	if slices.Contains(m.Phases, PhaseLoad) {
-		f.Backlog = m.backlog(ctx, st, sum)
+	if slices.Contains(w.Phases, PhaseLoad) {
+		f.Backlog = w.backlog(ctx)
 	}
 	return f
 }
 
 // backlog asks the servers only after a load that may have left something.
-func (m *Monitor) backlog(ctx context.Context, st *stage.Stage, sum *stage.Summary) *int64 {
-	j := m.Job
+func (w *Watcher) backlog(ctx context.Context) *int64 {
+	j := w.Job
 	stopsLoad := func(failure error) bool { return !errors.Is(failure, transform.ErrSetAside) }
-	if m.result.Load != nil && !slices.ContainsFunc(Failures(m.err), stopsLoad) && len(j.Load.Only) == 0 && j.Worker == nil {
+	if w.result.Load != nil && !slices.ContainsFunc(job.Failures(w.err), stopsLoad) && len(j.Load.Only) == 0 && j.Worker == nil {
 		return new(int64)
 	}
-	if len(j.Load.Databases) == 0 || sum.Spec.IsUndecided() || j.checkTargets(sum.Spec) != nil {
+	if len(j.Load.Databases) == 0 {
 		return nil
 	}
-	tables, err := loadinfile.Status(ctx, st, sum.Spec, j.Load.Databases)
+	result, err := job.Status(ctx, new(*j))
 	if err != nil {
 		return nil
 	}
 	var rows int64
-	for _, t := range tables {
-		if t.Unloaded > 0 || t.Lost || t.Diverged {
-			rows += max(sum.Tables[t.Shard].Rows-t.Loaded.Rows-t.Removed.Total(), 0)
+	for _, t := range result.Status.Tables {
+		if t.ServerStatus == nil { // The stage has no tables yet.
+			return nil
+		}
+		if t.Unloaded > 0 || t.State == job.StateEmptied || t.State == job.StateShort || t.State == job.StateDiverged {
+			rows += max(t.Staged.Rows-t.Loaded.Rows-t.Removed.Total(), 0)
 		}
 	}
 	return &rows

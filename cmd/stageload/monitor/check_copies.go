@@ -1,19 +1,21 @@
-package job
+package monitor
 
 import (
 	"context"
 	"fmt"
 
 	"stageload/loadinfile"
+	"stageload/loadinfile/conn"
+	"stageload/stage"
 )
 
 // addCopies holds the stage against the copies of its ledger, from which it would be recovered.
-func (r *CheckResult) addCopies(ctx context.Context, j *Job, s openedStage) error {
-	copies, err := loadinfile.CopyStatuses(ctx, s.spec, j.Load.Databases)
+func (r *CheckResult) addCopies(ctx context.Context, st *stage.Stage, spec stage.Spec, databases []*conn.Database) error {
+	copies, err := loadinfile.CopyStatuses(ctx, spec, databases)
 	if err != nil {
 		return err
 	}
-	sum, err := s.stage.Read(ctx) // last, since a run may have added and copied a batch meanwhile
+	sum, err := st.Read(ctx) // last, since a run may have added and copied a batch meanwhile
 	if err != nil {
 		return err
 	}

@@ -1,20 +1,23 @@
-package job
+package monitor
 
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
+	"stageload/cmd/stageload/job"
 	"stageload/stage"
 )
 
 // stallCheck finds out whether loading has stopped.
 type stallCheck struct {
-	openedStage
-	status *StatusResult
-	maxAge time.Duration
-	now    time.Time
-	result *CheckResult
+	stage   *stage.Stage
+	summary *stage.Summary
+	status  *job.StatusResult
+	maxAge  time.Duration
+	now     time.Time
+	result  *CheckResult
 }
 
 const runByHand = "see that the scheduler starts it, and run it by hand to see why it fails"
@@ -34,11 +37,11 @@ func (c stallCheck) isAtWork(ctx context.Context) (bool, error) {
 	const silence = 4 * reportEvery // after which a run counts as killed
 	running, err := c.stage.ReadActivity(ctx, stage.Running)
 	isRecent := func(t time.Time) bool { return !isAhead(t, c.now) && c.now.Sub(t) <= max(c.maxAge, silence) }
-	if c.now.Sub(running.Seen).Abs() <= silence && (c.status.Count(StateIndexing) > 0 || isRecent(running.Advanced)) {
+	if c.now.Sub(running.Seen).Abs() <= silence && (c.status.Count(job.StateIndexing) > 0 || isRecent(running.Advanced)) {
 		return true, err
 	}
 	// A run may have only just begun, or be unable to write the stage. Its lock proves nothing, since a frozen one keeps that.
-	return len(c.status.where(func(t TableStatus) bool { return isRecent(t.lastCommit) }).Tables) > 0, err
+	return len(where(c.status, func(t job.TableStatus) bool { return isRecent(t.LastCommit) }).Tables) > 0, err
 }
 
 // checkSuccess looks at each phase, since transform and load may be scheduled apart.
@@ -84,16 +87,13 @@ func (c stallCheck) checkLastBatch(ctx context.Context) error {
 
 // checkBacklog reads only the batches within maxAge: a table that lacks more chunks than those have lacks older ones.
 func (c stallCheck) checkBacklog(ctx context.Context) error {
-	sum, err := c.stage.Read(ctx) // with all that the status counts
-	if err != nil {
-		return err
-	}
+	sum := c.summary
 	if len(sum.Pending) > 0 && c.now.Sub(sum.Pending[0].Batch.Created) > c.maxAge {
 		c.result.add(ProblemStalled, fmt.Sprintf("%s was planned over %s ago, and is not staged yet", sum.Pending[0].Inputs[0].URL, c.maxAge),
 			"stageload run, or transform, finishes it")
 	}
-	waiting := c.status.where(func(t TableStatus) bool {
-		return t.State == StateWaiting || t.State == StateLoading || t.State == StateExpiring
+	waiting := where(c.status, func(t job.TableStatus) bool {
+		return t.State == job.StateWaiting || t.State == job.StateLoading || t.State == job.StateExpiring
 	})
 	if len(waiting.Tables) == 0 {
 		return nil
@@ -102,7 +102,10 @@ func (c stallCheck) checkBacklog(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := c.checkRemovals(ctx, sum, waiting, first); err != nil {
+	if err := c.checkDeletions(ctx, waiting, first); err != nil {
+		return err
+	}
+	if err := c.checkExpiry(ctx, waiting, first); err != nil {
 		return err
 	}
 	recent := map[int]int64{} // chunks by shard
@@ -114,33 +117,53 @@ func (c stallCheck) checkBacklog(ctx context.Context) error {
 			recent[chunk.Shard]++
 		}
 	}
-	if behind := waiting.where(func(t TableStatus) bool { return t.unloaded > recent[t.shard] }); len(behind.Tables) > 0 {
-		next := behind.nextSteps()[0]
-		c.result.add(ProblemStalled, fmt.Sprintf("%s: rows that were staged over %s ago are not loaded", behind.names(), c.maxAge), next.Command+"  # "+next.Why)
+	if behind := where(waiting, func(t job.TableStatus) bool { return t.Unloaded > recent[t.Shard] }); len(behind.Tables) > 0 {
+		next := behind.NextSteps()[0]
+		c.result.add(ProblemStalled, fmt.Sprintf("%s: rows that were staged over %s ago are not loaded", names(behind), c.maxAge), next.Command+"  # "+next.Why)
 	}
 	return nil
 }
 
-// checkRemovals looks for tables that have yet to remove rows, although no batch from first on asks for that.
-func (c stallCheck) checkRemovals(ctx context.Context, sum *stage.Summary, waiting *StatusResult, first int) error {
-	isNewWithdrawal, isNewHorizon := false, first <= sum.Batches
-	for number := max(first-1, sum.FirstBatch); number <= sum.Batches; number++ {
-		batch, err := c.stage.Ledger.Batch(ctx, number)
+// checkDeletions looks for tables that have yet to delete rows, although no batch from first on asks for that.
+func (c stallCheck) checkDeletions(ctx context.Context, waiting *job.StatusResult, first int) error {
+	stuck := where(waiting, func(t job.TableStatus) bool { return t.AwaitsDeletion })
+	if len(stuck.Tables) == 0 {
+		return nil
+	}
+	for number := first; number <= c.summary.Batches; number++ {
+		if batch, err := c.stage.Ledger.Batch(ctx, number); err != nil || len(batch.Removes.Files) > 0 || slices.ContainsFunc(batch.Passed, supersedes) {
+			return err
+		}
+	}
+	for m, err := range c.stage.Ledger.FinishedManifests(ctx, first, c.summary) {
+		if err != nil || slices.ContainsFunc(m.Inputs, supersedes) {
+			return err
+		}
+	}
+	c.result.add(ProblemStuck, fmt.Sprintf("%s: rows that were withdrawn over %s ago are not deleted", names(stuck), c.maxAge),
+		"stageload load  # deletes them, or says why it cannot")
+	return nil
+}
+
+func supersedes(o stage.Outcome) bool { return len(o.Supersedes) > 0 }
+
+// checkExpiry looks for tables that have yet to drop partitions, although their horizon is not new. The ledger tells
+// the age of the stage's own horizon, and a database that of another stage's.
+func (c stallCheck) checkExpiry(ctx context.Context, waiting *job.StatusResult, first int) error {
+	own := c.summary.Removals.Horizon
+	isOwn, isOld := own > 0 && own.String() == c.status.Horizon, false
+	if first > c.summary.FirstBatch {
+		before, err := c.stage.Ledger.Batch(ctx, first-1)
 		if err != nil {
 			return err
 		}
-		if number >= first {
-			isNewWithdrawal = isNewWithdrawal || len(batch.Removes.Files) > 0
-		} else if batch.Removes.Horizon == sum.Removals.Horizon {
-			isNewHorizon = false
-		}
+		isOld = before.Removes.Horizon == own
 	}
-	if stuck := waiting.where(func(t TableStatus) bool { return t.AwaitsDeletion && !isNewWithdrawal }); len(stuck.Tables) > 0 {
-		c.result.add(ProblemStuck, fmt.Sprintf("%s: rows that were withdrawn over %s ago are not deleted", stuck.names(), c.maxAge),
-			"stageload load  # deletes them, or says why it cannot")
-	}
-	if stuck := waiting.where(func(t TableStatus) bool { return t.State == StateExpiring && !isNewHorizon }); len(stuck.Tables) > 0 {
-		c.result.add(ProblemStuck, fmt.Sprintf("%s: partitions that expired over %s ago are not dropped", stuck.names(), c.maxAge),
+	stuck := where(waiting, func(t job.TableStatus) bool {
+		return t.State == job.StateExpiring && (isOwn && isOld || !isOwn && c.now.Sub(t.Announced) > c.maxAge)
+	})
+	if len(stuck.Tables) > 0 {
+		c.result.add(ProblemStuck, fmt.Sprintf("%s: partitions that expired over %s ago are not dropped", names(stuck), c.maxAge),
 			"stageload load  # drops them, if its user has DROP")
 	}
 	return nil

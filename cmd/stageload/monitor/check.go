@@ -1,6 +1,7 @@
-package job
+package monitor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"stageload/cmd/stageload/job"
 	"stageload/loadinfile/target"
 	"stageload/stage"
 )
@@ -56,50 +58,53 @@ func (r *CheckResult) add(kind ProblemKind, reason, next string) {
 }
 
 // Check fails if a person is needed, or if loading has stalled for longer than maxAge.
-func Check(ctx context.Context, j *Job, maxAge time.Duration) (Result, error) {
+func Check(ctx context.Context, j *job.Job, maxAge time.Duration) (*CheckResult, error) {
 	r := &CheckResult{Problems: []Problem{}}
-	if err := r.find(ctx, j, maxAge); errors.Is(err, ErrUsage) || ctx.Err() != nil {
-		return Result{}, errors.Join(err, ctx.Err())
+	if err := r.find(ctx, j, maxAge); errors.Is(err, job.ErrUsage) || ctx.Err() != nil {
+		return nil, errors.Join(err, ctx.Err())
 	} else if err != nil {
 		r.addError(err)
 	}
 	needsPerson := func(p Problem) bool { return p.Kind != ProblemStalled && p.Kind != ProblemUnreachable }
 	switch {
 	case slices.ContainsFunc(r.Problems, needsPerson):
-		return Result{Check: r}, fmt.Errorf("the check has failed: %w", ErrNeedsPerson)
+		return r, fmt.Errorf("the check has failed: %w", ErrNeedsPerson)
 	case len(r.Problems) > 0:
-		return Result{Check: r}, errors.New("the check has failed: loading has stalled, or cannot be looked at")
+		return r, errors.New("the check has failed: loading has stalled, or cannot be looked at")
 	default:
-		return Result{Check: r}, nil
+		return r, nil
 	}
 }
 
-func (r *CheckResult) find(ctx context.Context, j *Job, maxAge time.Duration) error {
-	s, err := j.openExisting(ctx, (*stage.Stage).SkipInputs)
-	if err != nil {
-		return err
+func (r *CheckResult) find(ctx context.Context, j *job.Job, maxAge time.Duration) error {
+	var st *stage.Stage
+	watched := new(*j)
+	watched.OnOpen = func(opened *stage.Stage) { st = opened }
+	result, statusErr := job.Status(ctx, watched)
+	if st == nil || errors.Is(statusErr, job.ErrUsage) {
+		return statusErr
 	}
-	for _, o := range s.summary.SetAside() {
+	sum, err := st.Read(ctx) // with all that the status counts
+	if err != nil || sum.Batches == 0 {
+		return cmp.Or(statusErr, err)
+	}
+	for _, o := range sum.SetAside() {
 		r.add(ProblemSetAside, o.URL+": "+o.Note, "fix it and run again, or give it up with stageload withdraw")
 	}
-	status, err := j.status(ctx, s)
-	switch {
-	case errors.Is(err, ErrUsage):
-		return err
-	case err != nil:
-		r.addError(err) // The stage can still tell whether runs have stopped.
-		status = new(StatusResult)
+	status := cmp.Or(result.Status, new(job.StatusResult))
+	if statusErr != nil {
+		r.addError(statusErr) // The stage can still tell whether runs have stopped.
 	}
 	r.addTables(status)
-	if r.Tables > 0 && status.Count(StateDiverged) == 0 {
-		if err := r.addCopies(ctx, j, s); err != nil {
+	if r.Tables > 0 && status.Count(job.StateDiverged) == 0 {
+		if err := r.addCopies(ctx, st, sum.Spec, j.Load.Databases); err != nil {
 			r.addError(err)
 		}
 	}
 	if maxAge == NoMaxAge {
 		return nil
 	}
-	return stallCheck{openedStage: s, status: status, maxAge: maxAge, now: s.stage.Ledger.Now(), result: r}.run(ctx)
+	return stallCheck{stage: st, summary: sum, status: status, maxAge: maxAge, now: st.Ledger.Now(), result: r}.run(ctx)
 }
 
 // addError adds a failure to read the stage or a database.
@@ -116,36 +121,36 @@ func (r *CheckResult) addError(err error) {
 
 // tableProblems are the states that need a person.
 var tableProblems = []struct {
-	states []TableState
+	states []job.TableState
 	kind   ProblemKind
 }{
-	{[]TableState{StateTaken}, ProblemStage},
-	{[]TableState{StateDiverged}, ProblemStage},
-	{[]TableState{StateEmptied, StateShort}, ProblemLost},
-	{[]TableState{StateFailed}, ProblemFailed},
+	{[]job.TableState{job.StateTaken}, ProblemStage},
+	{[]job.TableState{job.StateDiverged}, ProblemStage},
+	{[]job.TableState{job.StateEmptied, job.StateShort}, ProblemLost},
+	{[]job.TableState{job.StateFailed}, ProblemFailed},
 }
 
 // addTables adds one problem for all the tables of a state, with the error of the first.
-func (r *CheckResult) addTables(status *StatusResult) {
-	r.Tables = len(status.where(func(TableStatus) bool { return true }).Tables)
+func (r *CheckResult) addTables(status *job.StatusResult) {
+	r.Tables = len(where(status, func(job.TableStatus) bool { return true }).Tables)
 	for _, p := range tableProblems {
-		some := status.where(func(t TableStatus) bool { return slices.Contains(p.states, t.State) })
+		some := where(status, func(t job.TableStatus) bool { return slices.Contains(p.states, t.State) })
 		if len(some.Tables) > 0 {
-			next := some.nextSteps()[0]
-			r.add(p.kind, some.names()+": "+some.Tables[0].Error, next.Command+"  # "+next.Why)
+			next := some.NextSteps()[0]
+			r.add(p.kind, names(some)+": "+some.Tables[0].Error, next.Command+"  # "+next.Why)
 		}
 	}
 }
 
 // where returns the status of only some tables, among those whose database has answered.
-func (r *StatusResult) where(wanted func(TableStatus) bool) *StatusResult {
-	return &StatusResult{Tables: slices.DeleteFunc(slices.Clone(r.Tables), func(t TableStatus) bool { return t.ServerStatus == nil || !wanted(t) })}
+func where(r *job.StatusResult, wanted func(job.TableStatus) bool) *job.StatusResult {
+	return &job.StatusResult{Tables: slices.DeleteFunc(slices.Clone(r.Tables), func(t job.TableStatus) bool { return t.ServerStatus == nil || !wanted(t) })}
 }
 
-func (r *StatusResult) names() string {
-	names := make([]string, len(r.Tables))
+func names(r *job.StatusResult) string {
+	tables := make([]string, len(r.Tables))
 	for i, t := range r.Tables {
-		names[i] = t.Table
+		tables[i] = t.Table
 	}
-	return target.ListSome(names)
+	return target.ListSome(tables)
 }

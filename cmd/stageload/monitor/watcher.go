@@ -1,4 +1,4 @@
-package job
+package monitor
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"stageload/cmd/stageload/job"
 	"stageload/loadinfile"
 	"stageload/stage"
 )
@@ -65,41 +66,41 @@ func isAhead(t, now time.Time) bool { return t.Sub(now) > 5*time.Minute }
 // reportEvery is how often a long call tells the stage that it is still at work.
 const reportEvery = 15 * time.Second
 
-// Monitor records in the stage that a call is at work and that it has succeeded, for [Check], and
+// Watcher records in the stage that a call is at work and that it has succeeded, for [Check], and
 // afterwards gathers its [Figures].
-type Monitor struct {
-	Job    *Job
+type Watcher struct {
+	Job    *job.Job
 	Phases []Phase
 
 	stage    atomic.Pointer[stage.Stage] // once the call has opened it
 	advanced atomic.Bool                 // since the last report
-	result   Result
+	result   job.Result
 	err      error
 }
 
-// Call makes a call such as [Run].
-func (m *Monitor) Call(ctx context.Context, call func(context.Context, *Job) (Result, error)) (Result, error) {
-	j := new(*m.Job) // the hooks must not outlive the call
-	j.onOpen = m.stage.Store
-	j.Transform.Meter = watchedMeter{j.Transform.Meter, &m.advanced}
-	j.Load.Loading = watchedMeter{j.Load.Loading, &m.advanced}
+// Call makes a call such as [job.Run].
+func (w *Watcher) Call(ctx context.Context, call func(context.Context, *job.Job) (job.Result, error)) (job.Result, error) {
+	j := new(*w.Job) // the hooks must not outlive the call
+	j.OnOpen = w.stage.Store
+	j.Transform.Meter = watchedMeter{j.Transform.Meter, &w.advanced}
+	j.Load.Loading = watchedMeter{j.Load.Loading, &w.advanced}
 
 	var reporter sync.WaitGroup
 	ended := make(chan struct{})
-	reporter.Go(func() { m.reportUntil(ctx, ended) })
-	m.result, m.err = call(ctx, j)
-	if st := m.stage.Load(); m.err == nil && st != nil {
-		if err := m.record(ctx, st, successFile(m.Phases...), stage.Activity{Seen: st.Ledger.Now().UTC()}); err != nil && j.Load.Log != nil {
+	reporter.Go(func() { w.reportUntil(ctx, ended) })
+	w.result, w.err = call(ctx, j)
+	if st := w.stage.Load(); w.err == nil && st != nil {
+		if err := w.record(ctx, st, successFile(w.Phases...), stage.Activity{Seen: st.Ledger.Now().UTC()}); err != nil && j.Load.Log != nil {
 			j.Load.Log.Warn("status --check cannot tell that this run succeeded; let this user write to the stage", "error", err)
 		}
 	}
 	close(ended)
 	reporter.Wait()
-	return m.result, m.err
+	return w.result, w.err
 }
 
 // record writes a file, unless there is no stage yet for it to be in.
-func (m *Monitor) record(ctx context.Context, st *stage.Stage, file stage.ActivityFile, a stage.Activity) error {
+func (w *Watcher) record(ctx context.Context, st *stage.Stage, file stage.ActivityFile, a stage.Activity) error {
 	if sum, err := st.Read(ctx); err != nil || sum.Batches == 0 {
 		return err
 	}
@@ -107,25 +108,25 @@ func (m *Monitor) record(ctx context.Context, st *stage.Stage, file stage.Activi
 }
 
 // reportUntil keeps stage.Running fresh. It ignores errors, which can only cause a false alarm.
-func (m *Monitor) reportUntil(ctx context.Context, ended <-chan struct{}) {
+func (w *Watcher) reportUntil(ctx context.Context, ended <-chan struct{}) {
 	ticker := time.NewTicker(reportEvery)
 	defer ticker.Stop()
 	for hasReported := false; ; {
 		select {
 		case <-ended:
 			if hasReported {
-				_ = m.stage.Load().RemoveActivity(ctx, stage.Running)
+				_ = w.stage.Load().RemoveActivity(ctx, stage.Running)
 			}
 			return
 		case <-ticker.C:
 		}
-		if st := m.stage.Load(); st != nil {
+		if st := w.stage.Load(); st != nil {
 			a, _ := st.ReadActivity(ctx, stage.Running) // another run may be the one that advances
 			a.Seen, hasReported = st.Ledger.Now().UTC(), true
-			if m.advanced.Swap(false) {
+			if w.advanced.Swap(false) {
 				a.Advanced = a.Seen
 			}
-			_ = m.record(ctx, st, stage.Running, a)
+			_ = w.record(ctx, st, stage.Running, a)
 		}
 	}
 }
@@ -136,17 +137,17 @@ type watchedMeter struct {
 	advanced *atomic.Bool
 }
 
-func (w watchedMeter) Remaining(n int64) {
-	if w.meter != nil {
-		w.meter.Remaining(n)
+func (m watchedMeter) Remaining(n int64) {
+	if m.meter != nil {
+		m.meter.Remaining(n)
 	}
 }
 
-func (w watchedMeter) Advance(n int64) {
+func (m watchedMeter) Advance(n int64) {
 	if n > 0 {
-		w.advanced.Store(true)
+		m.advanced.Store(true)
 	}
-	if w.meter != nil {
-		w.meter.Advance(n)
+	if m.meter != nil {
+		m.meter.Advance(n)
 	}
 }
