@@ -152,6 +152,7 @@ func (c chunkLoad) write(ctx context.Context) error {
 	if err := t.checker.Admit(ctx, c.session, c.chunk); err != nil {
 		return err
 	}
+	t.tellOfRule(c.chunk)
 	t.mu.Lock()
 	known := slices.Contains(t.withRefusedRows, c.chunk.Number)
 	t.mu.Unlock()
@@ -174,7 +175,7 @@ func (c chunkLoad) write(ctx context.Context) error {
 		defer t.bisecting.Unlock()
 	}
 	o := t.options
-	bisection := upload.Bisection{Stage: o.Stage, Databases: o.Databases, Task: t.spec.Task, OnDuplicate: o.OnDuplicate, SkipBadRows: o.SkipBadRows, MaxRejects: o.MaxRejects}
+	bisection := upload.Bisection{Stage: o.Stage, Databases: o.Databases, Task: t.spec.Task, OnDuplicate: t.ruleFor(c.chunk), SkipBadRows: o.SkipBadRows, MaxRejects: o.MaxRejects}
 	return c.transact(ctx, bisection.Send)
 }
 
@@ -182,7 +183,7 @@ func (c chunkLoad) write(ctx context.Context) error {
 type sender func(ctx context.Context, u upload.Upload, chunk stage.TableChunk, rows io.Reader) (markers.Outcome, error)
 
 func (t *tableLoad) sendAll(ctx context.Context, u upload.Upload, chunk stage.TableChunk, rows io.Reader) (markers.Outcome, error) {
-	found, err := u.Send(ctx, rows, chunk.Rows, t.options.OnDuplicate)
+	found, err := u.Send(ctx, rows, chunk.Rows, t.ruleFor(chunk))
 	return markers.Outcome{Duplicates: found}, err
 }
 
@@ -210,7 +211,7 @@ func (c chunkLoad) sendRows(ctx context.Context, send sender, meter io.Writer) (
 		return outcome, notes, err
 	}
 	witnesses := loss.Witnesses{Session: s, View: t.view, Table: t.table, Layout: t.spec.Layout}
-	changes, err := witnesses.FindChanges(ctx, c.chunk, t.options.OnDuplicate)
+	changes, err := witnesses.FindChanges(ctx, c.chunk, t.ruleFor(c.chunk))
 	if err != nil {
 		return outcome, notes, err
 	}
@@ -271,7 +272,8 @@ func (c chunkLoad) commitRows(ctx context.Context, outcome markers.Outcome, note
 	notes.Emptied = t.emptied.IsEmpty() && len(t.table.Sides) == 0
 	notes.GivenUp = c.givenUp()
 	m := c.emptyMarker(notes)
-	m.Rows, m.Bytes, m.Rule, m.Outcome = c.chunk.Rows-notes.GivenUp, c.chunk.Bytes, t.options.OnDuplicate, outcome
+	m.Rows, m.Bytes, m.Rule, m.Outcome = c.chunk.Rows-notes.GivenUp, c.chunk.Bytes, t.ruleFor(c.chunk), outcome
+	t.recordRule(ctx, m)
 	err := c.commit(ctx, m)
 	if err == nil && notes.LeftOut.Rows() < m.Rows && t.partitions.FillsTable(c.chunk) {
 		t.emptied.Forget()

@@ -5,6 +5,7 @@ import (
 
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
+	"stageload/loadinfile/recovery"
 	"stageload/loadinfile/target"
 	"stageload/stage"
 )
@@ -33,4 +34,31 @@ func CopyStatuses(ctx context.Context, spec stage.Spec, databases []*conn.Databa
 		return err
 	})
 	return all, err
+}
+
+// CheckCurrent refuses a stage that lacks what one of the databases has recorded of it. It needs only SELECT.
+func CheckCurrent(ctx context.Context, st *stage.Stage, spec stage.Spec, databases []*conn.Database) error {
+	return target.EachTable(ctx, spec, databases, func(schema *target.Schema, t *target.Table) error {
+		if t != schema.Tables[0] {
+			return nil
+		}
+		return recovery.CheckCurrent(ctx, st, schema)
+	})
+}
+
+// UpdateCopies brings the copies up to date in the databases that have one which this user may write.
+func UpdateCopies(ctx context.Context, st *stage.Stage, databases []*conn.Database) error {
+	sum, err := st.Read(ctx)
+	if err != nil {
+		return err
+	}
+	return target.EachTable(ctx, sum.Spec, databases, func(schema *target.Schema, t *target.Table) error {
+		if t != schema.Tables[0] || len(schema.StageClaims) == 0 || !schema.Has(markers.LedgerTable.Name) {
+			return nil
+		}
+		if err := schema.CheckOptional(ctx); err != nil || !schema.MayWrite(markers.LedgerTable) {
+			return err
+		}
+		return recovery.NewRecorder(st, sum.Spec.ID).Record(ctx, schema.Session, sum.Batches)
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"stageload/loadinfile/conn"
+	"stageload/loadinfile/markers"
 	"stageload/stage"
 )
 
@@ -102,7 +103,11 @@ func (t *tableLoad) mayShare(ctx context.Context, s *conn.Session, chunks []stag
 	if len(chunks) == 1 || chunks[0].Number <= t.aloneThrough {
 		return false, nil
 	}
-	reason, err := t.table.WhyOneWriter(ctx, s, t.spec.Layout, t.options.OnDuplicate)
+	var rule markers.OnDuplicate // the one that asks most
+	for _, c := range chunks {
+		rule = max(rule, t.ruleFor(c))
+	}
+	reason, err := t.table.WhyOneWriter(ctx, s, t.spec.Layout, rule)
 	if reason != "" && err == nil && t.server.HasSpare() {
 		if _, wasTold := t.told.LoadOrStore(reason, true); !wasTold {
 			t.options.Log.Info("loading with one writer", "table", t.table.Label, "because", reason)

@@ -9,6 +9,7 @@ import (
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/loss"
 	"stageload/loadinfile/markers"
+	"stageload/loadinfile/recovery"
 	"stageload/loadinfile/target"
 	"stageload/shards"
 	"stageload/stage"
@@ -180,6 +181,12 @@ func addLosses(ctx context.Context, schema *target.Schema, view *loss.View, t *t
 	status.Lost, status.Empty = len(lost) > 0, t.Progress.Loaded.Rows > status.Refused+status.Removed.Total() && !t.HasRows
 	if !status.Lost {
 		status.Cleaned, err = view.IsNextCleaned(ctx, t)
+		return err
+	}
+	if err := recovery.CheckCurrent(ctx, view.Stage, schema); errors.As(err, new(recovery.StaleError)) {
+		status.Lost, status.Diverged, status.Refusal = false, true, err.Error()
+		return nil
+	} else if err != nil {
 		return err
 	}
 	for _, c := range lost {

@@ -57,6 +57,7 @@ type tableLoad struct {
 	committing sync.Mutex
 	// mu is for the table's progress and the fields below, while several writers are at work.
 	mu              sync.Mutex
+	rules           stage.DuplicateRules
 	unsure          []int64 // the chunks whose COMMIT was sent and not answered
 	withRefusedRows []int64 // the chunks that the server has refused whole
 }
@@ -167,6 +168,9 @@ func (t *tableLoad) resume(ctx context.Context, s *conn.Session) error {
 	}
 	// Another process may have deleted an input's rows before this one got the lock, so no more of them may be sent.
 	if _, err := t.view.RereadRemovals(ctx, t.view.Removals()); err != nil {
+		return err
+	}
+	if err := t.readRules(ctx); err != nil {
 		return err
 	}
 	if err := t.readDigest(ctx); err != nil {

@@ -103,6 +103,11 @@ func Find(ctx context.Context, s *conn.Session, c Claim, chunk int64, st *stage.
 	return markers[0], true, nil
 }
 
+// WithDuplicates returns those whose chunks met duplicates, in order. They are never folded.
+func WithDuplicates(ctx context.Context, s *conn.Session, c Claim) ([]Marker, error) {
+	return readStored(ctx, s, "AND skipped + replaced > 0 ORDER BY chunk", c.ID)
+}
+
 // First returns the one with the lowest chunk number, which is never folded, or the zero marker.
 func First(ctx context.Context, s *conn.Session, c Claim) (m Marker, err error) {
 	_, err = s.Row(ctx, selectMarkers(s, "ORDER BY chunk LIMIT 1"), []any{c.ID}, m.fields()...)

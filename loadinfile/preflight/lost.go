@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"stageload/loadinfile/loss"
+	"stageload/loadinfile/recovery"
 	"stageload/loadinfile/target"
 )
 
@@ -29,6 +30,9 @@ func (c *Checker) checkWhole(ctx context.Context, schema *target.Schema) error {
 	}
 	if len(short) == 0 {
 		return nil
+	}
+	if err := recovery.CheckCurrent(ctx, c.Plan.Stage, schema); err != nil {
+		return err
 	}
 	return loss.Refuse(ctx, schema.DB, c.view, short...)
 }

@@ -2,6 +2,7 @@ package recovery
 
 import (
 	"context"
+	"errors"
 
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
@@ -14,6 +15,8 @@ type loadedTable struct {
 	db       *conn.Database
 	name     string
 	progress markers.Progress
+	// duplicated are the markers of the chunks that met duplicates.
+	duplicated []markers.Marker
 
 	// The rest is about the manifests so far.
 	chunks int64
@@ -28,10 +31,12 @@ type loadedTables map[int]*loadedTable
 func readLoaded(ctx context.Context, spec stage.Spec, databases []*conn.Database) (loadedTables, error) {
 	tables := loadedTables{}
 	return tables, target.EachTable(ctx, spec, databases, func(schema *target.Schema, t *target.Table) error {
-		if t.Claim.StageID == spec.ID && t.Progress.IsStarted() {
-			tables[t.Shard] = &loadedTable{db: schema.DB, name: t.Name, progress: t.Progress}
+		if t.Claim.StageID != spec.ID || !t.Progress.IsStarted() {
+			return nil
 		}
-		return nil
+		duplicated, err := markers.WithDuplicates(ctx, schema.Session, t.Claim)
+		tables[t.Shard] = &loadedTable{db: schema.DB, name: t.Name, progress: t.Progress, duplicated: duplicated}
+		return err
 	})
 }
 
@@ -69,4 +74,32 @@ func (tables loadedTables) through() map[int]stage.Position {
 		positions[shard] = t.progress.Through.Position
 	}
 	return positions
+}
+
+// restoreRules adds the markers' rules for duplicates to those that the stage has.
+func (tables loadedTables) restoreRules(ctx context.Context, st *stage.Stage, stageID string) error {
+	for shard, t := range tables {
+		if len(t.duplicated) == 0 {
+			continue
+		}
+		rules, err := st.ReadDuplicateRules(ctx, stageID, shard)
+		if errors.Is(err, stage.ErrDamaged) {
+			rules = stage.DuplicateRules{StageID: stageID}
+		} else if err != nil {
+			return err
+		}
+		isChanged := false
+		for _, m := range t.duplicated {
+			if rules.Of(m.Number) != m.Rule.String() {
+				rules, isChanged = rules.With(m.Number, m.Rule.String(), m.Number <= t.progress.Unbroken.Chunks), true
+			}
+		}
+		if !isChanged {
+			continue
+		}
+		if err := st.WriteDuplicateRules(ctx, shard, rules); err != nil {
+			return err
+		}
+	}
+	return nil
 }

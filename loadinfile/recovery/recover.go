@@ -57,7 +57,10 @@ func Recover(ctx context.Context, r Request) (*ledgercopy.Plan, error) {
 	if r.DryRun {
 		return plan, nil
 	}
-	return plan, plan.Apply(ctx, documents, tables.through(), r.TmpDir)
+	if err := plan.Apply(ctx, documents, tables.through(), r.TmpDir); err != nil {
+		return plan, err
+	}
+	return plan, tables.restoreRules(ctx, r.Stage, spec.ID)
 }
 
 // findSpec returns the spec of the stage that the request means.

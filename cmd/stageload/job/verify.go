@@ -5,10 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
 
+	"stageload/loadinfile"
+	"stageload/loadinfile/recovery"
 	"stageload/loadinfile/verify"
 	"stageload/stage"
 )
@@ -67,6 +70,9 @@ func Verify(ctx context.Context, j *Job, options VerifyOptions) (Result, error) 
 		if len(v.Tables) == 0 || ctx.Err() != nil {
 			return r, err
 		}
+		if err := j.checkCurrent(ctx, s, v.Tables); err != nil {
+			return r, err
+		}
 	}
 	err = errors.Join(v.failure(), err)
 	v.Passed, v.Seconds = err == nil, secondsSince(started)
@@ -76,6 +82,21 @@ func Verify(ctx context.Context, j *Job, options VerifyOptions) (Result, error) 
 		r.Chunks += t.Chunks
 	}
 	return r, err
+}
+
+// checkCurrent refuses a stale stage whose findings would not show that, since they could be of rows that were withdrawn since.
+func (j *Job) checkCurrent(ctx context.Context, s openedStage, tables []verify.TableResult) error {
+	var findings []verify.Finding
+	for _, t := range tables {
+		findings = append(findings, t.Findings...)
+	}
+	if len(findings) == 0 || slices.ContainsFunc(findings, func(f verify.Finding) bool { return f.Kind == verify.OtherStage }) {
+		return nil
+	}
+	if err := loadinfile.CheckCurrent(ctx, s.stage, s.spec, j.Load.Databases); errors.As(err, new(recovery.StaleError)) {
+		return err
+	}
+	return nil
 }
 
 // unstagedInputs names the inputs that are planned and have no chunks yet.

@@ -1,0 +1,72 @@
+package loadinfile
+
+import (
+	"context"
+
+	"stageload/loadinfile/markers"
+	"stageload/stage"
+)
+
+// A restore takes a chunk's marker away with its rows, so the stage remembers the rule that decided its duplicates.
+
+// readRules reads those of a table that can have duplicates. The table must be locked.
+func (t *tableLoad) readRules(ctx context.Context) (err error) {
+	t.rules = stage.DuplicateRules{StageID: t.spec.ID}
+	if t.table.Info != nil && len(t.table.NaturalKeys(t.spec.Layout)) > 0 {
+		t.rules, err = t.options.Stage.ReadDuplicateRules(ctx, t.spec.ID, t.table.Shard)
+	}
+	return err
+}
+
+// recordedRule returns the rule that a chunk was loaded under before, or else that of this load.
+func (t *tableLoad) recordedRule(c stage.TableChunk) markers.OnDuplicate {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if rule, err := markers.ParseOnDuplicate(t.rules.Of(c.Number)); err == nil && rule != markers.FailOnDuplicate {
+		return rule
+	}
+	return t.options.OnDuplicate
+}
+
+// ruleFor returns the rule that a chunk goes by. A reset is the way to load it under another than before.
+func (t *tableLoad) ruleFor(c stage.TableChunk) markers.OnDuplicate {
+	if t.options.Reset {
+		return t.options.OnDuplicate
+	}
+	return t.recordedRule(c)
+}
+
+// tellOfRule says once that a chunk's rule and that of this load differ.
+func (t *tableLoad) tellOfRule(c stage.TableChunk) {
+	before := t.recordedRule(c)
+	if before == t.options.OnDuplicate {
+		return
+	}
+	text := "chunks that are loaded again go by the --on-duplicate that they were first loaded under"
+	if t.options.Reset {
+		text = "--reset loads chunks under another --on-duplicate than before, so other rows may win"
+	}
+	if _, wasTold := t.told.LoadOrStore(text, true); !wasTold {
+		t.options.Log.Warn(text, "table", t.table.Label, "chunk", c.Number, "before", before.String(), "given", t.options.OnDuplicate.String())
+	}
+}
+
+// recordRule comes just before a chunk's commit. A loader that may not write to the stage goes on without.
+func (t *tableLoad) recordRule(ctx context.Context, m markers.Marker) {
+	t.mu.Lock()
+	isNew := m.Duplicates != markers.Duplicates{} && t.rules.Of(m.Number) != m.Rule.String()
+	if isNew {
+		t.rules = t.rules.With(m.Number, m.Rule.String(), t.table.Progress.Unbroken.Chunks == m.Number-1)
+	}
+	rules := t.rules
+	t.mu.Unlock()
+	if !isNew {
+		return
+	}
+	const text = "the stage cannot record --on-duplicate, so after a restore these chunks go by the one given then"
+	if err := t.options.Stage.WriteDuplicateRules(ctx, t.table.Shard, rules); err != nil && ctx.Err() == nil {
+		if _, wasTold := t.told.LoadOrStore(text, true); !wasTold {
+			t.options.Log.Warn(text, "table", t.table.Label, "error", err)
+		}
+	}
+}
