@@ -28,8 +28,10 @@ const (
 	loadEvery = 250
 	// timedRuns make one sample. They take in one checkpoint and one fold, or more.
 	timedRuns = 16
+	// A run of logLines reaches about 4 shards. A file of fileLines has a sample of nearly the largest size.
+	logLines, fileLines = 5, 120
 	// A run of busyLines with even clients reaches all of 100 shards. There are busyRuns of those.
-	busyLines, busyRuns = 10_000, 256
+	busyLines, busyRuns = 10_000, 128
 )
 
 // A history is a job that runs from cron.
@@ -44,8 +46,7 @@ type history struct {
 
 // compareHistory sets a run with one new line, and status, after many runs beside the same after 100.
 func compareHistory(ctx context.Context, t *trial) error {
-	for _, kind := range []history{{job: job{tables: 100}, isOneLog: true}, {job: job{tables: 1}}} {
-		kind.lines = t.historyLines
+	for _, kind := range []history{{job: job{tables: 100}, isOneLog: true, lines: logLines}, {job: job{tables: 1}, lines: fileLines}} {
 		if err := t.compareHistories(ctx, kind); err != nil {
 			return err
 		}

@@ -15,11 +15,11 @@ import (
 const defaultLogBytes = 100e6
 
 type options struct {
-	rows, widths, clients     []string
-	logBytes                  uint64
-	rounds, slowRounds        int
-	historyRuns, historyLines int
-	tls                       bool
+	rows, widths, clients []string
+	logBytes              uint64
+	rounds, slowRounds    int
+	historyRuns           int
+	tls                   bool
 
 	mysqld, weed, duckdb, myloader, mysqlimport string
 
@@ -39,7 +39,6 @@ func parseFlags() options {
 	flag.IntVar(&o.rounds, "rounds", 3, "`number` of runs to take each median from")
 	flag.IntVar(&o.slowRounds, "slow-rounds", 1, "that `number` for the slow baselines: on the small pool, through the proxy, and with one writer")
 	flag.IntVar(&o.historyRuns, "history-runs", 10_000, "`number` of runs in the long history")
-	flag.IntVar(&o.historyLines, "history-lines", 5, "`number` of lines in each of those")
 	flag.BoolVar(&o.tls, "tls", true, "have every client use TLS; if false, none does")
 	flag.StringVar(&o.mysqld, "mysqld", "mysqld", "the server's `binary`, which scripts/bench sets to MySQL 8.4")
 	flag.StringVar(&o.weed, "weed", "weed", "SeaweedFS's `binary`, which scripts/bench installs")
