@@ -58,6 +58,7 @@ type audit struct {
 
 // attempt starts again if files that it needed are gone because more rows have been removed meanwhile.
 func (a *audit) attempt(ctx context.Context) error {
+	defer func() { a.chunks, a.withdrawn, a.refused, a.removed = nil, nil, nil, nil }() // Only the result outlives it.
 	for {
 		err := a.attemptOnce(ctx)
 		if !errors.Is(err, stage.ErrDamaged) {
