@@ -17,7 +17,7 @@ import (
 // loaded. Read and Find make such markers again.
 
 const (
-	// keepEvery chunks, a marker stays, so that making one again never takes a long walk of the ledger.
+	// keepEvery chunks, and batches, a marker stays, so that making one again never takes a long walk of the ledger.
 	keepEvery = 1024
 	// foldAfter is how many markers make a DELETE worth its commit.
 	foldAfter = 16
@@ -40,6 +40,11 @@ func (m Marker) isPlain() bool {
 	return m.mayBorderFold() && !m.IsEmpty() && m.Outcome == Outcome{} && m.NotesText == Notes{Loader: notes.Loader, Digest: notes.Digest}.String()
 }
 
+// endsSpan reports whether the marker is the last of keepEvery chunks, or of so many batches.
+func (m Marker) endsSpan(next Marker) bool {
+	return m.Number%keepEvery == 0 || m.Batch/keepEvery != next.Batch/keepEvery
+}
+
 // Fold deletes a table's plain markers before a chunk, other than those that isNeeded, and returns how many.
 // It takes no locks, since any reader finds each marker or the proof that it was there.
 func Fold(ctx context.Context, s *conn.Session, c Claim, p *Progress, before int64, isNeeded func(Marker) bool) (folded int64, err error) {
@@ -52,7 +57,7 @@ func Fold(ctx context.Context, s *conn.Session, c Claim, p *Progress, before int
 		var chunks []string
 		for i := 1; i < len(page)-1; i++ {
 			next, m, previous := page[i-1], page[i], page[i+1]
-			if m.isPlain() && next.mayBorderFold() && previous.mayBorderFold() && m.Rule == previous.Rule && m.Number%keepEvery != 0 && !isNeeded(m) {
+			if m.isPlain() && next.mayBorderFold() && previous.mayBorderFold() && m.Rule == previous.Rule && !m.endsSpan(next) && !isNeeded(m) {
 				chunks = append(chunks, strconv.FormatInt(m.Number, 10))
 			} else {
 				before = m.Number // The next page overlaps this one, so that its last marker gets both neighbours.
