@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"math/rand/v2"
+	"reflect"
 	"sync/atomic"
 	"time"
 
@@ -20,6 +21,7 @@ type Ledger struct {
 	batches   memo[int, Batch]
 	manifests memo[PartID, Manifest]
 	packs     packCache
+	lastSpec  atomic.Pointer[Spec] // of the entry that was read last
 	// finished is the batch up to which every part is known to have had a manifest.
 	finished atomic.Int64
 }
@@ -68,9 +70,19 @@ func (l *Ledger) findBatch(ctx context.Context, number int) (*Batch, error) {
 	}
 	batch, err := parseBatch(entry, number)
 	if err == nil {
+		l.shareSpec(batch)
 		l.batches.put(number, batch, len(entry.data))
 	}
 	return batch, err
+}
+
+// shareSpec lets batches with the same spec hold one copy of its columns, which are most of an entry.
+func (l *Ledger) shareSpec(batch *Batch) {
+	if last := l.lastSpec.Load(); last != nil && reflect.DeepEqual(*last, batch.Spec) {
+		batch.Spec = *last
+	} else {
+		l.lastSpec.Store(new(batch.Spec))
+	}
 }
 
 func parseBatch(entry stored, number int) (*Batch, error) {

@@ -8,13 +8,25 @@ import (
 // memoBytes is how many stored bytes' worth of values a memo keeps alive.
 const memoBytes = 16 << 20
 
+// keptFromRead is the reading from which on a memo keeps a value for good.
+const keptFromRead = 3
+
 // memo remembers what was read from files that never change. It keeps the latest values alive, and
 // finds older ones for as long as anything else holds them, so a walk of a long ledger takes little memory.
+// A command that walks it once for each table would then read it as often, so what is read again and again stays.
 type memo[K comparable, V any] struct {
+	neverKeeps bool // for values that only serve to make others
+
 	mu     sync.Mutex
-	known  map[K]weak.Pointer[V]
+	known  map[K]remembered[V]
 	latest []sized[V] // oldest first
 	bytes  int        // of latest
+}
+
+type remembered[V any] struct {
+	value weak.Pointer[V]
+	reads int
+	kept  *V
 }
 
 type sized[V any] struct {
@@ -25,16 +37,24 @@ type sized[V any] struct {
 func (m *memo[K, V]) get(key K) *V {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.known[key].Value()
+	return m.known[key].value.Value()
 }
 
 func (m *memo[K, V]) put(key K, value *V, bytes int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.known == nil {
-		m.known = map[K]weak.Pointer[V]{}
+		m.known = map[K]remembered[V]{}
 	}
-	m.known[key] = weak.Make(value)
+	entry := m.known[key]
+	if entry.value.Value() != nil {
+		return // Another reader was faster.
+	}
+	entry.value, entry.reads = weak.Make(value), entry.reads+1
+	if entry.reads >= keptFromRead && !m.neverKeeps {
+		entry.kept = value
+	}
+	m.known[key] = entry
 	for m.bytes += bytes; m.bytes > memoBytes && len(m.latest) > 0; m.latest = m.latest[1:] {
 		m.bytes -= m.latest[0].bytes
 		m.latest[0].value = nil

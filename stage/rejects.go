@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strconv"
 
 	"github.com/dustin/go-humanize/english"
@@ -23,17 +24,44 @@ type Reject struct {
 
 // Rejects yields the rejects of all finished parts that have not expired, in input order.
 func (s *Stage) Rejects(ctx context.Context, sum *Summary) iter.Seq2[Reject, error] {
-	return s.keptLines(ctx, sum, func(r Reject) bool { return r.Reason != "" }, func(c Counts) int64 { return c.Rejects })
+	return s.keptLines(ctx, sum, s.Ledger.partsWithRejects(ctx, sum), func(r Reject) bool { return r.Reason != "" }, func(c Counts) int64 { return c.Rejects })
 }
 
 // Skipped likewise yields the lines that were skipped and are not blank.
 func (s *Stage) Skipped(ctx context.Context, sum *Summary) iter.Seq2[Reject, error] {
-	return s.keptLines(ctx, sum, func(r Reject) bool { return r.Reason == "" }, func(c Counts) int64 { return c.PassedOver })
+	parts := s.Ledger.parts(ctx, PartID{Batch: max(sum.FirstBatch, sum.lastExpiredStaging().Last+1), Part: 1})
+	return s.keptLines(ctx, sum, parts, func(r Reject) bool { return r.Reason == "" }, func(c Counts) int64 { return c.PassedOver })
 }
 
-// keptLines yields the wanted lines, of which count tells how many an input has. In a recovered stage
+// partsWithRejects yields the parts whose rejects have not expired, in order, and reads few others.
+func (l *Ledger) partsWithRejects(ctx context.Context, sum *Summary) iter.Seq2[Part, error] {
+	return func(yield func(Part, error) bool) {
+		expired := sum.lastExpiredStaging()
+		var last PartID
+		for _, f := range slices.SortedFunc(slices.Values(sum.RejectsByFile), func(a, b FileRejects) int { return a.File - b.File }) {
+			if f.File <= expired.LastFile {
+				continue
+			}
+			parts, err := l.PartsOfFile(ctx, sum, f.File)
+			if err != nil {
+				yield(Part{}, err)
+				return
+			}
+			for _, part := range parts {
+				if part.ID.Compare(last) <= 0 || part.ID.Batch <= expired.Last {
+					continue
+				}
+				if last = part.ID; !yield(part, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// keptLines yields the wanted lines of some parts, of which count tells how many an input has. In a recovered stage
 // it goes on past the files that are gone, and ends with an error that counts their lines.
-func (s *Stage) keptLines(ctx context.Context, sum *Summary, wanted func(Reject) bool, count func(Counts) int64) iter.Seq2[Reject, error] {
+func (s *Stage) keptLines(ctx context.Context, sum *Summary, parts iter.Seq2[Part, error], wanted func(Reject) bool, count func(Counts) int64) iter.Seq2[Reject, error] {
 	return func(yield func(Reject, error) bool) {
 		isRecovered, err := s.WasRecovered(ctx)
 		if err != nil {
@@ -41,7 +69,7 @@ func (s *Stage) keptLines(ctx context.Context, sum *Summary, wanted func(Reject)
 			return
 		}
 		var gone goneLines
-		for part, err := range s.Ledger.parts(ctx, PartID{Batch: max(sum.FirstBatch, sum.lastExpiredStaging().Last+1), Part: 1}) {
+		for part, err := range parts {
 			var m *Manifest
 			if err == nil {
 				m, err = s.Ledger.needManifest(ctx, part)

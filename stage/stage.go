@@ -54,7 +54,9 @@ func Open(files store.Store, location string) (*Stage, error) {
 }
 
 func open(root stagefs.Folder) *Stage {
-	return &Stage{URL: root.URL, Ledger: &Ledger{Now: time.Now, root: root}, Root: root, bundles: &bundles{folder: root.Sub(bundlesFolder)}}
+	ledger := &Ledger{Now: time.Now, root: root}
+	ledger.packs.blocks.neverKeeps = true
+	return &Stage{URL: root.URL, Ledger: ledger, Root: root, bundles: &bundles{folder: root.Sub(bundlesFolder)}}
 }
 
 // ChunkFolder returns the folder of a part's chunks.

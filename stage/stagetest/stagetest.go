@@ -106,11 +106,13 @@ func (f *Fixture) Finish(part stage.Part, lines ...string) *stage.Manifest {
 	w := f.Stage.NewPartWriter(f.t.Context(), part, f.t.TempDir())
 	defer w.Close()
 	outcome := part.Inputs[0].Judged(stage.Staged, "")
-	for _, frame := range f.Frames(part, lines...) {
+	for i, frame := range f.Frames(part, lines...) {
 		Check(f.t, w.Add(frame))
 		outcome.Lines++
 		if frame.Shard != chunk.RejectShard {
 			outcome.Rows++
+		} else if lines[i][0] == '!' {
+			outcome.Rejects++
 		}
 	}
 	m, err := w.Finish(f.t.Context(), []stage.Outcome{outcome})

@@ -1,0 +1,24 @@
+package stage
+
+import (
+	"runtime"
+	"testing"
+)
+
+func TestAMemoKeepsOnlyWhatIsReadAgainAndAgain(t *testing.T) {
+	const values, size = 100, memoBytes / 10
+	var m memo[int, [64]byte]
+	for walk := 1; walk <= keptFromRead+1; walk++ {
+		reads := 0
+		for key := range values {
+			if m.get(key) == nil {
+				m.put(key, new([64]byte), size)
+				reads++
+			}
+		}
+		runtime.GC()
+		if walk <= keptFromRead && reads < values/2 || walk > keptFromRead && reads > values/2 {
+			t.Errorf("walk %d read %d of %d values", walk, reads, values)
+		}
+	}
+}
