@@ -180,7 +180,11 @@ func addLosses(ctx context.Context, schema *target.Schema, view *loss.View, t *t
 	}
 	status.Lost, status.Empty = len(lost) > 0, t.Progress.Loaded.Rows > status.Refused+status.Removed.Total() && !t.HasRows
 	if !status.Lost {
-		status.Cleaned, err = view.IsNextCleaned(ctx, t)
+		if status.Cleaned, err = view.IsNextCleaned(ctx, t); !status.Cleaned {
+			return err
+		}
+		now, err := markers.ReadProgress(ctx, schema.Session, t.Claim) // A run may have loaded and cleaned it meanwhile.
+		status.Cleaned = now.Loaded == t.Progress.Loaded
 		return err
 	}
 	if err := recovery.CheckCurrent(ctx, view.Stage, schema); errors.As(err, new(recovery.StaleError)) {

@@ -90,6 +90,7 @@ func TestARestoreKeepsTheIntactInputsOfAChunk(t *testing.T) {
 			p.write("2.csv", "k,v,w\na1,7,new\n")
 			p.call(run, 0)
 			restore()
+			p.call("status --check", 1, "as after a restore")
 			p.call(run, 0, "rebuilt")
 			p.wantRows(want-1, "t")
 			p.wantRows(1, "t WHERE v = 7")

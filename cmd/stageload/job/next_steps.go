@@ -21,8 +21,10 @@ func (r *StatusResult) NextSteps() []Step {
 		}
 	}
 	const orWithdraw = "; if their inputs are gone, withdraw --lost --dsn DSN gives them up"
-	cleaned := slices.ContainsFunc(r.Tables, func(t TableStatus) bool { return t.ServerStatus != nil && t.cleaned })
-	when(cleaned, "transform --repair --restore-cleaned", "rebuilds the cleaned chunks that the tables lack"+orWithdraw)
+	cleaned := slices.ContainsFunc(r.Tables, func(t TableStatus) bool { return t.ServerStatus != nil && t.Cleaned })
+	isRestored := cleaned && r.Count(StateEmptied, StateShort) == 0
+	when(isRestored, "run INPUT...", "rebuilds and loads the cleaned chunks that the tables lack, as transform --repair --restore-cleaned and load do"+orWithdraw)
+	when(cleaned && !isRestored, "transform --repair --restore-cleaned", "rebuilds the cleaned chunks that the tables lack"+orWithdraw)
 	when(!cleaned && r.hasFault(markers.FaultOfStage), "transform --repair", "rebuilds the damaged chunks"+orWithdraw)
 	when(len(r.SetAside) > 0, "transform INPUT...", "once the inputs set aside are fixed, or with --exclude; or give them up with withdraw INPUT")
 	when(len(r.SetAside) == 0 && r.Unfinished > 0, "transform INPUT...", "finishes the parts, unless one is running")

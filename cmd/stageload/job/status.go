@@ -61,7 +61,8 @@ type ServerStatus struct {
 	LastCommit time.Time `json:"-"`
 	Announced  time.Time `json:"-"`
 
-	cleaned bool // it needs a chunk that clean has deleted
+	// Cleaned says that it needs a chunk that clean has deleted, and so has lost rows that were loaded.
+	Cleaned bool `json:"-"`
 }
 
 // Count returns how many tables are in any of some states.
@@ -175,7 +176,7 @@ func newServerStatus(t loadinfile.TableStatus) *ServerStatus {
 		Database: t.Database.String(), State: stateOf(t), Loaded: t.Loaded, Error: t.Refusal,
 		Skipped: t.Duplicates.Skipped, Replaced: t.Duplicates.Replaced, Refused: t.Refused, Removed: t.Removed,
 		AwaitsDeletion: t.AwaitsDeletion,
-		MissingIndexes: []string{}, Sides: t.Sides, Failures: append([]markers.Failure{}, t.Failures...), cleaned: t.Cleaned,
+		MissingIndexes: []string{}, Sides: t.Sides, Failures: append([]markers.Failure{}, t.Failures...), Cleaned: t.Cleaned,
 		Unloaded: t.Unloaded, LastCommit: t.LastCommit, Announced: t.Announced,
 		Withdrawn: append([]loss.WithdrawnChunk{}, t.Withdrawn...), Expired: t.Empty && !t.Lost && len(t.Withdrawn) == 0,
 	}

@@ -140,6 +140,9 @@ func (r *CheckResult) addTables(status *job.StatusResult) {
 			r.add(p.kind, names(some)+": "+some.Tables[0].Error, next.Command+"  # "+next.Why)
 		}
 	}
+	if restored := where(status, func(t job.TableStatus) bool { return t.State == job.StateWaiting && t.Cleaned }); len(restored.Tables) > 0 {
+		r.add(ProblemStalled, names(restored)+": rows that were loaded are gone with their markers, as after a restore", "stageload run  # loads them again")
+	}
 }
 
 // where returns the status of only some tables, among those whose database has answered.
