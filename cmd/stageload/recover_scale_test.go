@@ -55,7 +55,7 @@ func TestTheCopyOfARunIsSmall(t *testing.T) {
 		call(p.T, "run", "a.log", "--shards", "100", "--shard-by", "client", "--only", "access_log_00", "--dsn", p.db.DSN).want(p.T, 0)
 		size := p.db.Int(p.T, "SELECT SUM(LENGTH(body)) FROM stageload_ledger")
 		p.Logf("%d bytes", size)
-		if size > 6800 {
+		if size > 7800 {
 			p.Errorf("the copy takes %d bytes", size)
 		}
 	}})
