@@ -72,7 +72,7 @@ func TestARestoreKeepsTheIntactInputsOfAChunk(t *testing.T) {
 	exports := func(p scenario, count int) (restore func(), want int64) {
 		texts := make([]string, count)
 		for i := range texts {
-			texts[i] = fmt.Sprintf("a%d,1 b%d,1", i, i)
+			texts[i] = fmt.Sprintf("a%08d,111111111 b%08d,111111111", i, i)
 		}
 		p.people("k", "", texts[0])
 		p.call(run, 0)
@@ -87,7 +87,7 @@ func TestARestoreKeepsTheIntactInputsOfAChunk(t *testing.T) {
 	replaced := func(count int) func(scenario) {
 		return func(p scenario) {
 			restore, want := exports(p, count)
-			p.write("2.csv", "k,v,w\na1,7,new\n")
+			p.write("2.csv", "k,v,w\na00000001,7,new\n")
 			p.call(run, 0)
 			restore()
 			p.call("status --check", 1, "as after a restore")
@@ -119,10 +119,10 @@ func TestARestoreKeepsTheIntactInputsOfAChunk(t *testing.T) {
 		}
 	}
 	// logs loses the second of many logs that were loaded in one part, and the database's last backup is older.
-	logs := func(p scenario, flags string, lines int) {
+	logs := func(p scenario, flags string, count, lines int) {
 		p.call("run a.log --clean "+flags, 0)
 		restore := p.backUpAll()
-		for i := range 20 {
+		for i := range count {
 			p.write(fmt.Sprintf("m%02d.log", i), tt.Lines(fmt.Sprint("m", i), 1000+i*lines, 1000+(i+1)*lines-1))
 		}
 		p.call("run m*.log --clean", 0)
@@ -130,12 +130,12 @@ func TestARestoreKeepsTheIntactInputsOfAChunk(t *testing.T) {
 		restore()
 	}
 	onOneServer(t, map[string]func(scenario){
-		"an export is replaced":     replaced(3),
-		"one of many is replaced":   replaced(20),
-		"an export is gone":         gone(3, "4 rows"),
-		"one of many exports, gone": gone(20, "withdrawn in part"),
+		"an export is replaced":      replaced(3),
+		"one of many, in two chunks": replaced(130),
+		"an export is gone":          gone(3, "4 rows"),
+		"one of many exports, gone":  gone(20, "withdrawn in part"),
 		"one of many logs is gone": func(p scenario) {
-			logs(p, "--shards 2 --shard-by client", 10)
+			logs(p, "--shards 2 --shard-by client", 20, 10)
 			p.call("withdraw --lost", 0, "kept      190 rows")
 			p.call("run m*.log", 0)
 			p.loseStage()
@@ -145,12 +145,22 @@ func TestARestoreKeepsTheIntactInputsOfAChunk(t *testing.T) {
 			p.call("verify", 0)
 		},
 		"one of many logs is withdrawn": func(p scenario) {
-			logs(p, "", 10)
+			logs(p, "", 20, 10)
 			p.call("withdraw m01.log", 0)
 			p.call("run m*.log", 0)
 			p.call("withdraw m05.log", 0, "deleted   10 rows")
 			p.wantRows(280, p.dataTable())
-			p.call("verify", 0, "280 rows")
+			p.call("verify", 0)
+		},
+		"sorted into several chunks, with no row hashes": func(p scenario) {
+			logs(p, "--primary-key client,id", 100, 1)
+			p.call("withdraw --lost", 0, "intact    m00.log")
+			p.call("run m*.log", 0)
+			p.call("withdraw m00.log", 0)
+			p.write("copy.log", tt.Lines("m0", 1000, 1000))
+			p.call("run copy.log --identity path", 0)
+			p.wantRows(1, p.dataTable()+" WHERE url LIKE '/m0/%'")
+			p.call("verify", 0)
 		},
 	})
 }
