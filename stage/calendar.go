@@ -11,8 +11,8 @@ import (
 // Calendar says which batches belong to which periods, so that retention need not read them all.
 // It is empty for a stage without partitions.
 type Calendar struct {
-	// Rows has, for each period, the first and last batch with rows of it.
-	Rows map[shards.Day]BatchRange
+	// Rows has, for each period, the batches with rows of it, in order. No slice is changed in place.
+	Rows map[shards.Day][]BatchRange
 	// Staging has the periods in which batches were made, in order. A reject may have no date, so it goes by these.
 	Staging []StagingPeriod
 	// Reached is the period that has surely begun, and Horizon the latest of any batch.
@@ -21,6 +21,22 @@ type Calendar struct {
 
 // BatchRange is the batches from First to Last.
 type BatchRange struct{ First, Last int }
+
+// longestGap is how many batches may lie between two ranges that count as one. Reading them costs no more than skipping them.
+const longestGap = 1024
+
+// withRange returns ordered ranges with one more, which starts no earlier than they do. It does not change them.
+func withRange(ranges []BatchRange, next BatchRange) []BatchRange {
+	last := len(ranges) - 1
+	switch {
+	case last < 0 || next.First-ranges[last].Last > longestGap:
+		return append(slices.Clip(ranges), next)
+	case next.Last > ranges[last].Last:
+		return append(ranges[:last:last], BatchRange{First: ranges[last].First, Last: next.Last})
+	default:
+		return ranges
+	}
+}
 
 // StagingPeriod is the batches that were made in one period.
 type StagingPeriod struct {
@@ -71,37 +87,40 @@ func (c *Calendar) periodOf(batch *Batch, clock Clock) shards.Day {
 
 func (c *Calendar) addRows(m *Manifest) {
 	if c.Rows == nil {
-		c.Rows = map[shards.Day]BatchRange{}
+		c.Rows = map[shards.Day][]BatchRange{}
 	}
 	for _, chunk := range m.Chunks {
 		for period := range chunk.Periods {
-			batches, known := c.Rows[period]
-			if !known {
-				batches.First = m.Batch
-			}
-			batches.Last = m.Batch
-			c.Rows[period] = batches
+			c.Rows[period] = withRange(c.Rows[period], BatchRange{First: m.Batch, Last: m.Batch})
 		}
 	}
 }
 
-// FirstKeptBatch returns the first batch that may have rows which have not expired. If there is
-// none, that is the number of the next.
-func (s *Summary) FirstKeptBatch() int {
+// KeptBatches returns, in order, the batches that may have rows which have not expired. The last range ends with the
+// next batch. Any other is of rows that were dated far ahead.
+func (s *Summary) KeptBatches() (kept []BatchRange) {
+	tail := BatchRange{First: s.Batches + 1, Last: s.Batches + 1}
 	if s.Removals.Horizon == 0 {
-		return s.FirstBatch
-	}
-	first := s.Batches + 1
-	for period, batches := range s.Calendar.Rows {
-		if !s.Removals.IsExpired(period) {
-			first = min(first, batches.First)
-		}
+		return []BatchRange{{First: s.FirstBatch, Last: tail.Last}}
 	}
 	if len(s.Pending) > 0 {
-		first = min(first, s.Pending[0].ID.Batch)
+		tail.First = s.Pending[0].ID.Batch
 	}
-	return first
+	all := []BatchRange{tail}
+	for period, ranges := range s.Calendar.Rows {
+		if !s.Removals.IsExpired(period) {
+			all = append(all, ranges...)
+		}
+	}
+	slices.SortFunc(all, func(a, b BatchRange) int { return a.First - b.First })
+	for _, r := range all {
+		kept = withRange(kept, r)
+	}
+	return kept
 }
+
+// FirstKeptBatch returns the first of the KeptBatches.
+func (s *Summary) FirstKeptBatch() int { return s.KeptBatches()[0].First }
 
 // lastExpiredStaging returns the last period of staging that has expired, which is zero if none has.
 func (s *Summary) lastExpiredStaging() (last StagingPeriod) {

@@ -25,7 +25,7 @@ type latest struct {
 
 	mu      sync.Mutex
 	summary *stage.Summary
-	// expiredChunks counts each shard's chunks before the first batch that is kept. It is nil until it is needed.
+	// expiredChunks counts each shard's chunks before the last range of kept batches. It is nil until it is needed.
 	expiredChunks []int64
 }
 
@@ -91,44 +91,6 @@ func (v *View) RereadRemovalsOf(ctx context.Context, s *conn.Session, t *target.
 
 func isOther(a, b stage.Removals) bool {
 	return a.Horizon != b.Horizon || !slices.Equal(a.Files, b.Files)
-}
-
-// FirstKept returns the position from which a shard's chunks may have rows that have not expired.
-func (v *View) FirstKept(ctx context.Context, shard int) (stage.Position, error) {
-	v.latest.mu.Lock()
-	defer v.latest.mu.Unlock()
-	sum := v.latest.summary
-	first := stage.Position{Number: 1, PartID: stage.PartID{Batch: 1, Part: 1}, Index: 1}
-	if sum.Removals.Horizon == 0 {
-		return first, nil
-	}
-	first.Batch = sum.FirstKeptBatch()
-	if v.latest.expiredChunks == nil {
-		expired := make([]int64, len(sum.Tables))
-		for i, staged := range sum.Tables {
-			expired[i] = staged.Chunks
-		}
-		for m, err := range v.Stage.Ledger.FinishedManifests(ctx, first.Batch, sum) {
-			if err != nil {
-				return first, err
-			}
-			for _, c := range m.Chunks {
-				expired[c.Shard]--
-			}
-		}
-		v.latest.expiredChunks = expired
-	}
-	first.Number += v.latest.expiredChunks[shard]
-	return first, nil
-}
-
-// keptMarkers returns a table's markers from its FirstKept chunk on.
-func (v *View) keptMarkers(ctx context.Context, s *conn.Session, t *target.Table) ([]markers.Marker, error) {
-	first, err := v.FirstKept(ctx, t.Shard)
-	if err != nil {
-		return nil, err
-	}
-	return markers.Read(ctx, s, t.Claim, first.Number, v.Stage, t.Shard)
 }
 
 // markersBackwards yields a table's markers against the order of their commits, until the rest have expired.

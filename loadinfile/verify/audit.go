@@ -41,9 +41,9 @@ type audit struct {
 	// refused has each refused row, by its id, and refusedIn counts them by the number of their chunk.
 	refused   map[uint64]chunk.Subtotal
 	refusedIn map[int64]refusedCounts
-	// removals are at least as new as the snapshot, and firstKept is the first chunk that they may keep rows of.
-	removals  stage.Removals
-	firstKept stage.Position
+	// removals are at least as new as the snapshot, and kept are the chunks that they may keep rows of.
+	removals stage.Removals
+	kept     loss.Kept
 	// removed has the sums of the withdrawn rows, if isRemovedRecorded.
 	removed           map[markers.ChunkID]markers.RemovedSums
 	isRemovedRecorded bool
@@ -228,7 +228,7 @@ func (a *audit) readMarkers(ctx context.Context) (recorded []markers.Marker, err
 			return nil, err
 		}
 	}
-	return markers.Read(ctx, a.session, a.table.Claim, a.firstKept.Number, a.view.Stage, a.table.Shard)
+	return a.kept.Markers(ctx, a.session, a.table.Claim)
 }
 
 // readLedger lists the chunks from the first batch on, and gives each its marker.
@@ -238,11 +238,7 @@ func (a *audit) readLedger(ctx context.Context, recorded []markers.Marker) error
 	for _, m := range recorded {
 		byPosition[stage.Position{PartID: m.PartID, Index: m.Index}] = m
 	}
-	from := stage.Position{Number: 1, PartID: stage.PartID{Batch: a.scope.FirstBatch, Part: 1}, Index: 1}
-	if from.Batch < a.firstKept.Batch {
-		from = a.firstKept
-	}
-	for chunk, err := range a.view.Stage.Chunks(ctx, a.table.Shard, from) {
+	for chunk, err := range a.kept.Chunks(ctx, a.scope.FirstBatch) {
 		switch {
 		case errors.Is(err, stage.ErrUnfinished):
 			a.result.Unfinished = true
@@ -257,6 +253,7 @@ func (a *audit) readLedger(ctx context.Context, recorded []markers.Marker) error
 			m = markers.Marker{}
 		}
 		marked := target.MarkedChunk{TableChunk: chunk, Marker: m}
+		chunk.Number = cmp.Or(m.Number, chunk.Number)
 		if withdrawn, err := a.accountForWithdrawn(ctx, &marked); err != nil {
 			return err
 		} else if withdrawn {

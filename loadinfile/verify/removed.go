@@ -22,11 +22,11 @@ func (a *audit) readRemovals(ctx context.Context) (err error) {
 	if _, err := a.view.RereadRemovalsOf(ctx, a.session, a.table, a.removals); err != nil {
 		return err
 	}
-	if a.firstKept, err = a.view.FirstKept(ctx, a.table.Shard); err != nil {
+	if a.kept, err = a.view.Kept(ctx, a.table.Shard); err != nil {
 		return err
 	}
 	a.removals = a.view.Removals()
-	a.removed, a.isRemovedRecorded, err = loss.ReadRemoved(ctx, a.session, a.table, a.removals, a.firstKept.Batch)
+	a.removed, a.isRemovedRecorded, err = loss.ReadRemoved(ctx, a.session, a.table, a.removals, a.kept.FirstBatch())
 	return err
 }
 

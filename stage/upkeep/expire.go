@@ -70,8 +70,10 @@ func batchesReached(sum *stage.Summary, from shards.Day) []int {
 			batches[number] = true
 		}
 	}
-	for period, r := range sum.Calendar.Rows {
-		add(period, r)
+	for period, ranges := range sum.Calendar.Rows {
+		for _, r := range ranges {
+			add(period, r)
+		}
 	}
 	for _, staging := range sum.Calendar.Staging {
 		add(staging.Period, staging.BatchRange)
