@@ -4,11 +4,14 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"stageload/stage/chunk"
+	"stageload/stage/store"
 )
 
 // uploads is how many sealed chunks go to the store at a time.
@@ -135,22 +138,24 @@ func (w *PartWriter) Finish(ctx context.Context, outcomes []Outcome) (*Manifest,
 	for _, output := range w.outputs[1:] {
 		m.Chunks = append(m.Chunks, output.sealed...)
 	}
+	// Once the part has a manifest, a clean may be writing its row hashes to temporary files here.
+	earlier, _ := w.folder.Files.List(ctx)
 	final, err := w.ledger.publish(ctx, w.part, m)
 	if final == nil {
 		return nil, err
 	}
-	w.sweep(ctx, final)
 	if final != m {
+		w.sweep(ctx, final, slices.DeleteFunc(earlier, func(f store.File) bool { return strings.HasPrefix(f.Name, ".") }))
 		return nil, nil
 	}
+	w.sweep(ctx, m, earlier)
 	return m, nil
 }
 
 // sweep deletes the files of other attempts at the part, which its manifest does not list. They
 // only take space, so it ignores errors.
-func (w *PartWriter) sweep(ctx context.Context, m *Manifest) {
+func (w *PartWriter) sweep(ctx context.Context, m *Manifest, files []store.File) {
 	listed := m.Lists()
-	files, _ := w.folder.Files.List(ctx)
 	for _, file := range files {
 		if !listed(file.Name) {
 			_ = w.folder.Files.Remove(ctx, file.Name)
