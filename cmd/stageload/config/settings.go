@@ -112,7 +112,7 @@ var loadSettings = slices.Concat(connectionSettings, binlogSettings, fieldSettin
 		set: into(func(c *Config) *bool { return &c.Job.Load.NoIndex }, parseBool)},
 	{name: "reset", usage: "load the chunks again whose rows a table has lost", arity: none,
 		set: into(func(c *Config) *bool { return &c.Job.Load.Reset }, parseBool)},
-	{name: "accept-deleted", usage: "record that the rows which a table lacks were deleted on purpose, and never load them again", arity: none,
+	{name: "accept-deleted", usage: "record that you have deleted the rows that a table lacks, or those of a withdrawn input", arity: none, flagOnly: true,
 		set: into(func(c *Config) *bool { return &c.Job.Load.AcceptDeleted }, parseBool)},
 	{name: "on-duplicate", usage: "the `RULE` for a key that is there already: error, skip or replace", fallback: "error",
 		set: into(func(c *Config) *markers.OnDuplicate { return &c.Job.Load.OnDuplicate }, markers.ParseOnDuplicate)},
