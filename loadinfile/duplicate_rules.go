@@ -2,7 +2,9 @@ package loadinfile
 
 import (
 	"context"
+	"iter"
 
+	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
 	"stageload/stage"
 )
@@ -70,3 +72,27 @@ func (t *tableLoad) recordRule(ctx context.Context, m markers.Marker) {
 		}
 	}
 }
+
+// ruleCheck is the step that keeps a chunk from going by a recorded skip while withdrawn rows are in its way.
+type ruleCheck struct {
+	load    *tableLoad
+	trouble *tableTrouble
+}
+
+// Before stops the table where its deletions have failed, since a skipped row would be left out for good.
+func (r ruleCheck) Before(_ context.Context, _ *conn.Session, missing iter.Seq2[stage.TableChunk, error]) error {
+	cause := r.trouble.undeleted
+	if cause == nil || len(r.load.rules.Ranges) == 0 {
+		return nil
+	}
+	for c, err := range missing {
+		if err == nil && r.load.ruleFor(c) == markers.SkipOnDuplicate {
+			r.trouble.undeleted = nil
+			return cause
+		}
+	}
+	return nil
+}
+
+// After has nothing to do.
+func (ruleCheck) After(context.Context, *conn.Session, bool) error { return nil }

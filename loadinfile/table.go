@@ -83,7 +83,7 @@ func (l *Loader) newTableLoad(schema *target.Schema, tbl *target.Table) *tableLo
 		Log: o.Log, UseExchange: o.ExchangePartitions, OnSwap: l.tally.addSwapped,
 	}
 	t.expiry = l.newExpiry(schema, tbl)
-	t.steps = []step{t.expiry, l.newDeletionStep(schema, tbl, view.Summary), t.partitions, repeatCheck{load: t}, t.indexes}
+	t.steps = []step{t.expiry, l.newDeletionStep(schema, tbl, view.Summary), ruleCheck{t, l.troubles[tbl.Shard]}, t.partitions, repeatCheck{load: t}, t.indexes}
 	return t
 }
 

@@ -43,6 +43,16 @@ func TestRestoredChunksGoByTheirFirstRule(t *testing.T) {
 func TestWithdrawalsOutliveTheStage(t *testing.T) {
 	skipIfShort(t)
 	onOneServer(t, map[string]func(scenario){
+		"of an input that was set aside": func(p scenario) {
+			p.call("run a.log", 0)
+			p.write("joined.log", tt.Lines("a", 5, 100)+tt.Lines("n", 1, 2))
+			p.call("run a.log joined.log", 4)
+			p.call("withdraw joined.log", 0)
+			p.loseStage()
+			p.call("recover", 0)
+			p.call("run a.log joined.log", 0)
+			p.wantLines(100)
+		},
 		"an old copy names recover": func(p scenario) {
 			p.call("run a.log --clean", 0)
 			p.call("run b.log --clean", 0)
