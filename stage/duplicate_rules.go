@@ -62,7 +62,7 @@ func (r DuplicateRules) With(number int64, rule string, isUnbroken bool) Duplica
 	} else {
 		before = append(before, RuleRange{number, number, rule})
 	}
-	r.Ranges = append(before, after...)
+	r.Ranges = slices.Concat(before, after)
 	return r
 }
 
