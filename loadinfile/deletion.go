@@ -27,9 +27,13 @@ type deletionStep struct {
 }
 
 func (l *Loader) newDeleter(schema *target.Schema, t *target.Table, sum *stage.Summary) *withdrawal.Deleter {
-	return &withdrawal.Deleter{
-		Stage: l.Options.Stage, Summary: sum, Schema: schema, Table: t, Gate: l.gate, LoaderID: l.id, OnDelete: l.tally.addTakenBack,
-		Rehash: l.Options.Rehash, AcceptDeleted: l.Options.AcceptDeleted,
+	return &withdrawal.Deleter{Scope: l.newScope(schema, t, sum), Gate: l.gate, LoaderID: l.id, OnDelete: l.tally.addTakenBack, AcceptDeleted: l.Options.AcceptDeleted}
+}
+
+func (l *Loader) newScope(schema *target.Schema, t *target.Table, sum *stage.Summary) withdrawal.Scope {
+	return withdrawal.Scope{
+		Stage: l.Options.Stage, Summary: sum, Manifests: &l.manifests, Schema: schema, Table: t,
+		Rehash: l.Options.Rehash, AcceptDuplicates: l.Options.AcceptDuplicates,
 	}
 }
 
@@ -99,7 +103,7 @@ func (l *Loader) CheckWithdrawal(ctx context.Context, sum *stage.Summary, files 
 			if err := l.checkForWithdrawal(ctx, schema, t, wasLoaded); err != nil {
 				return err
 			}
-			survey := withdrawal.Survey{Stage: l.Options.Stage, Summary: sum, Schema: schema, Table: t, Files: files, Rehash: l.Options.Rehash}
+			survey := withdrawal.Survey{Scope: l.newScope(schema, t, sum), Files: files}
 			rows, err := survey.Check(ctx, schema.Session)
 			if rows.Loaded+rows.Pending > 0 {
 				all = append(all, rows)
@@ -128,13 +132,13 @@ func (l *Loader) checkForWithdrawal(ctx context.Context, schema *target.Schema, 
 	return err
 }
 
-// DeleteWithdrawn does only the deletions of a Load, and loads nothing.
-func (l *Loader) DeleteWithdrawn(ctx context.Context) error {
+// DeleteWithdrawn does only the deletions of a Load, and loads nothing. It looks for the rows of some files again, even if they were deleted before.
+func (l *Loader) DeleteWithdrawn(ctx context.Context, again ...int) error {
 	defer l.gate.Close()
 	for range mostPasses {
 		var queues map[*conn.Database][]*tableDeletion
 		err := l.newRetrier().Do(ctx, func() (err error) {
-			queues, err = l.deletionQueues(ctx)
+			queues, err = l.deletionQueues(ctx, again)
 			return err
 		})
 		if err != nil || len(queues) == 0 {
@@ -150,6 +154,7 @@ func (l *Loader) DeleteWithdrawn(ctx context.Context) error {
 		}
 		drains.Wait()
 		l.resumeTables(target.ErrChanged)
+		again = nil
 		if err := cmp.Or(context.Cause(ctx), l.failures()); err != nil {
 			return err
 		}
@@ -159,7 +164,7 @@ func (l *Loader) DeleteWithdrawn(ctx context.Context) error {
 
 // deletionQueues returns the stage's tables that have yet to deal with a withdrawal, by database. That includes
 // those without rows, since the record keeps a loader that is under way from sending any.
-func (l *Loader) deletionQueues(ctx context.Context) (map[*conn.Database][]*tableDeletion, error) {
+func (l *Loader) deletionQueues(ctx context.Context, again []int) (map[*conn.Database][]*tableDeletion, error) {
 	sum, err := l.Options.Stage.Read(ctx)
 	if err != nil || len(sum.Removals.Files) == 0 {
 		return nil, err
@@ -169,7 +174,10 @@ func (l *Loader) deletionQueues(ctx context.Context) (map[*conn.Database][]*tabl
 	}
 	queues := map[*conn.Database][]*tableDeletion{}
 	return queues, target.EachTable(ctx, sum.Spec, l.Options.Databases, func(schema *target.Schema, t *target.Table) error {
-		if t.Info == nil || t.Claim.StageID != sum.Spec.ID || t.Withdrawal.Covers(sum.Removals.Files) {
+		if t == schema.Tables[0] && len(schema.StageClaims) == 0 {
+			l.Options.Log.Warn(schema.DB.String() + ": this stage has no table there. If it was loaded into another database, the rows stay there until its next load")
+		}
+		if t.Info == nil || t.Claim.StageID != sum.Spec.ID || len(again) == 0 && t.Withdrawal.Covers(t.Claim, sum.Removals.Files) {
 			return nil
 		}
 		if len(queues[schema.DB]) == 0 {
@@ -178,7 +186,9 @@ func (l *Loader) deletionQueues(ctx context.Context) (map[*conn.Database][]*tabl
 			}
 		}
 		l.troubles[t.Shard] = &tableTrouble{name: t.Label}
-		queues[schema.DB] = append(queues[schema.DB], &tableDeletion{tableAccess: l.newTableAccess(schema, t), deleter: l.newDeleter(schema, t, sum)})
+		deleter := l.newDeleter(schema, t, sum)
+		deleter.Again = again
+		queues[schema.DB] = append(queues[schema.DB], &tableDeletion{tableAccess: l.newTableAccess(schema, t), deleter: deleter})
 		return nil
 	})
 }

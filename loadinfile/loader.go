@@ -51,6 +51,8 @@ type Options struct {
 	Reset bool
 	// AcceptDeleted records that such rows were deleted on purpose, so that they are never loaded again.
 	AcceptDeleted bool
+	// AcceptDuplicates deletes withdrawn rows although rows that stay may have given way to them.
+	AcceptDuplicates bool
 	// OnDuplicate applies to the primary key and to every UNIQUE index.
 	OnDuplicate markers.OnDuplicate
 	// SkipBadRows sets apart the rows that the server refuses, as far as MaxRejects allows.
@@ -109,6 +111,7 @@ type Loader struct {
 	bisecting sync.Mutex                  // shared by its tableLoads
 	told      sync.Map                    // likewise
 	keeping   keeping
+	manifests withdrawal.Manifests
 }
 
 // New returns a loader.

@@ -138,17 +138,24 @@ func (l *Ledger) WithdrawsSince(ctx context.Context, sum *Summary, through PartI
 	return false, nil
 }
 
-// ChunksFromFile returns those of a shard's chunks that a summary counts, from the batch of a file number on.
-// A chunk behind an unfinished part has the number 0, since it has none yet.
-func (s *Stage) ChunksFromFile(ctx context.Context, sum *Summary, shard, file int) (chunks []TableChunk, err error) {
-	first, err := s.Ledger.BatchOfFile(ctx, sum, file)
+// ManifestsFromFile returns the manifests that a summary counts, from the batch of a file number on.
+func (l *Ledger) ManifestsFromFile(ctx context.Context, sum *Summary, file int) (manifests []*Manifest, err error) {
+	first, err := l.BatchOfFile(ctx, sum, file)
 	if err != nil {
 		return nil, err
 	}
-	for m, err := range s.Ledger.FinishedManifests(ctx, first, sum) {
+	for m, err := range l.FinishedManifests(ctx, first, sum) {
 		if err != nil {
 			return nil, err
 		}
+		manifests = append(manifests, m)
+	}
+	return manifests, nil
+}
+
+// LastChunks returns a shard's chunks in the last manifests that a summary counts.
+func LastChunks(sum *Summary, manifests []*Manifest, shard int) (chunks []TableChunk) {
+	for _, m := range manifests {
 		for i, c := range m.ShardChunks(shard) {
 			chunks = append(chunks, TableChunk{Chunk: c, Position: Position{PartID: m.PartID, Index: i + 1}, StageID: sum.Spec.ID, Manifest: m})
 		}
@@ -158,7 +165,7 @@ func (s *Stage) ChunksFromFile(ctx context.Context, sum *Summary, shard, file in
 			chunks[i].Number = sum.Tables[shard].Chunks - int64(len(chunks)-1-i)
 		}
 	}
-	return chunks, nil
+	return chunks
 }
 
 // BatchOfFile returns the batch that has the input with a file number. It reads the ledger back to that.

@@ -27,6 +27,8 @@ type Withdrawn struct {
 	TakenBack []StagedLog
 	// Kept are the staged logs that a name fits, and that stay because it also fits one of GivenUp.
 	Kept []StagedLog
+	// Again are the file numbers of those logs that were withdrawn before.
+	Again []int
 	// HasPlanned says that a planned input is among GivenUp, which another run may have staged and loaded meanwhile.
 	HasPlanned bool
 }
@@ -78,6 +80,7 @@ func (r *run) draftWithdrawal(ctx context.Context, sum *stage.Summary, w Withdra
 	}
 	var inputs []stage.Outcome
 	for _, origin := range origins {
+		done.Again = append(done.Again, slices.DeleteFunc(fileNumbers(logs[origin]), func(file int) bool { return !sum.Removals.HasFile(file) })...)
 		fresh := slices.DeleteFunc(logs[origin], func(o stage.Outcome) bool { return sum.Removals.HasFile(o.File) })
 		inputs = append(inputs, fresh...)
 		if log := r.describeLog(origin, fresh); log.Input != "" {

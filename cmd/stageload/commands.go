@@ -113,7 +113,7 @@ With --dsn it also looks for the row in its table.`,
 		call:     withdrawInputs,
 		summary:  "take back loaded inputs, and give up those that are set aside or lost",
 		about: `Records in the stage that the named inputs are never to be loaded, and deletes the rows of those that are
-staged, which takes --dsn and DELETE. Lines that are added to them later are new. It deletes no input.
+staged, which takes --dsn and DELETE. Lines that are added to a log later are new. It deletes no input.
 A name that fits an input which is set aside or waiting gives up only that; --file takes back what was staged before.
 With --lost it gives up every such input that is gone, and with --dsn too, the chunks that a table
 lacks and that can no longer be loaded.`,

@@ -26,3 +26,11 @@ func ReadHoldingClaims(ctx context.Context, s *conn.Session) ([]HoldingClaim, er
 	})
 	return claims, err
 }
+
+// FindOtherDuplicates returns another task whose rows in a table were skipped as duplicates, or have replaced others.
+func FindOtherDuplicates(ctx context.Context, s *conn.Session, table string, ownTask int) (task int, isFound bool, err error) {
+	isFound, err = s.Row(ctx, "SELECT task FROM (SELECT task, MAX(claim) AS claim FROM "+s.DB.Qualify(ClaimsTable)+
+		" WHERE table_name = ? AND task != ? GROUP BY task) AS holding JOIN "+s.DB.Qualify(ChunksTable)+
+		" USING (claim) WHERE skipped + replaced > 0 LIMIT 1", []any{table, ownTask}, &task)
+	return task, isFound, err
+}

@@ -104,33 +104,26 @@ func (r RemovedSums) WasLeftOut(file int) bool {
 // ReadRemoved returns a table's sums, from a batch on. They describe staged rows, and so hold under all
 // the claims that the stage has had on the table.
 func ReadRemoved(ctx context.Context, s *conn.Session, c Claim, firstBatch int) (map[ChunkID]RemovedSums, error) {
-	type key struct {
-		ChunkID
-		rows    chunk.Subtotal // with no sum
-		leftOut bool
+	// Deletions add up, as far as 64 bits go, while each upload of a chunk leaves out the same rows.
+	total := func(column string) string {
+		return fmt.Sprintf("CAST(IF(left_out, MAX(%s), SUM(%[1]s) MOD 18446744073709551616) AS UNSIGNED)", column)
 	}
-	sums := map[key]chunk.Sum{}
-	err := s.Rows(ctx, "SELECT batch, part, part_chunk, file, period, left_out, row_count, checksum, values_sum FROM "+s.DB.Qualify(RemovedTable.Name)+
-		" WHERE batch >= ? AND claim IN (SELECT claim FROM "+s.DB.Qualify(ClaimsTable)+" WHERE table_name = ? AND stage_id = ?)",
+	const key = "batch, part, part_chunk, file, period, left_out"
+	all := map[ChunkID]RemovedSums{}
+	return all, s.Rows(ctx, "SELECT "+key+", "+total("row_count")+", "+total("checksum")+", "+total("values_sum")+" FROM "+s.DB.Qualify(RemovedTable.Name)+
+		" WHERE batch >= ? AND claim IN (SELECT claim FROM "+s.DB.Qualify(ClaimsTable)+" WHERE table_name = ? AND stage_id = ?) GROUP BY "+key,
 		[]any{firstBatch, c.Table, c.StageID}, func(rows *sql.Rows) error {
-			var k key
-			var sum chunk.Sum
-			err := rows.Scan(&k.Batch, &k.Part, &k.Index, &k.rows.File, &k.rows.Period, &k.leftOut, &sum.Rows, &sum.Checksum, &sum.Values)
-			if !k.leftOut { // Deletions add up, while each upload of a chunk leaves out the same rows.
-				sum = sum.Plus(sums[k])
+			var id ChunkID
+			var sum chunk.Subtotal
+			var isLeftOut bool
+			err := rows.Scan(&id.Batch, &id.Part, &id.Index, &sum.File, &sum.Period, &isLeftOut, &sum.Rows, &sum.Checksum, &sum.Values)
+			of := all[id]
+			if isLeftOut {
+				of.LeftOut = append(of.LeftOut, sum)
+			} else {
+				of.Deleted = append(of.Deleted, sum)
 			}
-			sums[k] = sum
+			all[id] = of
 			return err
 		})
-	all := map[ChunkID]RemovedSums{}
-	for k, sum := range sums {
-		of, rows := all[k.ChunkID], chunk.Subtotal{File: k.rows.File, Period: k.rows.Period, Sum: sum}
-		if k.leftOut {
-			of.LeftOut = append(of.LeftOut, rows)
-		} else {
-			of.Deleted = append(of.Deleted, rows)
-		}
-		all[k.ChunkID] = of
-	}
-	return all, err
 }

@@ -7,6 +7,7 @@ import (
 	"stageload/loadinfile/catalog"
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
+	"stageload/stage"
 )
 
 // restoreFirst comes before any advice to empty a table.
@@ -65,10 +66,27 @@ func (c *Checker) checkClaims(ctx context.Context, schema *target.Schema) error 
 		switch state := t.ClaimState(schema.Spec.ID); {
 		case state == target.Taken:
 			return target.RefuseTaken(schema.DB, t, schema.Spec.Task)
+		case state == target.Abandoned && !c.Plan.Reset:
+			if err := checkNoWithdrawals(ctx, schema, t); err != nil {
+				return err
+			}
 		case c.Plan.Selected(t) && state == target.Ours && t.HasRows && !schema.Has(markers.ChunksTable):
 			return schema.DB.Refuse(fmt.Sprintf("%s holds this stage's rows, and %s is gone; restore it, or load everything anew: "+restoreFirst+", and empty the tables",
 				t.Name, markers.ChunksTable))
 		}
 	}
 	return c.checkWhole(ctx, schema)
+}
+
+// checkNoWithdrawals refuses a table that another stage may have emptied by withdrawing its inputs, which this one would load again.
+func checkNoWithdrawals(ctx context.Context, schema *target.Schema, t *target.Table) error {
+	if !schema.Has(markers.WithdrawalsTable.Name) || !schema.MayWrite(markers.WithdrawalsTable) {
+		return nil
+	}
+	last, err := markers.LastWithdrawal(ctx, schema.Session, t.Claim)
+	if err != nil || !last.Exists() {
+		return err
+	}
+	return schema.DB.Refuse(fmt.Sprintf("%s was loaded from another stage, which was at %s and has withdrawn inputs that this one would load again; "+
+		"use that stage or, if it is lost, %s. To start anew without those withdrawals, pass --reset", t.Name, t.Claim.StageURL, stage.RecoverAdvice))
 }

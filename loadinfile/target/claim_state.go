@@ -16,7 +16,7 @@ const (
 	unclaimed ClaimState = iota
 	Ours
 	Taken     // it has the task's rows from another stage, or from none on record
-	abandoned // another stage's, without rows
+	Abandoned // another stage's, without rows
 )
 
 // ClaimState says whether the table is a stage's.
@@ -27,7 +27,7 @@ func (t *Table) ClaimState(stageID string) ClaimState {
 	case t.Claim.ID == 0:
 		return unclaimed
 	case t.Claim.StageID != stageID:
-		return abandoned
+		return Abandoned
 	default:
 		return Ours
 	}

@@ -32,7 +32,7 @@ func (schema *Schema) LeaveOutIdle(ctx context.Context, sum *stage.Summary, mayB
 	var rest []*Table
 	for _, t := range schema.Tables {
 		end := ends[t.Claim.ID]
-		awaitsDeletion := end.Chunk > 0 && !withdrawals[t.Claim.Table].Covers(sum.Removals.Files)
+		awaitsDeletion := end.Chunk > 0 && !withdrawals[t.Claim.Table].Covers(t.Claim, sum.Removals.Files)
 		if !schema.Continues(t) || awaitsDeletion || !end.Covers(sum, t.Shard) || rebuilding[t.Claim.Table] || !mayBeIdle(t) {
 			rest = append(rest, t)
 			continue

@@ -43,7 +43,7 @@ func (t *Table) IsAmong(names []string) bool {
 
 // AwaitsDeletion reports whether the table may have rows of withdrawn inputs that no load has looked for.
 func (t *Table) AwaitsDeletion(removals stage.Removals) bool {
-	return t.Progress.IsStarted() && len(removals.Files) > 0 && !t.Withdrawal.Covers(removals.Files)
+	return t.Progress.IsStarted() && len(removals.Files) > 0 && !t.Withdrawal.Covers(t.Claim, removals.Files)
 }
 
 // idColumn returns the column by which the table tells the rows of a task from others, or "".

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"stageload/loadinfile/markers"
@@ -144,8 +145,8 @@ func (a *audit) settle(ctx context.Context, s *idGroup) error {
 	case !errors.Is(err, stage.ErrDamaged):
 		return err
 	case s.isMixed && !a.isRemovedRecorded:
-		a.result.note("not checked: cleaned chunks that have rows of a withdrawn input and of others, as %s is missing or may not be read", markers.RemovedTable.Name)
-		return nil
+		return a.db.Refuse(fmt.Sprintf("cannot check the cleaned chunks of %s that have rows of a withdrawn input and of others, as %s is missing or may not be read; "+
+			"run GRANT SELECT ON %s TO %s, or stageload transform --repair --restore-cleaned", a.table.Label, markers.RemovedTable.Name, a.db.Qualify(markers.RemovedTable.Name), a.session.User))
 	case s.isCounted && s.agrees(true):
 		a.result.note("checked by count only: cleaned chunks of stage format 1, some of whose periods have expired")
 		a.result.Matched += s.found.Rows

@@ -43,7 +43,7 @@ func (a *audit) checkTotal(ctx context.Context) error {
 	switch {
 	case want.isMixed && !a.isRemovedRecorded:
 		return fmt.Errorf("%w, since %s is missing or may not be read", ErrUndecided, markers.RemovedTable.Name)
-	case want.isMixed && !a.table.Withdrawal.Covers(a.removals.Files):
+	case want.isMixed && !a.table.Withdrawal.Covers(a.table.Claim, a.removals.Files):
 		return fmt.Errorf("%w until stageload load has finished a withdrawal", ErrUndecided)
 	case found.SameValues(want.loaded.Plus(want.unloaded)):
 		a.result.Matched, a.result.Staged = found.Rows, found.Rows+a.result.Refused
@@ -60,7 +60,7 @@ func (a *audit) judgeTotal(found chunk.Sum, want total) error {
 	switch more := found.Rows - want.loaded.Rows; {
 	case more < -want.duplicates:
 		a.result.count(Missing, -more-want.duplicates).AtLeast = true
-	case more > 0 && !a.table.Withdrawal.Covers(a.removals.Files):
+	case more > 0 && !a.table.Withdrawal.Covers(a.table.Claim, a.removals.Files):
 		a.result.count(NotWithdrawn, more)
 	case want.doubt != "":
 		return fmt.Errorf("%w, since %s", ErrUndecided, want.doubt)

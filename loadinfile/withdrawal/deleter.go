@@ -11,7 +11,6 @@ import (
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/readback"
 	"stageload/loadinfile/schedule"
-	"stageload/loadinfile/target"
 	"stageload/loadinfile/throttle"
 	"stageload/shards"
 	"stageload/stage"
@@ -20,13 +19,12 @@ import (
 
 // Deleter makes a table agree with the withdrawals in a summary.
 type Deleter struct {
-	Stage    *stage.Stage
-	Summary  *stage.Summary
-	Schema   *target.Schema
-	Table    *target.Table
+	Scope
+
+	// Again are files whose rows it looks for even if the table has dealt with them.
+	Again    []int
 	Gate     *throttle.Gate
 	LoaderID string
-	Rehash   Rehasher
 	// AcceptDeleted says that the user has deleted any rows that cannot be told from the others.
 	AcceptDeleted bool
 	// OnDelete is told the rows of each transaction.
@@ -37,10 +35,11 @@ type Deleter struct {
 func (d *Deleter) Run(ctx context.Context, s *conn.Session) error {
 	withdrawn := d.Summary.Removals.Files
 	if !d.Schema.MayWrite(markers.WithdrawalsTable) {
-		return d.delete(ctx, s, withdrawn)
+		return d.delete(ctx, s, d.newSurvey(withdrawn))
 	}
 	last, err := markers.LastWithdrawal(ctx, s, d.Table.Claim)
-	if err != nil || last.Covers(withdrawn) {
+	isCovered := last.Covers(d.Table.Claim, withdrawn)
+	if err != nil || isCovered && len(d.Again) == 0 {
 		return err
 	}
 	done, err := markers.WithdrawnFiles(ctx, s, d.Table.Claim)
@@ -48,23 +47,31 @@ func (d *Deleter) Run(ctx context.Context, s *conn.Session) error {
 		return err
 	}
 	files := slices.DeleteFunc(slices.Clone(withdrawn), stage.Removals{Files: done}.HasFile)
-	if err := d.delete(ctx, s, files); err != nil {
+	if err := d.delete(ctx, s, d.newSurvey(files)); err != nil {
+		return err
+	}
+	// A new claim may be on a table that was restored with the rows of earlier withdrawals.
+	repeat := d.newSurvey(slices.DeleteFunc(done, func(file int) bool {
+		return !d.Summary.Removals.HasFile(file) || !last.IsBefore(d.Table.Claim) && !slices.Contains(d.Again, file)
+	}))
+	repeat.isRepeat = true
+	if err := d.delete(ctx, s, repeat); err != nil || isCovered {
 		return err
 	}
 	return markers.RecordWithdrawal(ctx, s, d.Table.Claim, last.Next(withdrawn), files, d.LoaderID)
 }
 
-// delete deletes the rows of some inputs. If a row escapes its transaction, the table is read again.
-func (d *Deleter) delete(ctx context.Context, s *conn.Session, files []int) error {
-	if len(files) == 0 {
+func (d *Deleter) newSurvey(files []int) *Survey {
+	return &Survey{Scope: d.Scope, Files: files, isRecorded: true, hasRemoved: d.Schema.MayWrite(markers.RemovedTable)}
+}
+
+// delete deletes the rows of a survey's inputs. If a row escapes its transaction, the table is read again.
+func (d *Deleter) delete(ctx context.Context, s *conn.Session, v *Survey) error {
+	if len(v.Files) == 0 {
 		return nil
 	}
-	v := &Survey{Stage: d.Stage, Summary: d.Summary, Schema: d.Schema, Table: d.Table, Files: files, Rehash: d.Rehash, hasRemoved: d.Schema.MayWrite(markers.RemovedTable)}
 	for {
-		if err := d.readChunks(ctx, s, v); err != nil || len(v.loaded) == 0 {
-			return err
-		}
-		if err := CheckMarkerTables(d.Schema); err != nil {
+		if err := d.readChunks(ctx, s, v); err != nil || !v.mayHaveRows() {
 			return err
 		}
 		found, err := v.find(ctx, s)
@@ -72,6 +79,12 @@ func (d *Deleter) delete(ctx context.Context, s *conn.Session, files []int) erro
 			return nil
 		}
 		if err != nil || found.rows == 0 {
+			return err
+		}
+		if err := CheckMarkerTables(d.Schema); err != nil {
+			return err
+		}
+		if err := v.checkDuplicates(ctx, s); err != nil {
 			return err
 		}
 		if err := v.checkDeletable(ctx, s, found); err != nil {
@@ -151,7 +164,9 @@ func (d *Deleter) transact(ctx context.Context, s *conn.Session, v *Survey, some
 		if err != nil || !isWithdrawn {
 			return cmp.Or(err, errRowsChanged)
 		}
-		removed.Add(staged.chunk.Position, chunk.SubtotalOf(staged.hash, periodOf(row, v.layout())))
+		if staged.chunk != nil {
+			removed.Add(staged.chunk.Position, chunk.SubtotalOf(staged.hash, periodOf(row, v.layout())))
+		}
 		rows++
 		return nil
 	})

@@ -68,7 +68,7 @@ func (v *Survey) find(ctx context.Context, s *conn.Session) (found findings, err
 		}
 		return nil
 	})
-	if err != nil || found.rows == 0 || v.Table.StoresID(v.layout()) {
+	if err != nil || found.rows == 0 || v.Table.StoresID(v.layout()) || v.AcceptDuplicates {
 		return found, err
 	}
 	if err := v.checkOwnDuplicates(ctx, s); err != nil {
@@ -97,19 +97,16 @@ func (v *Survey) rowBytes() int64 {
 	for _, c := range v.loaded {
 		rows, bytes = rows+c.Rows, bytes+c.Bytes
 	}
+	if all := v.Summary.Tables[v.Table.Shard]; rows == 0 {
+		rows, bytes = max(all.Rows, 1), all.Bytes
+	}
 	return max(bytes/rows, 1)
 }
 
-// idRanges returns the ids of each run of withdrawn files that the table may have rows of.
+// idRanges returns the ids of each run of withdrawn files.
 func (v *Survey) idRanges() (ranges []target.IDRange) {
-	var files []int
-	for _, c := range v.loaded {
-		files = append(files, v.removals().FilesIn(c.Chunk)...)
-	}
-	slices.Sort(files)
-	files = slices.Compact(files)
-	for i, file := range files {
-		if i == 0 || files[i-1] != file-1 {
+	for i, file := range v.Files {
+		if i == 0 || v.Files[i-1] != file-1 {
 			ranges = append(ranges, target.IDRange{First: shards.ID(v.Schema.Spec.Task, file, 1)})
 		}
 		ranges[len(ranges)-1].Last = shards.ID(v.Schema.Spec.Task, file, shards.MaxLine)
@@ -181,15 +178,19 @@ func (v *Survey) identifier() identifyFunc {
 		var changed stagedRow
 		for _, width := range widths {
 			at := v.staged.versionOf(row.Hash(width))
-			if _, isShared := v.staged.shared[at.identity]; isShared {
+			staged, isFound := v.staged.rows[at]
+			isKept := func(kept stagedRow) bool {
+				return !isFound || row.Hash(len(kept.chunk.Manifest.Columns)).Row == kept.hash.Row
+			}
+			if slices.ContainsFunc(v.staged.shared[at.identity], isKept) {
 				return stagedRow{}, false, nil // A row that stays has brought its key again.
 			}
-			if staged, isFound := v.staged.rows[at]; isFound {
+			if isFound {
 				return staged, true, nil
 			}
 			changed = v.staged.identities[at.identity]
 		}
-		if changed.chunk != nil {
+		if changed.chunk != nil && !v.AcceptDuplicates {
 			return changed, false, v.refuse("the row of %s has been changed since it was loaded; change it back or delete it, and run this again", changed)
 		}
 		return stagedRow{}, false, nil
@@ -197,11 +198,19 @@ func (v *Survey) identifier() identifyFunc {
 }
 
 // identifyByID gives a row to the last chunk that starts at or before its id. That is in the same group of ids as its own.
+// A row that is in the range of no loaded chunk gets none.
 func (v *Survey) identifyByID() identifyFunc {
 	chunks := slices.SortedFunc(slices.Values(v.loaded), func(a, b target.MarkedChunk) int { return cmp.Compare(a.FirstID, b.FirstID) })
+	lastIDs := make([]uint64, len(chunks)+1) // the highest among so many chunks
+	for i, c := range chunks {
+		lastIDs[i+1] = max(lastIDs[i], c.LastID)
+	}
 	return func(row *readback.Row) (stagedRow, bool, error) {
 		after, _ := slices.BinarySearchFunc(chunks, row.ID+1, func(c target.MarkedChunk, id uint64) int { return cmp.Compare(c.FirstID, id) })
-		c := &chunks[max(after-1, 0)]
+		if after == 0 || row.ID > lastIDs[after] {
+			return stagedRow{isInferred: true}, v.removals().IsWithdrawn(row.ID), nil
+		}
+		c := &chunks[after-1]
 		return stagedRow{chunk: c, hash: row.Hash(len(c.Manifest.Columns))}, v.removals().IsWithdrawn(row.ID), nil
 	}
 }

@@ -3,8 +3,10 @@ package withdrawal
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"stageload/loadinfile/conn"
+	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
 	"stageload/stage"
 )
@@ -16,24 +18,72 @@ func countDuplicates(chunks ...target.MarkedChunk) (rows int64) {
 	return rows
 }
 
-const loadCorrection = "Deleting would not bring back the row that gave way; load the right rows with --on-duplicate replace instead"
+// acceptAdvice names the way past any refusal that is about duplicates.
+func (v *Survey) acceptAdvice() string {
+	return fmt.Sprintf("To delete the rows all the same, run stageload withdraw --file %d --accept-duplicates", v.Files[0])
+}
+
+func (v *Survey) refuseDuplicates(format string, args ...any) error {
+	advice := v.acceptAdvice()
+	if !v.isRecorded {
+		advice = "Withdraw all the inputs concerned together, or load the right rows with --on-change add --on-duplicate replace. " + advice
+	}
+	return v.refuse("%s. Deleting would not bring back a row that gave way. %s", fmt.Sprintf(format, args...), advice)
+}
 
 // checkDuplicates refuses if a row that stays has given way to a withdrawn one, or a withdrawn one to it.
 func (v *Survey) checkDuplicates(ctx context.Context, s *conn.Session) error {
-	own, later := countDuplicates(v.loaded...), countDuplicates(v.later...)
-	if own+later == 0 {
+	if v.AcceptDuplicates || len(v.loaded) == 0 {
 		return nil
 	}
+	if err := v.checkOtherTasks(ctx, s); err != nil || countDuplicates(v.loaded...)+countDuplicates(v.later...) == 0 {
+		return err
+	}
+	err := v.checkKeptDuplicates(ctx, s)
+	if err == nil {
+		err = v.checkOwnDuplicates(ctx, s)
+	}
+	if errors.Is(err, stage.ErrDamaged) && v.Table.StoresID(v.layout()) {
+		return fmt.Errorf("%w. The row hashes would show whether other rows gave way to the withdrawn ones. %s", err, v.acceptAdvice())
+	}
+	return err
+}
+
+// checkOtherTasks refuses if another host's rows have met duplicates, since only its stage knows which.
+func (v *Survey) checkOtherTasks(ctx context.Context, s *conn.Session) error {
+	if len(v.Table.NaturalKeys(v.layout())) == 0 {
+		return nil
+	}
+	task, isFound, err := markers.FindOtherDuplicates(ctx, s, v.Table.Claim.Table, v.Schema.Spec.Task)
+	if isFound {
+		return v.refuse("rows of task %d were skipped as duplicates or replaced others, perhaps these. Deleting would not bring back a row that gave way. %s",
+			task, v.acceptAdvice())
+	}
+	return err
+}
+
+// checkKeptDuplicates refuses if withdrawn rows may have met rows that were loaded with them or later.
+func (v *Survey) checkKeptDuplicates(ctx context.Context, s *conn.Session) error {
 	if err := v.readStaged(ctx, s); err != nil {
 		return err
 	}
-	for identity, kept := range v.staged.shared {
-		return v.refuse("%s and %s have the same key, and one was skipped or replaced. %s, or withdraw both", v.staged.identities[identity], kept, loadCorrection)
+	// A corrected version may have replaced some rows while their deletion had to wait, which loses none.
+	isCorrection := func(c, of *target.MarkedChunk) bool {
+		return v.isRecorded && c.Marker.Skipped == 0 && c.Marker.CommitOrder > of.Marker.CommitOrder
 	}
-	if later > 0 && !v.Table.HasExactKey(v.layout()) {
-		return v.refuse("%d later rows were skipped or replaced others, and the table's keys do not show which. %s", later, loadCorrection)
+	for identity, shared := range v.staged.shared {
+		for _, kept := range shared {
+			if withdrawn := v.staged.identities[identity]; !isCorrection(kept.chunk, withdrawn.chunk) {
+				return v.refuseDuplicates("%s and %s have the same key, and one was skipped or replaced", withdrawn, kept)
+			}
+		}
 	}
-	return v.checkOwnDuplicates(ctx, s)
+	for _, c := range v.later {
+		if countDuplicates(c) > 0 && !isCorrection(&c, &v.loaded[0]) && !v.Table.HasExactKey(v.layout()) {
+			return v.refuseDuplicates("later rows were skipped or replaced others, and the table's keys do not show which")
+		}
+	}
+	return nil
 }
 
 // checkOwnDuplicates refuses if withdrawn rows may have met rows that the table had before. That is so if
@@ -65,7 +115,7 @@ func (v *Survey) checkOwnDuplicates(ctx context.Context, s *conn.Session) error 
 		}
 	}
 	if unexplained > 0 {
-		return v.refuse("%d rows from %s on were skipped for rows that it already had, or replaced them. %s", unexplained, v.loaded[0].Source(), loadCorrection)
+		return v.refuseDuplicates("some were skipped for rows that it already had, or replaced them (%d in all, the first perhaps among %s)", unexplained, v.loaded[0].Source())
 	}
 	return nil
 }

@@ -18,8 +18,9 @@ type stagedRows struct {
 	byKey bool
 	// rows has each version of a row that the table may hold.
 	rows map[version]stagedRow
-	// identities has one row of each, and shared a row that is kept and has the same.
-	identities, shared map[uint64]stagedRow
+	// identities has one row of each, and shared the rows that are kept and have the same.
+	identities map[uint64]stagedRow
+	shared     map[uint64][]stagedRow
 }
 
 type version struct{ identity, values uint64 }
@@ -47,7 +48,7 @@ func (all *stagedRows) versionOf(h chunk.RowHash) version {
 }
 
 func (v *Survey) newStagedRows() *stagedRows {
-	return &stagedRows{byKey: v.Table.EnforcesKey(v.layout()), rows: map[version]stagedRow{}, identities: map[uint64]stagedRow{}, shared: map[uint64]stagedRow{}}
+	return &stagedRows{byKey: v.Table.EnforcesKey(v.layout()), rows: map[version]stagedRow{}, identities: map[uint64]stagedRow{}, shared: map[uint64][]stagedRow{}}
 }
 
 // readStaged finds out which rows are the withdrawn ones: from their row hashes or, if those are lost, by their sum.
@@ -68,16 +69,18 @@ func (v *Survey) readRowHashes(ctx context.Context, s *conn.Session) error {
 	if err != nil {
 		return err
 	}
-	all, kept := v.newStagedRows(), map[uint64]stagedRow{}
+	all := v.newStagedRows()
+	var kept []stagedRow
 	err = v.eachStaged(ctx, v.loaded, refused, func(row stagedRow) {
-		at, group := all.versionOf(row.hash), kept
-		if v.removals().IsWithdrawn(row.hash.ID) {
-			group = all.identities
-			if _, isKnown := all.rows[at]; !isKnown || row.chunk.Marker.Rule == markers.ReplaceOnDuplicate {
-				all.rows[at] = row
-			}
+		if !v.removals().IsWithdrawn(row.hash.ID) {
+			kept = append(kept, row)
+			return
 		}
-		group[at.identity] = row
+		at := all.versionOf(row.hash)
+		if _, isKnown := all.rows[at]; !isKnown || row.chunk.Marker.Rule == markers.ReplaceOnDuplicate {
+			all.rows[at] = row
+		}
+		all.identities[at.identity] = row
 	})
 	if err != nil {
 		return err
@@ -85,7 +88,7 @@ func (v *Survey) readRowHashes(ctx context.Context, s *conn.Session) error {
 	noteIfShared := func(row stagedRow) {
 		identity := all.versionOf(row.hash).identity
 		if _, isShared := all.identities[identity]; isShared {
-			all.shared[identity] = row
+			all.shared[identity] = append(all.shared[identity], row)
 		}
 	}
 	for _, row := range kept {

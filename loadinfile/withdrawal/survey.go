@@ -13,17 +13,16 @@ import (
 	"stageload/stage"
 )
 
-// Survey is a look at one table, for the rows of some inputs. Its schema gives only names and privileges.
+// Survey is a look at one table, for the rows of some inputs.
 type Survey struct {
-	Stage   *stage.Stage
-	Summary *stage.Summary
-	Schema  *target.Schema
-	Table   *target.Table
+	Scope
+
 	// Files are the inputs' numbers, in order.
 	Files []int
-	// Rehash may be nil.
-	Rehash Rehasher
 
+	// isRecorded says that the ledger has the withdrawal already, and isRepeat that the table has
+	// dealt with it before, so that the sums of the rows are on record.
+	isRecorded, isRepeat bool
 	// hasRemoved says that markers.RemovedTable exists, although the schema may have been read before it was made.
 	hasRemoved bool
 	// loaded are the table's chunks that have rows of the inputs in it, and later the loaded ones after the first of those.
@@ -50,7 +49,7 @@ func (v *Survey) Check(ctx context.Context, s *conn.Session) (rows Rows, err err
 	if err := v.readChunks(ctx, s); err != nil {
 		return rows, err
 	}
-	if rows.Pending, err = v.countPending(ctx); err != nil || len(v.loaded) == 0 {
+	if rows.Pending, err = v.countPending(ctx); err != nil || !v.mayHaveRows() {
 		return rows, err
 	}
 	if err := v.checkDuplicates(ctx, s); err != nil {
@@ -82,7 +81,10 @@ func (v *Survey) refuse(format string, args ...any) error {
 // readChunks sorts the table's chunks by what they mean to the withdrawal.
 func (v *Survey) readChunks(ctx context.Context, s *conn.Session) error {
 	v.loaded, v.later, v.marked, v.unloaded, v.staged = nil, nil, nil, nil, nil
-	chunks, err := v.Stage.ChunksFromFile(ctx, v.Summary, v.Table.Shard, v.Files[0])
+	if v.isRepeat {
+		return nil
+	}
+	chunks, err := v.chunksFromFile(ctx, v.Files[0])
 	if err != nil || len(chunks) == 0 {
 		return err
 	}
@@ -116,9 +118,17 @@ func (v *Survey) hasExpired(c stage.TableChunk) bool {
 	return v.Summary.Removals.ExpiredRows(c.Chunk) == c.Rows
 }
 
-func (v *Survey) isStarted() bool {
-	return v.Table.Info != nil && v.Table.Claim.StageID == v.Schema.Spec.ID && v.Table.Progress.IsStarted()
+// mayHaveRows goes by the markers only where ids cannot show more. A restored table, or one in the
+// middle of a reset, has rows that no marker stands for.
+func (v *Survey) mayHaveRows() bool {
+	return len(v.loaded) > 0 || v.isOurs() && v.Table.StoresID(v.layout()) && checkIdentifiable(v.Schema, v.Table) == nil
 }
+
+func (v *Survey) isOurs() bool {
+	return v.Table.Info != nil && v.Table.Claim.StageID == v.Schema.Spec.ID
+}
+
+func (v *Survey) isStarted() bool { return v.isOurs() && v.Table.Progress.IsStarted() }
 
 func (v *Survey) isLoaded(c stage.TableChunk) bool {
 	return v.isStarted() && c.Number > 0 && v.Table.Progress.Has(c.Number)

@@ -26,6 +26,8 @@ type LeftOut struct {
 	Input string
 	Line  int64
 	Why   string
+	// Count is 1, or more if later lines are left out with it.
+	Count int64
 }
 
 // RawResult counts the lines that were written, and lists the others.
@@ -54,7 +56,7 @@ func (f *Files) WriteRaw(ctx context.Context, request RawRequest, out io.Writer)
 	}
 	err = each(func(r reject) error {
 		if r.missing != "" {
-			result.LeftOut = append(result.LeftOut, LeftOut{Input: r.url, Line: r.line, Why: r.missing})
+			result.LeftOut = append(result.LeftOut, LeftOut{Input: r.url, Line: r.line, Why: r.missing, Count: 1 + r.more})
 			return nil
 		}
 		if w.source.SetState(r.state); request.Header > 0 && w.source.Header() != w.header {

@@ -22,6 +22,8 @@ type reject struct {
 	record
 	// missing says why it cannot go into a file to load, and is "" if it can.
 	missing string
+	// more counts the later lines that a missing one stands for.
+	more int64
 }
 
 // mayBeCut reports whether the stage may have only the start of a line. The reason does not name
@@ -152,7 +154,7 @@ func (w *rejectWalk) lostRejects(m *stage.Manifest, headings map[string]*keptHea
 		headings[o.URL].isUnsure = true
 		if first, _ := o.LineRange(); o.Taken() && o.Rejects > 0 && !w.files.Summary.Removals.HasFile(o.File) {
 			why := fmt.Sprintf("the stage has lost the %d rejects from here on; stageload transform --repair INPUT makes them again", o.Rejects)
-			byURL[o.URL] = []reject{{url: o.URL, record: record{line: first}, missing: why}}
+			byURL[o.URL] = []reject{{url: o.URL, record: record{line: first}, missing: why, more: o.Rejects - 1}}
 		}
 	}
 	return byURL

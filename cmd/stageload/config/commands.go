@@ -48,7 +48,7 @@ var (
 	Trace = &Command{Name: "trace", inputs: idAndInputs,
 		settings: slices.Concat(commonSettings, connectionSettings)}
 	Withdraw = &Command{Name: "withdraw", inputs: argumentInputs,
-		settings: slices.Concat(commonSettings, []*setting{fileSetting, lostSetting, dryRunSetting}, connectionSettings, deletionSettings, specSettings)}
+		settings: slices.Concat(commonSettings, []*setting{fileSetting, lostSetting, acceptDuplicatesSetting, dryRunSetting}, connectionSettings, deletionSettings, specSettings)}
 	Recover = &Command{Name: "recover",
 		settings: slices.Concat(commonSettings, connectionSettings, recoverSettings)}
 	Clean = &Command{Name: "clean",
@@ -100,6 +100,9 @@ var lostSetting = &setting{name: "lost", usage: "give up all that is gone and wa
 
 var fileSetting = &setting{name: "file", usage: "take back the staged input with the file number `N`, whatever its name holds now", arity: many, flagOnly: true,
 	set: appendTo(func(c *Config) *[]int { return &c.Withdraw.Files }, between(1, shards.MaxFile))}
+
+var acceptDuplicatesSetting = &setting{name: "accept-duplicates", usage: "delete the rows even if others were skipped for them or replaced by them", arity: none, flagOnly: true,
+	set: into(func(c *Config) *bool { return &c.Job.Load.AcceptDuplicates }, parseBool)}
 
 var deletionSettings = settingsNamed(slices.Concat(loadSettings, limitSettings), "retry-for", "connections", "max-rate", "replica", "max-lag", "max-threads-running")
 

@@ -54,9 +54,13 @@ func leftOutError(lines []retrace.LeftOut) error {
 	for _, line := range lines[:min(len(lines), mostLeftOut)] {
 		errs = append(errs, fmt.Errorf("%s:%d is %w: %s", line.Input, line.Line, ErrLeftOut, line.Why))
 	}
-	if len(lines) > 0 {
+	var total int64
+	for _, line := range lines {
+		total += line.Count
+	}
+	if total > 0 {
 		errs = append(errs, fmt.Errorf("the file is whole but for the lines that are %w, %d in all. If an input has moved, "+
-			"name its new place as an argument; stageload rejects shows what the stage has of each", ErrLeftOut, len(lines)))
+			"name its new place as an argument; stageload rejects shows what the stage has of each", ErrLeftOut, total))
 	}
 	return errors.Join(errs...)
 }

@@ -9,6 +9,7 @@ import (
 	"stageload/loadinfile/loss"
 	"stageload/loadinfile/withdrawal"
 	"stageload/stage"
+	"stageload/stage/upkeep"
 	"stageload/transform"
 )
 
@@ -90,7 +91,7 @@ func Withdraw(ctx context.Context, j *Job, options WithdrawOptions) (r Result, e
 	case !hasDatabase:
 		return r, errWithdrawNeedsDatabase
 	default:
-		err = loader.DeleteWithdrawn(ctx)
+		err = loader.DeleteWithdrawn(ctx, done.Again...)
 		result.Deleted = loader.Result().TakenBack
 	}
 	if options.Lost && hasDatabase && err == nil {
@@ -111,15 +112,24 @@ func (j *Job) checkWithdrawal(ctx context.Context, st *stage.Stage, loader *load
 		return nil, err
 	}
 	// A stage that has been loaded has tables somewhere, so a database without any is the wrong one.
-	wasLoaded := false
-	for _, file := range []stage.ActivityFile{stage.LastRun, stage.LastLoad} {
-		last, err := st.ReadActivity(ctx, file)
-		if err != nil {
-			return nil, err
-		}
-		wasLoaded = wasLoaded || !last.Seen.IsZero()
+	wasLoaded, err := showsALoad(ctx, st)
+	if err != nil {
+		return nil, err
 	}
 	return j.surveyTables(ctx, loader, sum, files, wasLoaded)
+}
+
+// showsALoad reports whether a stage has any trace of a database.
+func showsALoad(ctx context.Context, st *stage.Stage) (bool, error) {
+	for _, file := range []stage.ActivityFile{stage.LastRun, stage.LastLoad} {
+		if last, err := st.ReadActivity(ctx, file); err != nil || !last.Seen.IsZero() {
+			return err == nil, err
+		}
+	}
+	if isRecovered, err := st.WasRecovered(ctx); isRecovered || err != nil {
+		return isRecovered, err
+	}
+	return upkeep.HasRecords(ctx, st)
 }
 
 // surveyTables is the loader's CheckWithdrawal. It makes the row hashes again that this needs and a recovered stage lacks.
