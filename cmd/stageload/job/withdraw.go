@@ -97,6 +97,9 @@ func Withdraw(ctx context.Context, j *Job, options WithdrawOptions) (r Result, e
 	if options.Lost && hasDatabase && err == nil {
 		result.Chunks, err = j.withdrawLostChunks(ctx, s)
 	}
+	if hasDatabase && !j.DryRun && err == nil {
+		j.copyWithdrawal(ctx, s.stage)
+	}
 	return r, err
 }
 
