@@ -85,7 +85,7 @@ func Clean(ctx context.Context, cleaning *upkeep.Cleaning, spec stage.Spec, data
 
 // foldMarkers leaves those that the next clean will read, and those that a withdrawal names.
 func foldMarkers(ctx context.Context, s *conn.Session, view *loss.View, t *target.Table, cleaning *upkeep.Cleaning) error {
-	isWithdrawn := func(m markers.Marker) bool { return len(view.Withdrawn.Of(t.Shard, m.Position, m.Hash)) > 0 }
+	isWithdrawn := func(m markers.Marker) bool { return len(view.GivenUp.Of(t.Shard, m.Position, m.Hash)) > 0 }
 	folded, err := markers.Fold(ctx, s, t.Claim, &t.Progress, t.Progress.Through.Number-cleanedToCompare, isWithdrawn)
 	cleaning.Folded.Markers += folded
 	return err

@@ -103,8 +103,8 @@ func (l *Loader) CheckWithdrawal(ctx context.Context, sum *stage.Summary, files 
 			if err := l.checkForWithdrawal(ctx, schema, t, wasLoaded); err != nil {
 				return err
 			}
-			survey := withdrawal.Survey{Scope: l.newScope(schema, t, sum), Files: files}
-			rows, err := survey.Check(ctx, schema.Session)
+			finder := withdrawal.Finder{Scope: l.newScope(schema, t, sum), Files: files}
+			rows, err := finder.Check(ctx, schema.Session)
 			if rows.Loaded+rows.Pending > 0 {
 				all = append(all, rows)
 			}

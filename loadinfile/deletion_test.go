@@ -52,7 +52,7 @@ func TestIdleTablesLoseWithdrawnRows(t *testing.T) {
 	f.Options.CheckAllUpTo = 1
 	f.MustLoad(t, 340)
 	tt.Withdraw(t, f.Site, transform.Withdrawal{Files: []int{1}})
-	if deleted := f.MustLoad(t, 0).TakenBack; deleted != 300 {
+	if deleted := f.MustLoad(t, 0).WithdrawnDeleted; deleted != 300 {
 		t.Errorf("deleted %d rows, want 300", deleted)
 	}
 }

@@ -36,7 +36,7 @@ func (t *tableLoad) ensureRecorded(ctx context.Context, s *conn.Session, key led
 
 // ensureLostRecorded is ensureRecorded for the records of lost chunks.
 func (t *tableLoad) ensureLostRecorded(ctx context.Context, s *conn.Session) error {
-	if t.recorder == nil || len(t.view.Withdrawn[t.table.Shard]) == 0 {
+	if t.recorder == nil || len(t.view.GivenUp[t.table.Shard]) == 0 {
 		return nil
 	}
 	return changedIfMissing(t.recorder.Record(ctx, s, t.view.Summary.Batches))

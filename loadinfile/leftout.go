@@ -26,7 +26,7 @@ func (c chunkLoad) explainDamage(ctx context.Context, damage error) error {
 }
 
 func (c chunkLoad) newFilter() *upload.Filter {
-	return &upload.Filter{Chunk: c.chunk.Position, Settled: c.load.partitions.Settled(c.chunk)}
+	return &upload.Filter{Chunk: c.chunk.Position, NotToReload: c.load.partitions.NotToReload(c.chunk)}
 }
 
 // markUnread commits a chunk whose rows are all left out. It needs no file.
@@ -56,11 +56,11 @@ func (c chunkLoad) recordLeftOut(ctx context.Context, filter *upload.Filter) (ma
 }
 
 // remains divides the chunk's rows as its manifest does, or as its remnant does if that has none to send.
-func (c chunkLoad) remains() stage.Remains {
+func (c chunkLoad) remains() stage.Breakdown {
 	if remnant := c.load.options.Stage.Remnant(c.chunk); remnant != nil && remnant.Kept.Rows == 0 {
 		return remnant.Absent
 	}
-	return c.load.view.Removals().Remains(c.chunk)
+	return c.load.view.Removals().Breakdown(c.chunk)
 }
 
 // givenUp counts the rows that the chunk's remnant lacks although they are not removed.
@@ -78,7 +78,7 @@ func (c chunkLoad) sendKept(ctx context.Context, send sender, u upload.Upload, r
 		filter.LeaveOutAll(remnant.Absent)
 	}
 	removals, source := t.view.Removals(), t.options.Stage.OrRemnant(c.chunk)
-	if !removals.Remains(source).IsWhole() || len(filter.Settled) > 0 {
+	if !removals.Breakdown(source).IsWhole() || len(filter.NotToReload) > 0 {
 		u.Filter = filter
 	}
 	filter.Fates = t.options.Stage.ReadFates(ctx, source, t.spec.Layout, removals)

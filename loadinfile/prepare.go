@@ -195,7 +195,7 @@ func (p preparer) acceptDeleted(ctx context.Context, schema *target.Schema) erro
 	if err := upkeep.RecordLost(ctx, p.options.Stage, records); err != nil {
 		return err
 	}
-	p.checker.View().Withdrawn.Add(records)
+	p.checker.View().GivenUp.Add(records)
 	for _, record := range records {
 		p.tally.addDeleted(record.Rows)
 	}

@@ -27,7 +27,7 @@ func (l *Loader) rebuildMissing(ctx context.Context, schemas target.Schemas) err
 			}
 		}
 	}
-	sum, withdrawn := l.checker.View().Summary, l.checker.View().Withdrawn
+	sum, withdrawn := l.checker.View().Summary, l.checker.View().GivenUp
 	isWanted := func(c stage.TableChunk) bool {
 		return !tables[c.Shard].Progress.Has(c.Number) && !sum.Removals.RemovesAll(c) && len(withdrawn.Of(c.Shard, c.Position, c.Hash)) == 0
 	}

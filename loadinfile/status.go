@@ -40,8 +40,8 @@ type TableStatus struct {
 	Failures []markers.Failure
 	// Unloaded counts the chunks that are yet to be loaded.
 	Unloaded int64
-	// Withdrawn are the chunks that the table does without. They are not among those Loaded.
-	Withdrawn []loss.WithdrawnChunk
+	// GivenUp are the chunks that the table does without. They are not among those Loaded.
+	GivenUp []loss.GivenUpChunk
 	// AwaitsDeletion says that it may still have rows of withdrawn inputs.
 	AwaitsDeletion bool
 	// Refusal is why the next load will not do.
@@ -108,7 +108,7 @@ func status(ctx context.Context, schema *target.Schema, view *loss.View, t *targ
 	if err := addLosses(ctx, schema, view, t, &status); err != nil || status.Diverged {
 		return status, err
 	}
-	if err := addWithdrawn(ctx, schema, view, t, &status); err != nil {
+	if err := addGivenUp(ctx, schema, view, t, &status); err != nil {
 		return status, err
 	}
 	if status.Running, err = schema.Session.Locks().IsTableLocked(ctx, t.Name); err != nil {
@@ -124,7 +124,7 @@ func status(ctx context.Context, schema *target.Schema, view *loss.View, t *targ
 	}
 	removed, err := removedChunks(ctx, view, t, status.Failures)
 	status.Failures = slices.DeleteFunc(status.Failures, func(f markers.Failure) bool {
-		isWithdrawn := slices.ContainsFunc(status.Withdrawn, func(c loss.WithdrawnChunk) bool { return c.Chunk == f.Chunk })
+		isWithdrawn := slices.ContainsFunc(status.GivenUp, func(c loss.GivenUpChunk) bool { return c.Chunk == f.Chunk })
 		return isWithdrawn || removed[f.Chunk] || f.Chunk == 0 && len(status.MissingIndexes)+len(t.Sides) == 0
 	})
 	return status, err

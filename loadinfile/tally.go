@@ -17,10 +17,10 @@ type Result struct {
 	// Expired and Withdrawn count the staged rows that were left out. They are not among the Totals.
 	Expired   int64 `json:"expired"`
 	Withdrawn int64 `json:"withdrawn"`
-	// Deleted counts the rows that AcceptDeleted has recorded.
-	Deleted int64 `json:"accepted_as_deleted"`
-	// TakenBack counts the rows of withdrawn inputs that were deleted.
-	TakenBack int64 `json:"withdrawn_rows_deleted"`
+	// AcceptedAsDeleted counts the rows that AcceptDeleted has recorded.
+	AcceptedAsDeleted int64 `json:"accepted_as_deleted"`
+	// WithdrawnDeleted counts the rows of withdrawn inputs that were deleted.
+	WithdrawnDeleted int64 `json:"withdrawn_rows_deleted"`
 }
 
 // tally adds up a Result. Any goroutine may use it.
@@ -74,13 +74,13 @@ func (t *tally) addSwapped() {
 func (t *tally) addDeleted(rows int64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.sum.Deleted += rows
+	t.sum.AcceptedAsDeleted += rows
 }
 
 func (t *tally) addTakenBack(rows int64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.sum.TakenBack += rows
+	t.sum.WithdrawnDeleted += rows
 }
 
 func (t *tally) hasLoaded(shard int) bool {

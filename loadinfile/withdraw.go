@@ -20,7 +20,7 @@ func record(c target.LostChunk) upkeep.LostChunk {
 
 // Withdrawal is what WithdrawLost has done, or in a dry run would have.
 type Withdrawal struct {
-	Chunks []loss.WithdrawnChunk
+	Chunks []loss.GivenUpChunk
 	// Reloadable counts the lost chunks that were not given up, since load --reset can load them again.
 	Reloadable int
 	// Salvageable counts the rows that were not given up, since a run can take them from their inputs. It
@@ -118,14 +118,14 @@ func (w *lostWithdrawal) decide(ctx context.Context, chunks []unloadableChunk, s
 
 func (w *lostWithdrawal) giveUpWhole(c unloadableChunk) {
 	w.records = append(w.records, record(c.LostChunk))
-	w.done.Chunks = append(w.done.Chunks, loss.DescribeWithdrawn(c.table, c.TableChunk, c.AbsentRows()))
+	w.done.Chunks = append(w.done.Chunks, loss.DescribeGivenUp(c.table, c.TableChunk, c.AbsentRows()))
 }
 
 // giveUpGone gives up what a chunk's remnant lacks, unless that is on record.
 func (w *lostWithdrawal) giveUpGone(c unloadableChunk, remnant *stage.Remnant) {
 	w.done.Salvageable += min(remnant.Kept.Rows, c.AbsentRows())
 	w.done.NeedsReset = w.done.NeedsReset || c.Marker.Number > 0
-	recorded := w.view.Withdrawn.GoneFiles(c.TableChunk)
+	recorded := w.view.GivenUp.GoneFiles(c.TableChunk)
 	if slices.ContainsFunc(remnant.Gone, func(file int) bool { return !slices.Contains(recorded, file) }) {
 		w.records = append(w.records, upkeep.LostChunk{Shard: c.Shard, PartID: c.PartID, Index: c.Index, Hash: c.Hash, Rows: remnant.GivenUp, Gone: remnant.Gone})
 		w.done.Chunks = append(w.done.Chunks, loss.DescribeGone(c.table, c.TableChunk, remnant.GivenUp, remnant.Gone))
@@ -183,15 +183,15 @@ func lackingChunks(ctx context.Context, schema *target.Schema, view *loss.View, 
 		if skipped, err := view.IsSkipped(ctx, chunk); err != nil {
 			return nil, err
 		} else if !skipped {
-			lacking = append(lacking, target.LostChunk{MarkedChunk: target.MarkedChunk{TableChunk: chunk}, Absent: view.Removals().Remains(chunk).KeptPeriods()})
+			lacking = append(lacking, target.LostChunk{MarkedChunk: target.MarkedChunk{TableChunk: chunk}, Absent: view.Removals().Breakdown(chunk).KeptPeriods()})
 		}
 	}
 	return lacking, nil
 }
 
-// addWithdrawn lists the chunks that a table does without, and takes them out of what counts as loaded.
-func addWithdrawn(ctx context.Context, schema *target.Schema, view *loss.View, t *target.Table, status *TableStatus) error {
-	if len(view.Withdrawn[t.Shard]) == 0 {
+// addGivenUp lists the chunks that a table does without, and takes them out of what counts as loaded.
+func addGivenUp(ctx context.Context, schema *target.Schema, view *loss.View, t *target.Table, status *TableStatus) error {
+	if len(view.GivenUp[t.Shard]) == 0 {
 		return nil
 	}
 	markers, err := loss.MarkersByChunk(ctx, schema.Session, view, t)
@@ -206,20 +206,20 @@ func addWithdrawn(ctx context.Context, schema *target.Schema, view *loss.View, t
 		}
 		m := markers[chunk.Number]
 		if notes := m.Notes(); notes.GivenUp > 0 {
-			status.Withdrawn = append(status.Withdrawn, loss.DescribeGone(t, chunk, notes.GivenUp, view.Withdrawn.GoneFiles(chunk)))
+			status.GivenUp = append(status.GivenUp, loss.DescribeGone(t, chunk, notes.GivenUp, view.GivenUp.GoneFiles(chunk)))
 			if view.Removals().ExpiredRows(chunk.Chunk) == chunk.Rows { // They were never among those loaded.
 				status.Loaded.Rows, status.Removed.Expired = status.Loaded.Rows+notes.GivenUp, status.Removed.Expired-notes.GivenUp
 			}
 			continue
 		}
-		rows, err := view.WithdrawnRows(ctx, target.MarkedChunk{TableChunk: chunk, Marker: m})
+		rows, err := view.GivenUpRows(ctx, target.MarkedChunk{TableChunk: chunk, Marker: m})
 		if err != nil {
 			return err
 		}
 		if rows == 0 {
 			continue
 		}
-		status.Withdrawn = append(status.Withdrawn, loss.DescribeWithdrawn(t, chunk, rows))
+		status.GivenUp = append(status.GivenUp, loss.DescribeGivenUp(t, chunk, rows))
 		expired := view.Removals().ExpiredRows(chunk.Chunk)
 		switch {
 		case m.Number == 0:

@@ -85,7 +85,7 @@ func (s *Stage) writeBundle(ctx context.Context, parts []PartID, loose LooseFile
 	for id, names := range added {
 		folder := s.ChunkFolder(id).Files
 		var group errgroup.Group
-		group.SetLimit(removals)
+		group.SetLimit(parallelDeletes)
 		for _, name := range names {
 			group.Go(func() error { return folder.Remove(ctx, name) })
 		}

@@ -52,7 +52,7 @@ type FateReader struct {
 // ReadFates starts at a chunk's first row. The caller must Close the reader.
 func (s *Stage) ReadFates(ctx context.Context, c TableChunk, layout shards.Layout, removals Removals) *FateReader {
 	r := &FateReader{removals: removals, periods: chunk.NewPeriodCounter(layout), stop: func() {}}
-	if left := removals.Remains(c); left.IsMixed || len(left.Withdrawn) > 0 {
+	if left := removals.Breakdown(c); left.IsMixed || len(left.Withdrawn) > 0 {
 		r.nextHash, r.stop = iter.Pull2(s.RowHashes(ctx, c))
 	}
 	return r

@@ -16,8 +16,8 @@ import (
 	"stageload/stage/store"
 )
 
-// removals is how many files are deleted at a time.
-const removals = 8
+// parallelDeletes is how many files are deleted at a time.
+const parallelDeletes = 8
 
 // foldedFence takes the place of a first entry of format 1. The release of that format knows no
 // packs, and refuses this version where it would otherwise find a ledger of one batch.
@@ -151,7 +151,7 @@ func (l *Ledger) removeFolded(ctx context.Context, packs []Pack) error {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(removals)
+	group.SetLimit(parallelDeletes)
 	for _, file := range slices.Concat(entries, folders) {
 		number, _ := strconv.Atoi(strings.TrimSuffix(file.Name, ".json"))
 		switch {

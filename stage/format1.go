@@ -121,7 +121,7 @@ func migrateOutcomes(outcomes []Outcome) {
 	for i := range outcomes {
 		o := &outcomes[i]
 		o.migrate()
-		if o.Verdict == Withdrawn { // which then meant that the file was not read, for whatever reason
+		if o.Verdict == GivenUp { // which then meant that the file was not read, for whatever reason
 			o.Verdict = LeftOut
 		}
 	}

@@ -10,15 +10,15 @@ type Verdict string
 
 // The verdicts. Only the first two give rows.
 const (
-	Staged    Verdict = "staged"
-	Partial   Verdict = "partial"   // staged, but for later pieces or a last line that may still grow
-	Known     Verdict = "known"     // it is a settled file again, under a new name or time
-	Copy      Verdict = "copy"      // it is another file, and holds nothing that is not staged
-	Waiting   Verdict = "waiting"   // a later run can tell more
-	Moved     Verdict = "moved"     // it was not there to be read as planned
-	LeftOut   Verdict = "left out"  // by the settings of the run that came to it
-	SetAside  Verdict = "set aside" // until a person settles it
-	Withdrawn Verdict = "withdrawn" // the user has given it up
+	Staged   Verdict = "staged"
+	Partial  Verdict = "partial"   // staged, but for later pieces or a last line that may still grow
+	Known    Verdict = "known"     // it is a settled file again, under a new name or time
+	Copy     Verdict = "copy"      // it is another file, and holds nothing that is not staged
+	Waiting  Verdict = "waiting"   // a later run can tell more
+	Moved    Verdict = "moved"     // it was not there to be read as planned
+	LeftOut  Verdict = "left out"  // by the settings of the run that came to it
+	SetAside Verdict = "set aside" // until a person settles it
+	GivenUp  Verdict = "withdrawn" // the user has given it up
 )
 
 // Outcome is an input with its verdict.

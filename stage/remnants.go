@@ -13,7 +13,7 @@ type Remnant struct {
 	// Kept describes those rows as a chunk, which the stage opens like any other. It may have none.
 	Kept TableChunk
 	// Absent has the removed rows that it lacks, and GivenUp counts the others.
-	Absent  Remains
+	Absent  Breakdown
 	GivenUp int64
 	// Gone are the numbers of the inputs that those others are of.
 	Gone  []int

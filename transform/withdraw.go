@@ -19,7 +19,7 @@ type Withdrawal struct {
 	DryRun bool
 }
 
-// Withdrawn is what a withdrawal has recorded.
+// GivenUp is what a withdrawal has recorded.
 type Withdrawn struct {
 	// GivenUp are the inputs with lines that are not staged and never will be. Their extents say which lines.
 	GivenUp []stage.Outcome
@@ -151,7 +151,7 @@ func (r *run) withdrawals(ctx context.Context, sum *stage.Summary, chosen []stag
 	for _, o := range chosen {
 		in := o.Input
 		in.File, in.Piece, in.From, in.OnChange = 0, stage.Piece{}, r.stagedOf(o), stage.FailOnChange
-		withdrawn := in.Judged(stage.Withdrawn, "")
+		withdrawn := in.Judged(stage.GivenUp, "")
 		withdrawn.Lost = o.Lost
 		if !o.Lost && !sum.Spec.IsUndecided() {
 			var err error
@@ -186,7 +186,7 @@ func (r *run) readToWithdraw(ctx context.Context, spec stage.Spec, in stage.Inpu
 		return stage.Outcome{}, err
 	}
 	read := a.outcomes()[0]
-	withdrawn := in.Judged(stage.Withdrawn, "")
+	withdrawn := in.Judged(stage.GivenUp, "")
 	withdrawn.Lost = read.Verdict == stage.Moved
 	if read.Taken() {
 		// Its lines stay out of the sample, so that the new ones can come in another file.

@@ -103,7 +103,7 @@ func (c *choice) isGivenUp(url string) bool {
 	if _, isPlanned := c.planned[url]; isPlanned || c.sum.Removals.HasFile(max(last.To.Origin, last.From.Origin)) {
 		return false
 	}
-	return last.Verdict == stage.Withdrawn || last.Verdict == stage.SetAside || last.Verdict == stage.Waiting || last.Verdict == stage.Partial
+	return last.Verdict == stage.GivenUp || last.Verdict == stage.SetAside || last.Verdict == stage.Waiting || last.Verdict == stage.Partial
 }
 
 // matcher returns a test of whether a name fits a URL.

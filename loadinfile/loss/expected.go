@@ -29,7 +29,7 @@ func (e *expectation) keepsPeriods() bool { return e.removals.Horizon > 0 }
 
 // periods returns a chunk's kept rows. Where the manifest does not tell its inputs apart, they are too many.
 func (e *expectation) periods(c target.MarkedChunk) chunk.Periods {
-	left := e.removals.Remains(c.TableChunk)
+	left := e.removals.Breakdown(c.TableChunk)
 	if left.IsMixed || len(left.Withdrawn) > 0 {
 		e.replaced += c.Marker.Replaced
 	}
@@ -53,7 +53,7 @@ func (e *expectation) explains(lost []target.LostChunk) bool {
 // forgetWithdrawn takes the withdrawn rows that periods could not tell apart out of those that a chunk lacks.
 // It comes after the look at the table, since rows are deleted together with their record.
 func (e *expectation) forgetWithdrawn(ctx context.Context, c target.LostChunk, layout shards.Layout) error {
-	if len(c.Absent) == 0 || !e.removals.Remains(c.TableChunk).IsMixed {
+	if len(c.Absent) == 0 || !e.removals.Breakdown(c.TableChunk).IsMixed {
 		return nil
 	}
 	kept, periods := chunk.Periods{}, chunk.NewPeriodCounter(layout)

@@ -33,7 +33,7 @@ func (x *Search) hasKeys(ctx context.Context, lost target.LostChunk) (bool, erro
 	if duplicates := m.Skipped + m.Replaced; !x.table.StoresID(x.spec.Layout) && len(x.table.NaturalKeys(x.spec.Layout)) == 1 && duplicates < lost.AbsentRows()-m.Refused {
 		older = duplicates
 	}
-	if len(x.expected.removals.Files) > 0 && (m.Skipped > 0 || x.expected.removals.Remains(c.TableChunk).IsMixed) {
+	if len(x.expected.removals.Files) > 0 && (m.Skipped > 0 || x.expected.removals.Breakdown(c.TableChunk).IsMixed) {
 		older = 0 // those keys may have gone with a withdrawn input
 	}
 	ends, err := x.countEnds(ctx, c)

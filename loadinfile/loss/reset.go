@@ -28,9 +28,9 @@ func (x *Search) periodsToReload(ctx context.Context, chunk stage.TableChunk, is
 	return wanted, nil
 }
 
-// FindSettled returns, for the chunks that a reset loads again, the periods that are to be left out:
+// FindNotToReload returns, for the chunks that a reset loads again, the periods that are to be left out:
 // those whose partitions have been dropped, and those that the table has kept.
-func (x *Search) FindSettled(ctx context.Context, chunks []stage.TableChunk) (map[int64]chunk.Periods, error) {
+func (x *Search) FindNotToReload(ctx context.Context, chunks []stage.TableChunk) (map[int64]chunk.Periods, error) {
 	settled := map[int64]chunk.Periods{}
 	if x.table.Previous.ID == 0 || len(chunks) == 0 {
 		return settled, nil

@@ -188,7 +188,7 @@ func appendIfAbsent(chunks []target.LostChunk, c target.LostChunk) []target.Lost
 // its rows was found. It returns the zero chunk if none of them need be there. A chunk is last if the table
 // has none that was loaded later.
 func (x *Search) lookAt(ctx context.Context, m markers.Marker, isLast bool) (c target.LostChunk, found bool, err error) {
-	record, withdrawn := x.view.withdrawalOf(x.table.Shard, m)
+	record, withdrawn := x.view.givenUpRecord(x.table.Shard, m)
 	withdrawn = withdrawn || x.filled && m.Notes().GivenUp > 0 // A probe could not tell which of its rows to look for.
 	// A row that was skipped found another there, so the table was not empty.
 	leftNothing := !m.IsEmpty() && (m.Rows == m.Refused || x.filled && m.Rows == m.Refused+m.Skipped)

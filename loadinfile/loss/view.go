@@ -16,11 +16,11 @@ import (
 
 // View is a stage, with what the checks of its tables need to know of it.
 type View struct {
-	Stage     *stage.Stage
-	Summary   *stage.Summary
-	Withdrawn upkeep.LostChunks
-	siblings  *siblings
-	latest    *latest
+	Stage    *stage.Stage
+	Summary  *stage.Summary
+	GivenUp  upkeep.LostChunks
+	siblings *siblings
+	latest   *latest
 }
 
 // NewView reads the stage's summary, the chunks that are withdrawn, and the horizon that the databases record.
@@ -38,7 +38,7 @@ func NewView(ctx context.Context, st *stage.Stage, databases []*conn.Database) (
 // NewViewOf is NewView for a summary that follows the horizon of the tables already.
 func NewViewOf(ctx context.Context, st *stage.Stage, sum *stage.Summary, databases []*conn.Database) (*View, error) {
 	withdrawn, err := upkeep.ReadLost(ctx, st)
-	return &View{Stage: st, Summary: sum, Withdrawn: withdrawn, siblings: &siblings{databases: databases}, latest: &latest{summary: sum}}, err
+	return &View{Stage: st, Summary: sum, GivenUp: withdrawn, siblings: &siblings{databases: databases}, latest: &latest{summary: sum}}, err
 }
 
 // markedChunk returns the chunk that a marker names, or false if the stage has no such chunk.
@@ -49,9 +49,9 @@ func (v *View) markedChunk(ctx context.Context, shard int, m markers.Marker) (ta
 	return target.MarkedChunk{}, false, nil
 }
 
-// withdrawalOf returns the record that excuses a table from holding the rows under a marker.
-func (v *View) withdrawalOf(shard int, m markers.Marker) (found upkeep.LostChunk, ok bool) {
-	for _, record := range v.Withdrawn.Of(shard, m.Position, m.Hash) {
+// givenUpRecord returns the record that excuses a table from holding the rows under a marker.
+func (v *View) givenUpRecord(shard int, m markers.Marker) (found upkeep.LostChunk, ok bool) {
+	for _, record := range v.GivenUp.Of(shard, m.Position, m.Hash) {
 		isOfMarker := record.Loader == m.NotesText
 		if record.Deleted && isOfMarker {
 			return record, true
@@ -67,22 +67,22 @@ func (v *View) withdrawalOf(shard int, m markers.Marker) (found upkeep.LostChunk
 // IsSkipped reports whether a chunk that has no marker is to get an empty one: it is withdrawn, and
 // has not been made again since.
 func (v *View) IsSkipped(ctx context.Context, chunk stage.TableChunk) (bool, error) {
-	if len(v.Withdrawn.Of(chunk.Shard, chunk.Position, chunk.Hash)) == 0 {
+	if len(v.GivenUp.Of(chunk.Shard, chunk.Position, chunk.Hash)) == 0 {
 		return false, nil
 	}
 	staged, err := v.Stage.IsStaged(ctx, chunk)
 	return !staged && err == nil, err
 }
 
-// WithdrawnRows returns how many of a chunk's rows are withdrawn from its table. Its marker may be zero.
-func (v *View) WithdrawnRows(ctx context.Context, c target.MarkedChunk) (int64, error) {
+// GivenUpRows returns how many of a chunk's rows are withdrawn from its table. Its marker may be zero.
+func (v *View) GivenUpRows(ctx context.Context, c target.MarkedChunk) (int64, error) {
 	if c.Marker.Number == 0 {
 		if skipped, err := v.IsSkipped(ctx, c.TableChunk); !skipped {
 			return 0, err
 		}
 		return c.Rows, nil
 	}
-	record, withdrawn := v.withdrawalOf(c.Shard, c.Marker)
+	record, withdrawn := v.givenUpRecord(c.Shard, c.Marker)
 	if withdrawn && c.Marker.IsEmpty() {
 		return c.Rows, nil
 	}
@@ -148,7 +148,7 @@ func (v *View) IsNextCleaned(ctx context.Context, t *target.Table) (bool, error)
 		} else if err != nil {
 			return false, err
 		}
-		if !t.Progress.Has(chunk.Number) && !v.Removals().RemovesAll(chunk) && len(v.Withdrawn.Of(t.Shard, chunk.Position, chunk.Hash)) == 0 {
+		if !t.Progress.Has(chunk.Number) && !v.Removals().RemovesAll(chunk) && len(v.GivenUp.Of(t.Shard, chunk.Position, chunk.Hash)) == 0 {
 			return upkeep.WasCleaned(ctx, v.Stage, v.Summary, chunk)
 		}
 	}

@@ -30,12 +30,12 @@ type Notes struct {
 // LeftOut counts the rows of a chunk that were not sent.
 type LeftOut struct {
 	Expired, Withdrawn int64
-	// Settled are those of periods that a reset has left as they were: still there, or dropped.
-	Settled int64
+	// NotReloaded are those of periods that a reset has left as they were: still there, or dropped.
+	NotReloaded int64
 }
 
 // Rows counts them all.
-func (l LeftOut) Rows() int64 { return l.Expired + l.Withdrawn + l.Settled }
+func (l LeftOut) Rows() int64 { return l.Expired + l.Withdrawn + l.NotReloaded }
 
 func (n Notes) String() string {
 	text := fmt.Sprintf("%s digest=%d", n.Loader, n.Digest)
@@ -45,7 +45,7 @@ func (n Notes) String() string {
 	for _, count := range []struct {
 		name string
 		rows int64
-	}{{"others", n.Others}, {"expired", n.LeftOut.Expired}, {"withdrawn", n.LeftOut.Withdrawn}, {"settled", n.LeftOut.Settled}, {"given_up", n.GivenUp}} {
+	}{{"others", n.Others}, {"expired", n.LeftOut.Expired}, {"withdrawn", n.LeftOut.Withdrawn}, {"settled", n.LeftOut.NotReloaded}, {"given_up", n.GivenUp}} {
 		if count.rows > 0 {
 			text += fmt.Sprintf(" %s=%d", count.name, count.rows)
 		}
@@ -78,7 +78,7 @@ func (m Marker) Notes() Notes {
 		case "withdrawn":
 			n.LeftOut.Withdrawn = int64(number)
 		case "settled":
-			n.LeftOut.Settled = int64(number)
+			n.LeftOut.NotReloaded = int64(number)
 		case "given_up":
 			n.GivenUp = int64(number)
 		case "emptied":

@@ -20,7 +20,7 @@ func FuzzMarkerNotes(f *testing.F) {
 			t.Errorf("%q alone reads as %+v", loader, older)
 		}
 		want := Notes{Loader: loader, Digest: stage.Digest(digest), Serial: serial, Others: 3, Emptied: serial == 0, Witnesses: []int64{1, 20},
-			LeftOut: LeftOut{Expired: 4, Withdrawn: 5, Settled: 6}}
+			LeftOut: LeftOut{Expired: 4, Withdrawn: 5, NotReloaded: 6}}
 		if got := (Marker{NotesText: want.String()}).Notes(); !reflect.DeepEqual(got, want) {
 			t.Errorf("%+v reads as %+v", want, got)
 		}

@@ -39,17 +39,17 @@ type Manager struct {
 
 	// arranged is the last chunk whose periods have their partitions.
 	arranged int64
-	// settled has, by chunk, the periods whose rows are not to be loaded again.
-	settled map[int64]chunk.Periods
+	// notToReload has, by chunk, the periods whose rows are not to be loaded again.
+	notToReload map[int64]chunk.Periods
 }
 
-// Settled returns the periods of a chunk that a reset does not load again.
-func (m *Manager) Settled(c stage.TableChunk) chunk.Periods { return m.settled[c.Number] }
+// NotToReload returns the periods of a chunk that a reset does not load again.
+func (m *Manager) NotToReload(c stage.TableChunk) chunk.Periods { return m.notToReload[c.Number] }
 
 // wanted counts the rows that the table is to get of a chunk, by period.
 func (m *Manager) wanted(c stage.TableChunk) chunk.Periods {
-	periods := m.View.Removals().Remains(c).KeptPeriods()
-	maps.DeleteFunc(periods, func(period shards.Day, _ int64) bool { return m.Settled(c)[period] > 0 })
+	periods := m.View.Removals().Breakdown(c).KeptPeriods()
+	maps.DeleteFunc(periods, func(period shards.Day, _ int64) bool { return m.NotToReload(c)[period] > 0 })
 	return periods
 }
 
@@ -65,7 +65,7 @@ func (m *Manager) Before(ctx context.Context, s *conn.Session, missing iter.Seq2
 			chunks = append(chunks, chunk)
 		}
 	}
-	if m.settled, err = loss.NewSearch(s, m.View, m.Spec, m.Table).FindSettled(ctx, chunks); err != nil {
+	if m.notToReload, err = loss.NewSearch(s, m.View, m.Spec, m.Table).FindNotToReload(ctx, chunks); err != nil {
 		return err
 	}
 	rows := chunk.Periods{}

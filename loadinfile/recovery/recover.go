@@ -47,7 +47,7 @@ func Recover(ctx context.Context, r Request) (*ledgercopy.Plan, error) {
 		return nil, err
 	}
 	documents := union(ctx, sessions, spec.ID)
-	plan, err := ledgercopy.Survey(ctx, r.Stage, documents, tables.meet)
+	plan, err := ledgercopy.Compare(ctx, r.Stage, documents, tables.meet)
 	if err != nil {
 		return nil, err
 	}

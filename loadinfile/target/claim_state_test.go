@@ -16,7 +16,7 @@ func TestClaimState(t *testing.T) {
 		"rows with no claim":   {Table{HasRows: true}, Taken},
 		"ours and empty":       {Table{Claim: mine}, Ours},
 		"ours with rows":       {Table{Claim: mine, HasRows: true}, Ours},
-		"another's and empty":  {Table{Claim: other}, abandoned},
+		"another's and empty":  {Table{Claim: other}, Abandoned},
 		"another's with rows":  {Table{Claim: other, HasRows: true}, Taken},
 	} {
 		if got := c.table.ClaimState("mine"); got != c.want {

@@ -12,8 +12,8 @@ import (
 type Filter struct {
 	Chunk stage.Position
 	Fates *stage.FateReader
-	// Settled has the periods that a reset does not load again.
-	Settled chunk.Periods
+	// NotReloaded has the periods that a reset does not load again.
+	NotToReload chunk.Periods
 
 	// LeftOut counts the rows so far, and Withdrawn has the sums of those that were withdrawn.
 	LeftOut   markers.LeftOut
@@ -21,13 +21,13 @@ type Filter struct {
 }
 
 // LeaveOutAll accounts for a chunk by its manifest, if that shows that the table gets no row of it.
-func (f *Filter) LeaveOutAll(left stage.Remains) bool {
+func (f *Filter) LeaveOutAll(left stage.Breakdown) bool {
 	all := markers.LeftOut{Expired: left.Expired}
 	for _, rows := range left.Kept {
-		if left.IsMixed || f.Settled[rows.Period] == 0 {
+		if left.IsMixed || f.NotToReload[rows.Period] == 0 {
 			return false
 		}
-		all.Settled += rows.Rows
+		all.NotReloaded += rows.Rows
 	}
 	for _, rows := range left.Withdrawn {
 		all.Withdrawn += rows.Rows
@@ -53,8 +53,8 @@ func (f *Filter) apply(p segment) (segment, error) {
 		case of.Fate == stage.RowWithdrawn:
 			f.LeftOut.Withdrawn++
 			f.Withdrawn.Add(f.Chunk, chunk.SubtotalOf(of.Hash, of.Period))
-		case f.Settled[of.Period] > 0:
-			f.LeftOut.Settled++
+		case f.NotToReload[of.Period] > 0:
+			f.LeftOut.NotReloaded++
 		default:
 			kept.text, kept.indexes = append(kept.text, row...), append(kept.indexes, index)
 			kept.rows++

@@ -36,8 +36,8 @@ type audit struct {
 	session *conn.Session
 
 	chunks []target.MarkedChunk // in the order of their commits, and those without a marker last
-	// withdrawn are the chunks whose rows the table need not have.
-	withdrawn []target.MarkedChunk
+	// givenUp are the chunks whose rows the table need not have.
+	givenUp []target.MarkedChunk
 	// refused has each refused row, by its id, and refusedIn counts them by the number of their chunk.
 	refused   map[uint64]chunk.Subtotal
 	refusedIn map[int64]refusedCounts
@@ -58,7 +58,7 @@ type audit struct {
 
 // attempt starts again if files that it needed are gone because more rows have been removed meanwhile.
 func (a *audit) attempt(ctx context.Context) error {
-	defer func() { a.chunks, a.withdrawn, a.refused, a.removed = nil, nil, nil, nil }() // Only the result outlives it.
+	defer func() { a.chunks, a.givenUp, a.refused, a.removed = nil, nil, nil, nil }() // Only the result outlives it.
 	for {
 		err := a.attemptOnce(ctx)
 		if !errors.Is(err, stage.ErrDamaged) {
@@ -76,10 +76,10 @@ func (a *audit) attemptOnce(ctx context.Context) error {
 		return err
 	}
 	defer s.Close()
-	a.result = TableResult{Table: a.table.Label, Database: a.db.String(), Findings: []Finding{}, Notes: []string{}, Withdrawn: []loss.WithdrawnChunk{}}
+	a.result = TableResult{Table: a.table.Label, Database: a.db.String(), Findings: []Finding{}, Notes: []string{}, GivenUp: []loss.GivenUpChunk{}}
 	a.session, a.refused = s, map[uint64]chunk.Subtotal{}
 	a.refusedIn, a.removed, a.hasMixed = map[int64]refusedCounts{}, nil, false
-	a.chunks, a.withdrawn, a.sole, a.scanned = nil, nil, false, 0
+	a.chunks, a.givenUp, a.sole, a.scanned = nil, nil, false, 0
 	if err = a.run(ctx); err != nil {
 		a.scope.Meter.Advance(-a.scanned)
 		s.KillIfCancelled(ctx)
@@ -254,9 +254,9 @@ func (a *audit) readLedger(ctx context.Context, recorded []markers.Marker) error
 		}
 		marked := target.MarkedChunk{TableChunk: chunk, Marker: m}
 		chunk.Number = cmp.Or(m.Number, chunk.Number)
-		if withdrawn, err := a.accountForWithdrawn(ctx, &marked); err != nil {
+		if givenUp, err := a.accountForGivenUp(ctx, &marked); err != nil {
 			return err
-		} else if withdrawn {
+		} else if givenUp {
 			continue
 		}
 		if m.IsEmpty() {

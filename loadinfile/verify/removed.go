@@ -32,7 +32,7 @@ func (a *audit) readRemovals(ctx context.Context) (err error) {
 
 // countStaged adds a chunk's kept rows to the result.
 func (a *audit) countStaged(c stage.TableChunk, m markers.Marker) {
-	left := a.removals.Remains(c)
+	left := a.removals.Breakdown(c)
 	if len(left.Kept) == 0 {
 		return
 	}
@@ -126,7 +126,7 @@ func (a *audit) expect(g *idGroup) {
 	var recorded markers.RemovedSums
 	for _, i := range g.chunks {
 		c := a.chunks[i]
-		left := a.removals.Remains(c.TableChunk)
+		left := a.removals.Breakdown(c.TableChunk)
 		g.staged = g.staged.Plus(a.sumKept(left.Kept))
 		g.isMixed = g.isMixed || left.IsMixed
 		g.isCounted = g.isCounted || !c.HasPeriodChecksums() && 0 < left.Expired && left.Expired < c.Rows
@@ -191,7 +191,7 @@ func (a *audit) addAllStaged(ctx context.Context, m *match.Matcher, chunks []int
 	lacksWithdrawn := false
 	for _, at := range chunks {
 		c := a.chunks[at]
-		left := a.removals.Remains(c.TableChunk)
+		left := a.removals.Breakdown(c.TableChunk)
 		if lacksWithdrawn {
 			m.Chunks[at].Skipped = c.Marker.Skipped
 		}
@@ -232,7 +232,7 @@ func (a *audit) countExpired(c target.MarkedChunk) (rows int64) {
 			rows += s.Rows
 		}
 	}
-	if a.removals.Remains(c.TableChunk).IsMixed {
+	if a.removals.Breakdown(c.TableChunk).IsMixed {
 		a.result.note("a few missing rows could pass for expired ones, in cleaned chunks that have rows of a withdrawn input too")
 	}
 	return rows - a.refusedIn[c.Marker.Number].expired

@@ -28,8 +28,8 @@ type TableResult struct {
 	Duplicates int64     `json:"duplicates"`
 	Refused    int64     `json:"refused"`
 	Findings   []Finding `json:"findings"`
-	// Withdrawn are the chunks that the user has given up. They are not among those Staged.
-	Withdrawn []loss.WithdrawnChunk `json:"withdrawn"`
+	// GivenUp are the chunks that the user has given up. They are not among those Staged.
+	GivenUp []loss.GivenUpChunk `json:"withdrawn"`
 	// Notes say what could not be checked.
 	Notes []string `json:"notes"`
 	// Unfinished says that the check ended at a part that is not staged yet.

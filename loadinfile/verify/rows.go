@@ -115,7 +115,7 @@ func (a *audit) findByKeyAndID(ctx context.Context, m *match.Matcher) error {
 	groups := a.groupByID()
 	return a.scan(ctx, a.session, a.ourIDs().Condition(a.spec.Layout), func(r *readback.Row) error {
 		s := groups.find(r.ID)
-		if a.addIfWithdrawn(r, s) || s == nil && a.isWithdrawnID(r.ID) {
+		if a.addIfWithdrawn(r, s) || s == nil && a.isGivenUpID(r.ID) {
 			return nil
 		}
 		return m.Found(ctx, r.Hash(s.columns()))

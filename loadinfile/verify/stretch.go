@@ -103,7 +103,7 @@ func (a *audit) confirm(ctx context.Context, s *stretch) error {
 	err = a.scan(ctx, spare, s.Condition(a.spec.Layout), func(r *readback.Row) error {
 		g := s.groups.find(r.ID)
 		switch {
-		case a.removals.IsWithdrawn(r.ID) || g == nil && !a.isWithdrawnID(r.ID):
+		case a.removals.IsWithdrawn(r.ID) || g == nil && !a.isGivenUpID(r.ID):
 			return errUnconfirmed
 		case g != nil:
 			found[g] = found[g].Plus(r.Hash(g.width).Sum())

@@ -97,7 +97,7 @@ func (a *audit) findByID(ctx context.Context, m *match.Matcher) (open []int, err
 	all, layout := a.groupByID(), a.spec.Layout
 	err = a.scanStretches(ctx, all, func(r *readback.Row) error {
 		s := all.find(r.ID)
-		if a.addIfWithdrawn(r, s) || s == nil && a.isWithdrawnID(r.ID) {
+		if a.addIfWithdrawn(r, s) || s == nil && a.isGivenUpID(r.ID) {
 			return nil
 		}
 		if s == nil {

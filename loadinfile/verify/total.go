@@ -66,7 +66,7 @@ func (a *audit) judgeTotal(found chunk.Sum, want total) error {
 		return fmt.Errorf("%w, since %s", ErrUndecided, want.doubt)
 	case more == 0:
 		a.result.count(Changed, 1).AtLeast = true
-	case a.sole && len(a.withdrawn) == 0:
+	case a.sole && len(a.givenUp) == 0:
 		a.result.count(Stray, more).AtLeast = true
 	default:
 		return fmt.Errorf("%w, since it has %s beside the staged ones, which may be another program's", ErrUndecided, rowCount(more))
@@ -80,7 +80,7 @@ func (a *audit) expectTotal() (want total) {
 		for _, i := range g.chunks {
 			c := a.chunks[i]
 			if c.Marker.CommitOrder == 0 {
-				unloaded = unloaded.Plus(a.removals.Remains(c.TableChunk).KeptSum())
+				unloaded = unloaded.Plus(a.removals.Breakdown(c.TableChunk).KeptSum())
 			}
 			if c.Values == 0 && !a.removals.RemovesAll(c.TableChunk) {
 				want.doubt = "chunks of stage format 1 have no sum of their values"

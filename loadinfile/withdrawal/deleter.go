@@ -35,7 +35,7 @@ type Deleter struct {
 func (d *Deleter) Run(ctx context.Context, s *conn.Session) error {
 	withdrawn := d.Summary.Removals.Files
 	if !d.Schema.MayWrite(markers.WithdrawalsTable) {
-		return d.delete(ctx, s, d.newSurvey(withdrawn))
+		return d.delete(ctx, s, d.newFinder(withdrawn))
 	}
 	last, err := markers.LastWithdrawal(ctx, s, d.Table.Claim)
 	isCovered := last.Covers(d.Table.Claim, withdrawn)
@@ -47,11 +47,11 @@ func (d *Deleter) Run(ctx context.Context, s *conn.Session) error {
 		return err
 	}
 	files := slices.DeleteFunc(slices.Clone(withdrawn), stage.Removals{Files: done}.HasFile)
-	if err := d.delete(ctx, s, d.newSurvey(files)); err != nil {
+	if err := d.delete(ctx, s, d.newFinder(files)); err != nil {
 		return err
 	}
 	// A new claim may be on a table that was restored with the rows of earlier withdrawals.
-	repeat := d.newSurvey(slices.DeleteFunc(done, func(file int) bool {
+	repeat := d.newFinder(slices.DeleteFunc(done, func(file int) bool {
 		return !d.Summary.Removals.HasFile(file) || !last.IsBefore(d.Table.Claim) && !slices.Contains(d.Again, file)
 	}))
 	repeat.isRepeat = true
@@ -61,12 +61,12 @@ func (d *Deleter) Run(ctx context.Context, s *conn.Session) error {
 	return markers.RecordWithdrawal(ctx, s, d.Table.Claim, last.Next(withdrawn), files, d.LoaderID)
 }
 
-func (d *Deleter) newSurvey(files []int) *Survey {
-	return &Survey{Scope: d.Scope, Files: files, isRecorded: true, hasRemoved: d.Schema.MayWrite(markers.RemovedTable)}
+func (d *Deleter) newFinder(files []int) *Finder {
+	return &Finder{Scope: d.Scope, Files: files, isRecorded: true, hasRemoved: d.Schema.MayWrite(markers.RemovedTable)}
 }
 
-// delete deletes the rows of a survey's inputs. If a row escapes its transaction, the table is read again.
-func (d *Deleter) delete(ctx context.Context, s *conn.Session, v *Survey) error {
+// delete deletes the rows of a finder's inputs. If a row escapes its transaction, the table is read again.
+func (d *Deleter) delete(ctx context.Context, s *conn.Session, v *Finder) error {
 	if len(v.Files) == 0 {
 		return nil
 	}
@@ -100,9 +100,9 @@ func (d *Deleter) delete(ctx context.Context, s *conn.Session, v *Survey) error 
 	}
 }
 
-// readChunks brings a survey up to all that the table has loaded, or is about to: a writer that shares a
+// readChunks brings a finder up to all that the table has loaded, or is about to: a writer that shares a
 // table may outlive the holder of its lock.
-func (d *Deleter) readChunks(ctx context.Context, s *conn.Session, v *Survey) error {
+func (d *Deleter) readChunks(ctx context.Context, s *conn.Session, v *Finder) error {
 	if d.Table.Progress.Last().Number > v.Summary.Tables[d.Table.Shard].Chunks {
 		sum, err := d.Stage.Read(ctx)
 		if err != nil {
@@ -129,7 +129,7 @@ func (d *Deleter) readChunks(ctx context.Context, s *conn.Session, v *Survey) er
 	return nil
 }
 
-func (d *Deleter) deleteAll(ctx context.Context, s *conn.Session, v *Survey, found findings) (deleted int64, err error) {
+func (d *Deleter) deleteAll(ctx context.Context, s *conn.Session, v *Finder, found findings) (deleted int64, err error) {
 	identify, rowBytes := v.identifier(), v.rowBytes()
 	err = v.inUTC(ctx, s, func() error {
 		for _, some := range found.selections {
@@ -153,7 +153,7 @@ func (d *Deleter) deleteAll(ctx context.Context, s *conn.Session, v *Survey, fou
 }
 
 // transact locks a selection's rows, sees that each is still a withdrawn one, and deletes them together with a record of their sums.
-func (d *Deleter) transact(ctx context.Context, s *conn.Session, v *Survey, some selection, identify identifyFunc) (rows int64, err error) {
+func (d *Deleter) transact(ctx context.Context, s *conn.Session, v *Finder, some selection, identify identifyFunc) (rows int64, err error) {
 	if err := s.Exec(ctx, "BEGIN"); err != nil {
 		return 0, err
 	}

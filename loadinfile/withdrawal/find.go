@@ -47,7 +47,7 @@ func fileOf(id uint64) int {
 }
 
 // find looks for the rows in one pass, and takes no locks.
-func (v *Survey) find(ctx context.Context, s *conn.Session) (found findings, err error) {
+func (v *Finder) find(ctx context.Context, s *conn.Session) (found findings, err error) {
 	if err := checkIdentifiable(v.Schema, v.Table); err != nil {
 		return found, err
 	}
@@ -89,10 +89,10 @@ func hasIndexedID(t *target.Table, layout shards.Layout, isSide bool) bool {
 }
 
 // rowsAtOnce is how many rows a transaction deletes.
-func (v *Survey) rowsAtOnce() int64 { return min(max(mostBytes/v.rowBytes(), 1), mostRows) }
+func (v *Finder) rowsAtOnce() int64 { return min(max(mostBytes/v.rowBytes(), 1), mostRows) }
 
 // rowBytes is the average size of the staged rows.
-func (v *Survey) rowBytes() int64 {
+func (v *Finder) rowBytes() int64 {
 	var rows, bytes int64
 	for _, c := range v.loaded {
 		rows, bytes = rows+c.Rows, bytes+c.Bytes
@@ -104,7 +104,7 @@ func (v *Survey) rowBytes() int64 {
 }
 
 // idRanges returns the ids of each run of withdrawn files.
-func (v *Survey) idRanges() (ranges []target.IDRange) {
+func (v *Finder) idRanges() (ranges []target.IDRange) {
 	for i, file := range v.Files {
 		if i == 0 || v.Files[i-1] != file-1 {
 			ranges = append(ranges, target.IDRange{First: shards.ID(v.Schema.Spec.Task, file, 1)})
@@ -115,7 +115,7 @@ func (v *Survey) idRanges() (ranges []target.IDRange) {
 }
 
 // findByRange cuts the ranges of ids into selections.
-func (v *Survey) findByRange(ctx context.Context, s *conn.Session, table string, found *findings) error {
+func (v *Finder) findByRange(ctx context.Context, s *conn.Session, table string, found *findings) error {
 	id, limit := shards.Quote(v.layout().Columns[0].Name), v.rowsAtOnce()
 	for _, rest := range v.idRanges() {
 		for rows := limit; rows == limit; {
@@ -133,7 +133,7 @@ func (v *Survey) findByRange(ctx context.Context, s *conn.Session, table string,
 }
 
 // findByKey reads the table once, and selects the withdrawn rows by a unique key.
-func (v *Survey) findByKey(ctx context.Context, s *conn.Session, table string, found *findings) error {
+func (v *Finder) findByKey(ctx context.Context, s *conn.Session, table string, found *findings) error {
 	from := s.DB.Qualify(table)
 	if v.Table.StoresID(v.layout()) {
 		ranges := v.idRanges()
@@ -164,7 +164,7 @@ func (v *Survey) findByKey(ctx context.Context, s *conn.Session, table string, f
 // identifyFunc tells whether a row of the table is a withdrawn one, and which.
 type identifyFunc func(*readback.Row) (staged stagedRow, isWithdrawn bool, err error)
 
-func (v *Survey) identifier() identifyFunc {
+func (v *Finder) identifier() identifyFunc {
 	if v.Table.StoresID(v.layout()) {
 		return v.identifyByID()
 	}
@@ -199,7 +199,7 @@ func (v *Survey) identifier() identifyFunc {
 
 // identifyByID gives a row to the last chunk that starts at or before its id. That is in the same group of ids as its own.
 // A row that is in the range of no loaded chunk gets none.
-func (v *Survey) identifyByID() identifyFunc {
+func (v *Finder) identifyByID() identifyFunc {
 	chunks := slices.SortedFunc(slices.Values(v.loaded), func(a, b target.MarkedChunk) int { return cmp.Compare(a.FirstID, b.FirstID) })
 	lastIDs := make([]uint64, len(chunks)+1) // the highest among so many chunks
 	for i, c := range chunks {
@@ -216,7 +216,7 @@ func (v *Survey) identifyByID() identifyFunc {
 }
 
 // checkAllFound refuses if rows are missing that only their values identify, since they may be there with others.
-func (v *Survey) checkAllFound(found findings) error {
+func (v *Finder) checkAllFound(found findings) error {
 	if v.staged.byKey {
 		return nil
 	}

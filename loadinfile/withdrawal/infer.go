@@ -31,11 +31,11 @@ type undeleted struct {
 }
 
 // inferStaged is readRowHashes for a table without ids whose row hashes are lost.
-func (v *Survey) inferStaged(ctx context.Context, s *conn.Session) error {
+func (v *Finder) inferStaged(ctx context.Context, s *conn.Session) error {
 	v.staged = nil
 	removals := v.Summary.Removals
 	removals.Files = slices.Sorted(slices.Values(slices.Concat(v.otherRemovals().Files, v.Files)))
-	isMixed := func(c target.MarkedChunk) bool { return removals.Remains(c.TableChunk).IsMixed }
+	isMixed := func(c target.MarkedChunk) bool { return removals.Breakdown(c.TableChunk).IsMixed }
 	if countDuplicates(v.loaded...)+countDuplicates(v.later...) > 0 || slices.ContainsFunc(v.loaded, isMixed) {
 		return v.explainLostHashes()
 	}
@@ -75,7 +75,7 @@ func (v *Survey) inferStaged(ctx context.Context, s *conn.Session) error {
 	return nil
 }
 
-func (v *Survey) explainLostHashes() error {
+func (v *Finder) explainLostHashes() error {
 	remedy := "If all its inputs were overwritten, take them back at once with stageload withdraw --file N --file M. " +
 		"Or run once with --on-change add --on-duplicate replace, and delete the rows that the new version lacks yourself"
 	if v.Summary.Removals.HasFile(v.Files[0]) {
@@ -86,7 +86,7 @@ func (v *Survey) explainLostHashes() error {
 }
 
 // readUndeleted returns the withdrawn rows of the kept periods, less those that were refused, left out or deleted.
-func (v *Survey) readUndeleted(ctx context.Context, s *conn.Session, removals stage.Removals) (left []undeleted, err error) {
+func (v *Finder) readUndeleted(ctx context.Context, s *conn.Session, removals stage.Removals) (left []undeleted, err error) {
 	refused := map[int64][]chunk.Subtotal{}
 	hasher, periods := stage.NewRowHasher(v.Schema.Spec), chunk.NewPeriodCounter(v.layout())
 	err = markers.EachRefusedRow(ctx, s, v.Table.Claim, func(r markers.RefusedRow) error {
@@ -95,7 +95,7 @@ func (v *Survey) readUndeleted(ctx context.Context, s *conn.Session, removals st
 	})
 	for i, c := range v.loaded {
 		absent := append(v.removed[markers.ChunkAt(c.Position)].Once(), refused[c.Number]...)
-		for _, rows := range removals.Remains(c.TableChunk).Withdrawn {
+		for _, rows := range removals.Breakdown(c.TableChunk).Withdrawn {
 			for _, gone := range absent {
 				if gone.Period == rows.Period && (gone.File == rows.File || rows.File == chunk.AnyFile) {
 					rows.Sum = rows.Minus(gone.Sum)
@@ -108,7 +108,7 @@ func (v *Survey) readUndeleted(ctx context.Context, s *conn.Session, removals st
 }
 
 // eachLeftOver calls use with each row of the kept periods that the row hashes of the kept inputs do not account for.
-func (v *Survey) eachLeftOver(ctx context.Context, s *conn.Session, removals stage.Removals, use func(chunk.RowHash, shards.Day)) error {
+func (v *Finder) eachLeftOver(ctx context.Context, s *conn.Session, removals stage.Removals, use func(chunk.RowHash, shards.Day)) error {
 	kept, err := v.readKept(ctx, removals)
 	if err != nil {
 		return err
@@ -130,7 +130,7 @@ func (v *Survey) eachLeftOver(ctx context.Context, s *conn.Session, removals sta
 }
 
 // readKept returns the hashes of the values of the loaded rows that stay, as far as the stage or their inputs give them.
-func (v *Survey) readKept(ctx context.Context, removals stage.Removals) (map[uint64]bool, error) {
+func (v *Finder) readKept(ctx context.Context, removals stage.Removals) (map[uint64]bool, error) {
 	kept := map[uint64]bool{}
 	var rehashed stage.PartID
 	for c, err := range v.Stage.Chunks(ctx, v.Table.Shard, stage.Position{}) {
@@ -157,7 +157,7 @@ func (v *Survey) readKept(ctx context.Context, removals stage.Removals) (map[uin
 }
 
 // rehashKept adds those of a chunk's whole part, from its inputs.
-func (v *Survey) rehashKept(ctx context.Context, c stage.TableChunk, removals stage.Removals, kept map[uint64]bool) error {
+func (v *Finder) rehashKept(ctx context.Context, c stage.TableChunk, removals stage.Removals, kept map[uint64]bool) error {
 	for _, input := range c.Manifest.Inputs {
 		if v.Rehash == nil || input.Rows == 0 || removals.HasFile(input.File) {
 			continue

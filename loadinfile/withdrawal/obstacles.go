@@ -94,7 +94,7 @@ func checkEffects(ctx context.Context, s *conn.Session, t *target.Table) ([]cata
 }
 
 // checkDeletable refuses if the rows that were found could not all be deleted, or not alone.
-func (v *Survey) checkDeletable(ctx context.Context, s *conn.Session, found findings) error {
+func (v *Finder) checkDeletable(ctx context.Context, s *conn.Session, found findings) error {
 	if err := checkPrivilege(ctx, v.Schema, s, v.tableNames()...); err != nil {
 		return err
 	}

@@ -19,11 +19,11 @@ func countDuplicates(chunks ...target.MarkedChunk) (rows int64) {
 }
 
 // acceptAdvice names the way past any refusal that is about duplicates.
-func (v *Survey) acceptAdvice() string {
+func (v *Finder) acceptAdvice() string {
 	return fmt.Sprintf("To delete the rows all the same, run stageload withdraw --file %d --accept-duplicates", v.Files[0])
 }
 
-func (v *Survey) refuseDuplicates(format string, args ...any) error {
+func (v *Finder) refuseDuplicates(format string, args ...any) error {
 	advice := v.acceptAdvice()
 	if !v.isRecorded {
 		advice = "Withdraw all the inputs concerned together, or load the right rows with --on-change add --on-duplicate replace. " + advice
@@ -32,7 +32,7 @@ func (v *Survey) refuseDuplicates(format string, args ...any) error {
 }
 
 // checkDuplicates refuses if a row that stays has given way to a withdrawn one, or a withdrawn one to it.
-func (v *Survey) checkDuplicates(ctx context.Context, s *conn.Session) error {
+func (v *Finder) checkDuplicates(ctx context.Context, s *conn.Session) error {
 	if v.AcceptDuplicates || len(v.loaded) == 0 {
 		return nil
 	}
@@ -50,7 +50,7 @@ func (v *Survey) checkDuplicates(ctx context.Context, s *conn.Session) error {
 }
 
 // checkOtherTasks refuses if another host's rows have met duplicates, since only its stage knows which.
-func (v *Survey) checkOtherTasks(ctx context.Context, s *conn.Session) error {
+func (v *Finder) checkOtherTasks(ctx context.Context, s *conn.Session) error {
 	if len(v.Table.NaturalKeys(v.layout())) == 0 {
 		return nil
 	}
@@ -63,7 +63,7 @@ func (v *Survey) checkOtherTasks(ctx context.Context, s *conn.Session) error {
 }
 
 // checkKeptDuplicates refuses if withdrawn rows may have met rows that were loaded with them or later.
-func (v *Survey) checkKeptDuplicates(ctx context.Context, s *conn.Session) error {
+func (v *Finder) checkKeptDuplicates(ctx context.Context, s *conn.Session) error {
 	if err := v.readStaged(ctx, s); err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func (v *Survey) checkKeptDuplicates(ctx context.Context, s *conn.Session) error
 
 // checkOwnDuplicates refuses if withdrawn rows may have met rows that the table had before. That is so if
 // the markers of their chunks count more duplicates than the rows of their parts explain.
-func (v *Survey) checkOwnDuplicates(ctx context.Context, s *conn.Session) error {
+func (v *Finder) checkOwnDuplicates(ctx context.Context, s *conn.Session) error {
 	if countDuplicates(v.loaded...) == 0 {
 		return nil
 	}
@@ -100,7 +100,7 @@ func (v *Survey) checkOwnDuplicates(ctx context.Context, s *conn.Session) error 
 	for _, c := range v.loaded {
 		parts[c.PartID] = true
 	}
-	replay := replay{Survey: v, refused: refused, seen: map[rival]bool{}}
+	replay := replay{Finder: v, refused: refused, seen: map[rival]bool{}}
 	var unexplained int64
 	for _, c := range v.marked {
 		if !parts[c.PartID] {
@@ -120,8 +120,8 @@ func (v *Survey) checkOwnDuplicates(ctx context.Context, s *conn.Session) error 
 	return nil
 }
 
-// mayHold reports whether a chunk may have rows for the survey to take, which no removal has taken yet.
-func (v *Survey) mayHold(c target.MarkedChunk) bool {
+// mayHold reports whether a chunk may have rows for the finder to take, which no removal has taken yet.
+func (v *Finder) mayHold(c target.MarkedChunk) bool {
 	return len(v.removals().FilesIn(c.Chunk)) > 0 && !v.otherRemovals().RemovesAll(c.TableChunk)
 }
 
@@ -135,7 +135,7 @@ type rival struct {
 
 // replay finds the duplicates among the rows that chunks have sent.
 type replay struct {
-	*Survey
+	*Finder
 	refused map[uint64]bool
 	seen    map[rival]bool
 }

@@ -47,12 +47,12 @@ func (all *stagedRows) versionOf(h chunk.RowHash) version {
 	return version{identity: h.Row, values: h.Row}
 }
 
-func (v *Survey) newStagedRows() *stagedRows {
+func (v *Finder) newStagedRows() *stagedRows {
 	return &stagedRows{byKey: v.Table.EnforcesKey(v.layout()), rows: map[version]stagedRow{}, identities: map[uint64]stagedRow{}, shared: map[uint64][]stagedRow{}}
 }
 
 // readStaged finds out which rows are the withdrawn ones: from their row hashes or, if those are lost, by their sum.
-func (v *Survey) readStaged(ctx context.Context, s *conn.Session) error {
+func (v *Finder) readStaged(ctx context.Context, s *conn.Session) error {
 	if v.staged != nil {
 		return nil
 	}
@@ -64,7 +64,7 @@ func (v *Survey) readStaged(ctx context.Context, s *conn.Session) error {
 }
 
 // readRowHashes reads those of the withdrawn rows, and finds the kept rows that share their identities.
-func (v *Survey) readRowHashes(ctx context.Context, s *conn.Session) error {
+func (v *Finder) readRowHashes(ctx context.Context, s *conn.Session) error {
 	refused, err := v.readRefused(ctx, s)
 	if err != nil {
 		return err
@@ -99,7 +99,7 @@ func (v *Survey) readRowHashes(ctx context.Context, s *conn.Session) error {
 }
 
 // eachStaged calls use with each row that some chunks have sent to the table, less those that other withdrawals take.
-func (v *Survey) eachStaged(ctx context.Context, chunks []target.MarkedChunk, refused map[uint64]bool, use func(stagedRow)) error {
+func (v *Finder) eachStaged(ctx context.Context, chunks []target.MarkedChunk, refused map[uint64]bool, use func(stagedRow)) error {
 	others := v.otherRemovals()
 	for i, c := range chunks {
 		if others.RemovesAll(c.TableChunk) {
@@ -119,7 +119,7 @@ func (v *Survey) eachStaged(ctx context.Context, chunks []target.MarkedChunk, re
 }
 
 // readRefused returns the ids of the rows that the server would not take. Their keys may be those of other rows.
-func (v *Survey) readRefused(ctx context.Context, s *conn.Session) (map[uint64]bool, error) {
+func (v *Finder) readRefused(ctx context.Context, s *conn.Session) (map[uint64]bool, error) {
 	refused := map[uint64]bool{}
 	return refused, markers.EachRefusedRow(ctx, s, v.Table.Claim, func(r markers.RefusedRow) error {
 		refused[r.ID] = true

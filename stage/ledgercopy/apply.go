@@ -28,7 +28,7 @@ func (p *Plan) ChangesStage() bool {
 // ones, given by shard, then count as cleaned. It spools in tmpDir.
 //
 // It moves files away from the newest down, and writes them from the oldest up. So after a kill a
-// new survey finds what is left to do.
+// new comparison finds what is left to do.
 func (p *Plan) Apply(ctx context.Context, documents iter.Seq2[Document, error], loaded map[int]stage.Position, tmpDir string) error {
 	if p.ChangesStage() {
 		if err := p.stage.BeginRecovery(ctx); err != nil {

@@ -1,5 +1,5 @@
 // Package ledgercopy is the stage's side of the copy that MySQL keeps of its ledger. A [Document] is
-// a ledger entry, a manifest or a record of lost chunks, without any line's text. [Survey] holds a
+// a ledger entry, a manifest or a record of lost chunks, without any line's text. [Compare] holds a
 // stage against such documents, and [Plan.Apply] makes it agree with them.
 package ledgercopy
 

@@ -25,7 +25,7 @@ type Replaced struct {
 var endOfLedger = stage.PartID{Batch: math.MaxInt32}
 
 // findReplaced reads what can be read of the stage's own way.
-func (s *survey) findReplaced(ctx context.Context) error {
+func (s *comparison) findReplaced(ctx context.Context) error {
 	isListed := map[string]bool{}
 	for number := s.cut.Batch; number > 0; number++ {
 		batch, err := s.stage.Ledger.FindBatch(ctx, number)
@@ -43,7 +43,7 @@ func (s *survey) findReplaced(ctx context.Context) error {
 		s.Replaced.Batches++
 		s.Replaced.Withdraws = s.Replaced.Withdraws || len(batch.Removes.Files) > 0
 		for _, o := range batch.Passed {
-			s.Replaced.Withdraws = s.Replaced.Withdraws || o.Verdict == stage.Withdrawn
+			s.Replaced.Withdraws = s.Replaced.Withdraws || o.Verdict == stage.GivenUp
 		}
 		for _, part := range batch.AllParts() {
 			for _, in := range part.Inputs {
@@ -57,7 +57,7 @@ func (s *survey) findReplaced(ctx context.Context) error {
 }
 
 // checkSameJob lets a stage of another ID be replaced only if it looks like a new start of the lost one.
-func (s *survey) checkSameJob(ctx context.Context, ours stage.Spec) error {
+func (s *comparison) checkSameJob(ctx context.Context, ours stage.Spec) error {
 	if ours.ID == s.Spec.ID || ours.IsUndecided() || s.Batches == 0 {
 		return nil
 	}

@@ -16,8 +16,8 @@ import (
 	"stageload/stage/internal/stagefs"
 )
 
-// removals is how many files are deleted at a time.
-const removals = 8
+// parallelDeletes is how many files are deleted at a time.
+const parallelDeletes = 8
 
 // LoadedTable is what a database says of a shard's table.
 type LoadedTable struct {
@@ -135,7 +135,7 @@ func (c *Cleaning) deleteChosen(ctx context.Context) error {
 	chunks := c.chosen
 	c.chosen = nil
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(removals)
+	group.SetLimit(parallelDeletes)
 	deleted := make([]Files, len(chunks))
 	for i, tc := range chunks {
 		group.Go(func() (err error) {

@@ -162,7 +162,7 @@ func deleteFiles(ctx context.Context, st *stage.Stage, id stage.PartID, names []
 		return deleted, err
 	}
 	var group errgroup.Group
-	group.SetLimit(removals)
+	group.SetLimit(parallelDeletes)
 	for _, name := range names {
 		if size, isThere := sizes[name]; isThere {
 			deleted.Add(Files{Count: 1, Bytes: size})

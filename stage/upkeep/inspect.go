@@ -58,12 +58,12 @@ type InspectOptions struct {
 // Inspect reads every file of the parts that a summary counts, and compares it with its manifest.
 func Inspect(ctx context.Context, st *stage.Stage, sum *stage.Summary, options InspectOptions) iter.Seq2[Inspection, error] {
 	return func(yield func(Inspection, error) bool) {
-		withdrawn, err := ReadLost(ctx, st)
+		givenUp, err := ReadLost(ctx, st)
 		if err != nil {
 			yield(Inspection{}, err)
 			return
 		}
-		inspector := inspector{stage: st, options: options, sum: sum, counts: make([]int64, len(sum.Tables)), withdrawn: withdrawn}
+		inspector := inspector{stage: st, options: options, sum: sum, counts: make([]int64, len(sum.Tables)), givenUp: givenUp}
 		for m, err := range st.Ledger.FinishedManifests(ctx, sum.FirstBatch, sum) {
 			var found Inspection
 			if err == nil {
@@ -82,8 +82,8 @@ type inspector struct {
 	sum     *stage.Summary
 	counts  []int64      // of each shard's chunks so far
 	record  *cleanRecord // as last read
-	// withdrawn chunks count as cleaned.
-	withdrawn LostChunks
+	// givenUp chunks count as cleaned.
+	givenUp LostChunks
 }
 
 func (in *inspector) inspect(ctx context.Context, m *stage.Manifest) (found Inspection, err error) {
@@ -124,7 +124,7 @@ func (in *inspector) wasCleaned(loss Loss) bool {
 	if !loss.isMissing || loss.Shard == chunk.RejectShard {
 		return false
 	}
-	return in.record != nil && in.record.Cleaned[loss.Shard].has(loss.Number) || len(in.withdrawn.Of(loss.Shard, loss.Position, loss.Hash)) > 0
+	return in.record != nil && in.record.Cleaned[loss.Shard].has(loss.Number) || len(in.givenUp.Of(loss.Shard, loss.Position, loss.Hash)) > 0
 }
 
 // checkAll returns a loss, which may be of nothing, for each of a part's chunks and files of rejects.

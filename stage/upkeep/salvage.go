@@ -95,7 +95,7 @@ func (found Inspection) tableChunk(c chunk.Chunk) stage.TableChunk {
 func (found Inspection) KeptInputs() []stage.Outcome {
 	named := map[int]bool{}
 	for _, c := range found.Manifest.Chunks {
-		for _, rows := range found.Removals.Remains(found.tableChunk(c)).Kept {
+		for _, rows := range found.Removals.Breakdown(found.tableChunk(c)).Kept {
 			named[rows.File] = true
 		}
 	}
@@ -127,7 +127,7 @@ func (s *Salvager) unread(c stage.TableChunk) (withdrawn, gone []int) {
 
 // count adds up the rows that a chunk is to get, if its manifest or its row hashes tell them from the others.
 func (s *Salvager) count(ctx context.Context, st *stage.Stage, c *salvagedChunk) error {
-	left := s.found.Removals.Remains(c.TableChunk)
+	left := s.found.Removals.Breakdown(c.TableChunk)
 	withdrawn, gone := s.unread(c.TableChunk)
 	c.isCounted = true
 	for _, rows := range left.Kept {
@@ -242,9 +242,9 @@ func (s *Salvager) Finish() map[string]*stage.Remnant {
 
 // account sets what a remnant lacks of its chunk, and reports whether that adds up.
 func (s *Salvager) account(r *stage.Remnant, c stage.TableChunk) bool {
-	left := s.found.Removals.Remains(c)
+	left := s.found.Removals.Breakdown(c)
 	withdrawn, gone := s.unread(c)
-	r.Absent = stage.Remains{Withdrawn: left.Withdrawn, Expired: left.Expired}
+	r.Absent = stage.Breakdown{Withdrawn: left.Withdrawn, Expired: left.Expired}
 	byPeriod := map[shards.Day]chunk.Sum{}
 	for _, rows := range r.Kept.Subtotals {
 		byPeriod[rows.Period] = byPeriod[rows.Period].Plus(rows.Sum)

@@ -35,7 +35,7 @@ func (l *Log) mayStartLike(in stage.Input) bool {
 func (l *Log) HasRows() bool { return l.To.Rows+l.To.Rejects > 0 }
 
 // isIndexed reports whether a file can be recognised as the log.
-func (l *Log) isIndexed() bool { return l.HasRows() || l.Verdict == stage.Withdrawn }
+func (l *Log) isIndexed() bool { return l.HasRows() || l.Verdict == stage.GivenUp }
 
 // History is what a stage knows of its inputs. It is safe for concurrent use.
 type History struct {
@@ -74,11 +74,11 @@ func NewHistory(sum *stage.Summary, isTabular bool) *History {
 // lessWithdrawn returns an outcome as it counts now. A log that was taken back keeps its length and hash, so that it is
 // recognised, and loses its rows and sample, so that another file may bring its lines.
 func (h *History) lessWithdrawn(o *stage.Outcome) *stage.Outcome {
-	if !o.Advances() || !h.removals.HasFile(o.File) && (o.Verdict != stage.Withdrawn || !h.removals.HasFile(o.To.Origin)) {
+	if !o.Advances() || !h.removals.HasFile(o.File) && (o.Verdict != stage.GivenUp || !h.removals.HasFile(o.To.Origin)) {
 		return o
 	}
 	withdrawn := *o
-	withdrawn.Verdict, withdrawn.Sample = stage.Withdrawn, stage.Sample{Head: o.Sample.Head, Shifted: true}
+	withdrawn.Verdict, withdrawn.Sample = stage.GivenUp, stage.Sample{Head: o.Sample.Head, Shifted: true}
 	withdrawn.To.Rows, withdrawn.To.Rejects = 0, 0
 	return &withdrawn
 }

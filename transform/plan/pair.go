@@ -88,7 +88,7 @@ func (p pair) copied() stage.Outcome {
 	if p.match == Prefix {
 		return p.file.Judged(stage.Copy, fmt.Sprintf("it is the start of %s, which is staged", p.log.At.URL))
 	}
-	if p.log.Verdict == stage.Withdrawn {
+	if p.log.Verdict == stage.GivenUp {
 		return p.file.Judged(stage.Copy, fmt.Sprintf("it is a copy of %s, which is withdrawn; to undo that, %s", p.log.At.URL, loadWhole(p.file.URL)))
 	}
 	return p.file.Judged(stage.Copy, fmt.Sprintf("it is a copy of %s, which is staged", p.log.At.URL))

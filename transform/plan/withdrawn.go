@@ -8,7 +8,7 @@ import (
 
 // IsWithdrawnData reports whether a file is a data file, and the last rows of a log were withdrawn.
 func (h *History) IsWithdrawnData(url string, log *Log) bool {
-	return h.isData(url) && log.Verdict == stage.Withdrawn
+	return h.isData(url) && log.Verdict == stage.GivenUp
 }
 
 // isPutBack reports whether a file has all of a version that another one has replaced at its path: row "put back".

@@ -43,7 +43,7 @@ func (j *Job) replacementCheck(loader *loadinfile.Loader) func(context.Context, 
 		}
 		files = slices.DeleteFunc(slices.Clone(files), sum.Removals.HasFile)
 		if len(files) > 0 {
-			_, err = j.surveyTables(ctx, loader, sum, files, false)
+			_, err = j.checkDeletable(ctx, loader, sum, files, false)
 		}
 		return err
 	}

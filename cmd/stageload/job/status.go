@@ -49,8 +49,8 @@ type ServerStatus struct {
 	Error          string            `json:"error,omitempty"` // the first
 
 	// Removed are the rows of loaded chunks that are not among those Loaded.
-	Removed   loss.RemovedRows      `json:"removed"`
-	Withdrawn []loss.WithdrawnChunk `json:"withdrawn"`
+	Removed loss.RemovedRows    `json:"removed"`
+	GivenUp []loss.GivenUpChunk `json:"withdrawn"`
 	// AwaitsDeletion says that it may still have rows of withdrawn inputs.
 	AwaitsDeletion bool `json:"awaits_deletion"`
 	// Expired says that retention has taken all the rows that were loaded.
@@ -178,7 +178,7 @@ func newServerStatus(t loadinfile.TableStatus) *ServerStatus {
 		AwaitsDeletion: t.AwaitsDeletion,
 		MissingIndexes: []string{}, Sides: t.Sides, Failures: append([]markers.Failure{}, t.Failures...), Cleaned: t.Cleaned,
 		Unloaded: t.Unloaded, LastCommit: t.LastCommit, Announced: t.Announced,
-		Withdrawn: append([]loss.WithdrawnChunk{}, t.Withdrawn...), Expired: t.Empty && !t.Lost && len(t.Withdrawn) == 0,
+		GivenUp: append([]loss.GivenUpChunk{}, t.GivenUp...), Expired: t.Empty && !t.Lost && len(t.GivenUp) == 0,
 	}
 	for _, index := range t.MissingIndexes {
 		r.MissingIndexes = append(r.MissingIndexes, index.String())

@@ -16,7 +16,7 @@ import (
 // WithdrawResult is what was given up or taken back.
 type WithdrawResult struct {
 	Inputs []WithdrawnInput `json:"inputs"`
-	// TakenBack are the staged inputs, and Tables has their rows. Kept are those that a name fits, and that stay.
+	// WithdrawnDeleted are the staged inputs, and Tables has their rows. Kept are those that a name fits, and that stay.
 	TakenBack []transform.StagedLog `json:"taken_back"`
 	Tables    []withdrawal.Rows     `json:"tables"`
 	Kept      []transform.StagedLog `json:"kept"`
@@ -35,8 +35,8 @@ type WithdrawnInput struct {
 
 // LostChunks are those that the tables lack and that can no longer be loaded.
 type LostChunks struct {
-	Rows   int64                 `json:"rows"`
-	Chunks []loss.WithdrawnChunk `json:"chunks"`
+	Rows   int64               `json:"rows"`
+	Chunks []loss.GivenUpChunk `json:"chunks"`
 	// Reloadable counts the chunks that the tables have lost and that are still staged.
 	Reloadable int `json:"reloadable_chunks"`
 	// Salvageable counts the rows that a run can take from their inputs, with --reset if it NeedsReset.
@@ -92,7 +92,7 @@ func Withdraw(ctx context.Context, j *Job, options WithdrawOptions) (r Result, e
 		return r, errWithdrawNeedsDatabase
 	default:
 		err = loader.DeleteWithdrawn(ctx, done.Again...)
-		result.Deleted = loader.Result().TakenBack
+		result.Deleted = loader.Result().WithdrawnDeleted
 	}
 	if options.Lost && hasDatabase && err == nil {
 		result.Chunks, err = j.withdrawLostChunks(ctx, s)
@@ -119,7 +119,7 @@ func (j *Job) checkWithdrawal(ctx context.Context, st *stage.Stage, loader *load
 	if err != nil {
 		return nil, err
 	}
-	return j.surveyTables(ctx, loader, sum, files, wasLoaded)
+	return j.checkDeletable(ctx, loader, sum, files, wasLoaded)
 }
 
 // showsALoad reports whether a stage has any trace of a database.
@@ -135,8 +135,8 @@ func showsALoad(ctx context.Context, st *stage.Stage) (bool, error) {
 	return upkeep.HasRecords(ctx, st)
 }
 
-// surveyTables is the loader's CheckWithdrawal. It makes the row hashes again that this needs and a recovered stage lacks.
-func (j *Job) surveyTables(ctx context.Context, loader *loadinfile.Loader, sum *stage.Summary, files []int, wasLoaded bool) ([]withdrawal.Rows, error) {
+// checkDeletable is the loader's CheckWithdrawal. It makes the row hashes again that this needs and a recovered stage lacks.
+func (j *Job) checkDeletable(ctx context.Context, loader *loadinfile.Loader, sum *stage.Summary, files []int, wasLoaded bool) ([]withdrawal.Rows, error) {
 	tables, err := loader.CheckWithdrawal(ctx, sum, files, wasLoaded)
 	if !errors.Is(err, stage.ErrDamaged) || j.DryRun {
 		return tables, err
@@ -163,7 +163,7 @@ func describeWithdrawn(outcomes []stage.Outcome) []WithdrawnInput {
 }
 
 func (j *Job) withdrawLostChunks(ctx context.Context, s openedStage) (*LostChunks, error) {
-	lost := &LostChunks{Chunks: []loss.WithdrawnChunk{}, Inseparable: []string{}, DryRun: j.DryRun}
+	lost := &LostChunks{Chunks: []loss.GivenUpChunk{}, Inseparable: []string{}, DryRun: j.DryRun}
 	if s.summary.Staged().Chunks == 0 {
 		return lost, nil
 	}

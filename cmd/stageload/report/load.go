@@ -16,11 +16,11 @@ func (s summary) printLoad(w io.Writer, r *job.LoadResult) {
 	}
 	s.printExceptions(w, r.Skipped, r.Replaced, r.Refused)
 	printRemoved(w, r.Expired, r.Withdrawn, "left out")
-	if r.Deleted > 0 {
-		fmt.Fprintf(w, "withdrawn %s that the tables lack, as deleted on purpose; stageload status names them\n", count(r.Deleted, "row"))
+	if r.AcceptedAsDeleted > 0 {
+		fmt.Fprintf(w, "withdrawn %s that the tables lack, as deleted on purpose; stageload status names them\n", count(r.AcceptedAsDeleted, "row"))
 	}
-	if r.TakenBack > 0 {
-		fmt.Fprintf(w, "deleted   %s of withdrawn inputs\n", count(r.TakenBack, "row"))
+	if r.WithdrawnDeleted > 0 {
+		fmt.Fprintf(w, "deleted   %s of withdrawn inputs\n", count(r.WithdrawnDeleted, "row"))
 	}
 	if r.Indexed > 0 {
 		fmt.Fprintf(w, "indexed   %s\n", count(r.Indexed, "table"))

@@ -46,11 +46,11 @@ func (s summary) printStatus(w io.Writer, r *job.StatusResult) {
 
 func (s summary) printTotals(w io.Writer, r *job.StatusResult) {
 	var rows, skipped, replaced, refused int64
-	var withdrawn []loss.WithdrawnChunk
+	var withdrawn []loss.GivenUpChunk
 	var removed loss.RemovedRows
 	expired, undeleted := 0, 0
 	for _, t := range r.Tables {
-		withdrawn = append(withdrawn, t.Withdrawn...)
+		withdrawn = append(withdrawn, t.GivenUp...)
 		if t.Expired {
 			expired++
 		}

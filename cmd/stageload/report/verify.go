@@ -15,10 +15,10 @@ const mostUnstaged = 5
 
 func (s summary) printVerify(w io.Writer, r *job.VerifyResult) {
 	var sound verify.TableResult
-	var withdrawn []loss.WithdrawnChunk
+	var withdrawn []loss.GivenUpChunk
 	tables := 0
 	for _, t := range r.Tables {
-		withdrawn = append(withdrawn, t.Withdrawn...)
+		withdrawn = append(withdrawn, t.GivenUp...)
 		for _, f := range t.Findings {
 			fmt.Fprintf(w, "FAILED    %s: %s\n", t.Table, job.DescribeFinding(f))
 		}

@@ -81,7 +81,7 @@ func printLostChunks(w io.Writer, r *job.LostChunks) {
 	}
 }
 
-func withdrawnRows(chunks []loss.WithdrawnChunk) (rows int64) {
+func givenUpRows(chunks []loss.GivenUpChunk) (rows int64) {
 	for _, c := range chunks {
 		rows += c.Rows
 	}
@@ -89,7 +89,7 @@ func withdrawnRows(chunks []loss.WithdrawnChunk) (rows int64) {
 }
 
 // printChunks names the first few, each with its inputs and lines.
-func printChunks(w io.Writer, heading string, chunks []loss.WithdrawnChunk) {
+func printChunks(w io.Writer, heading string, chunks []loss.GivenUpChunk) {
 	for _, c := range chunks[:min(len(chunks), mostListed)] {
 		var places []string
 		for _, p := range c.Places[:min(len(c.Places), mostListed)] {
@@ -101,6 +101,6 @@ func printChunks(w io.Writer, heading string, chunks []loss.WithdrawnChunk) {
 		fmt.Fprintf(w, "%s %s of %s: %s\n", heading, count(c.Rows, "row"), c.Table, strings.Join(places, ", "))
 	}
 	if rest := chunks[min(len(chunks), mostListed):]; len(rest) > 0 {
-		fmt.Fprintf(w, "%s %s in %s; --json lists all\n", heading, count(withdrawnRows(rest), "row"), count(len(rest), "more chunk"))
+		fmt.Fprintf(w, "%s %s in %s; --json lists all\n", heading, count(givenUpRows(rest), "row"), count(len(rest), "more chunk"))
 	}
 }

@@ -10,17 +10,17 @@ import (
 	"stageload/stage/chunk"
 )
 
-// accountForWithdrawn reports whether a chunk is withdrawn, and if so accounts for it in the result.
-func (a *audit) accountForWithdrawn(ctx context.Context, c *target.MarkedChunk) (bool, error) {
+// accountForGivenUp reports whether a chunk is withdrawn, and if so accounts for it in the result.
+func (a *audit) accountForGivenUp(ctx context.Context, c *target.MarkedChunk) (bool, error) {
 	if c.Marker.Notes().GivenUp > 0 {
 		return a.accountForGone(c), nil
 	}
-	rows, err := a.view.WithdrawnRows(ctx, *c)
+	rows, err := a.view.GivenUpRows(ctx, *c)
 	if rows == 0 || err != nil {
 		return false, err
 	}
-	a.withdrawn = append(a.withdrawn, *c)
-	a.result.Withdrawn = append(a.result.Withdrawn, loss.DescribeWithdrawn(a.table, a.numbered(*c), rows))
+	a.givenUp = append(a.givenUp, *c)
+	a.result.GivenUp = append(a.result.GivenUp, loss.DescribeGivenUp(a.table, a.numbered(*c), rows))
 	if rows < c.Rows {
 		a.result.note(withdrawnInPart)
 	}
@@ -40,8 +40,8 @@ func (a *audit) numbered(c target.MarkedChunk) stage.TableChunk {
 // accountForGone takes the inputs that a chunk was loaded without out of its subtotals. Where those do not
 // tell its inputs apart, it reports that the chunk cannot be checked.
 func (a *audit) accountForGone(c *target.MarkedChunk) (isUnchecked bool) {
-	gone, notes := a.view.Withdrawn.GoneFiles(c.TableChunk), c.Marker.Notes()
-	a.result.Withdrawn = append(a.result.Withdrawn, loss.DescribeGone(a.table, a.numbered(*c), notes.GivenUp, gone))
+	gone, notes := a.view.GivenUp.GoneFiles(c.TableChunk), c.Marker.Notes()
+	a.result.GivenUp = append(a.result.GivenUp, loss.DescribeGone(a.table, a.numbered(*c), notes.GivenUp, gone))
 	var others []chunk.Subtotal
 	var goneRows int64
 	for _, rows := range c.AllSubtotals() {
@@ -55,7 +55,7 @@ func (a *audit) accountForGone(c *target.MarkedChunk) (isUnchecked bool) {
 		c.Subtotals = others
 		return false
 	}
-	a.withdrawn, a.sole = append(a.withdrawn, *c), a.sole && a.table.StoresID(a.spec.Layout)
+	a.givenUp, a.sole = append(a.givenUp, *c), a.sole && a.table.StoresID(a.spec.Layout)
 	a.result.note(withdrawnInPart)
 	return true
 }
@@ -65,10 +65,10 @@ func (a *audit) goneFrom(c target.MarkedChunk) []int {
 	if c.Marker.Notes().GivenUp == 0 {
 		return nil
 	}
-	return a.view.Withdrawn.GoneFiles(c.TableChunk)
+	return a.view.GivenUp.GoneFiles(c.TableChunk)
 }
 
-// isWithdrawnID reports whether a row that no group has is from a withdrawn chunk, and so no stray.
-func (a *audit) isWithdrawnID(id uint64) bool {
-	return slices.ContainsFunc(a.withdrawn, func(c target.MarkedChunk) bool { return c.FirstID <= id && id <= c.LastID })
+// isGivenUpID reports whether a row that no group has is from a withdrawn chunk, and so no stray.
+func (a *audit) isGivenUpID(id uint64) bool {
+	return slices.ContainsFunc(a.givenUp, func(c target.MarkedChunk) bool { return c.FirstID <= id && id <= c.LastID })
 }

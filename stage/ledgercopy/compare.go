@@ -27,8 +27,8 @@ type Plan struct {
 	cut Key
 }
 
-// survey is a Survey under way.
-type survey struct {
+// comparison is a Compare under way.
+type comparison struct {
 	Plan
 	next  func() (Document, error, bool)
 	ahead Document // of the copy
@@ -37,21 +37,21 @@ type survey struct {
 	unpacked int
 }
 
-// Survey holds a stage against the documents of a copy, which come in the order of their keys. It changes
+// Compare holds a stage against the documents of a copy, which come in the order of their keys. It changes
 // nothing. It calls meet, in order, with each manifest that the stage would have in the end.
-func Survey(ctx context.Context, st *stage.Stage, documents iter.Seq2[Document, error], meet func(*stage.Manifest)) (*Plan, error) {
+func Compare(ctx context.Context, st *stage.Stage, documents iter.Seq2[Document, error], meet func(*stage.Manifest)) (*Plan, error) {
 	next, stop := iter.Pull2(documents)
 	defer stop()
 	packs, err := st.Ledger.Packs(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s := &survey{Plan: Plan{stage: st}, next: next, packs: packs}
-	if err := s.surveyRecords(ctx); err != nil {
+	s := &comparison{Plan: Plan{stage: st}, next: next, packs: packs}
+	if err := s.compareRecords(ctx); err != nil {
 		return nil, err
 	}
 	for {
-		found, err := s.surveyBatch(ctx, s.Batches+1, meet)
+		found, err := s.compareBatch(ctx, s.Batches+1, meet)
 		if err != nil {
 			return nil, err
 		}
@@ -63,14 +63,14 @@ func Survey(ctx context.Context, st *stage.Stage, documents iter.Seq2[Document, 
 		return nil, fmt.Errorf("%w: the copy of the ledger has %s, and lacks batch %d; rows were deleted from it, so restore the marker tables from a backup",
 			stage.ErrRefused, s.ahead.Key, s.Batches+1)
 	}
-	if err := s.surveyEnd(ctx); err != nil {
+	if err := s.compareEnd(ctx); err != nil {
 		return nil, err
 	}
 	return &s.Plan, s.findReplaced(ctx)
 }
 
 // take returns the copy's document of a key, if that is its next.
-func (s *survey) take(key Key) (d Document, err error) {
+func (s *comparison) take(key Key) (d Document, err error) {
 	if s.ahead.Key != key {
 		return Document{}, nil
 	}
@@ -79,7 +79,7 @@ func (s *survey) take(key Key) (d Document, err error) {
 	return d, err
 }
 
-func (s *survey) surveyRecords(ctx context.Context) (err error) {
+func (s *comparison) compareRecords(ctx context.Context) (err error) {
 	if s.records, err = upkeep.DamagedRecords(ctx, s.stage); err != nil {
 		return err
 	}
@@ -95,8 +95,8 @@ func (s *survey) surveyRecords(ctx context.Context) (err error) {
 	return err
 }
 
-// surveyBatch reports whether the stage would have a batch in the end.
-func (s *survey) surveyBatch(ctx context.Context, number int, meet func(*stage.Manifest)) (bool, error) {
+// compareBatch reports whether the stage would have a batch in the end.
+func (s *comparison) compareBatch(ctx context.Context, number int, meet func(*stage.Manifest)) (bool, error) {
 	entry, err := s.settle(EntryKey(number), func() (Document, error) { return Find(ctx, s.stage, EntryKey(number)) })
 	if !entry.Exists() {
 		return false, err
@@ -115,7 +115,7 @@ func (s *survey) surveyBatch(ctx context.Context, number int, meet func(*stage.M
 }
 
 // settle returns the document that the stage would have under a key: the copy's, or else its own.
-func (s *survey) settle(key Key, findOurs func() (Document, error)) (Document, error) {
+func (s *comparison) settle(key Key, findOurs func() (Document, error)) (Document, error) {
 	theirs, err := s.take(key)
 	var ours Document
 	isUnpacked := key.Batch <= s.unpacked && s.cut == Key{}
@@ -140,7 +140,7 @@ func (s *survey) settle(key Key, findOurs func() (Document, error)) (Document, e
 }
 
 // packEnd returns the last batch of the largest pack that has a batch, or 0.
-func (s *survey) packEnd(batch int) int {
+func (s *comparison) packEnd(batch int) int {
 	for _, p := range s.packs {
 		if p.First <= batch && batch <= p.Last {
 			return p.Last
@@ -149,8 +149,8 @@ func (s *survey) packEnd(batch int) int {
 	return 0
 }
 
-// surveyEnd finds what would keep the ledger from ending where it now does.
-func (s *survey) surveyEnd(ctx context.Context) error {
+// compareEnd finds what would keep the ledger from ending where it now does.
+func (s *comparison) compareEnd(ctx context.Context) error {
 	next := EntryKey(s.Batches + 1)
 	if s.cut == (Key{}) {
 		later, err := s.stage.Ledger.Files(ctx, next.partID(), endOfLedger)

@@ -7,8 +7,8 @@ import (
 	"stageload/stage/chunk"
 )
 
-// Remains is what removals leave of a chunk, as far as its manifest tells.
-type Remains struct {
+// Breakdown is what removals leave of a chunk, as far as its manifest tells.
+type Breakdown struct {
 	// Kept has the rows that its table must hold. If IsMixed, it has withdrawn rows as well.
 	Kept []chunk.Subtotal
 	// IsMixed says that the manifest does not tell the withdrawn inputs' rows from the others.
@@ -19,8 +19,8 @@ type Remains struct {
 	Expired int64
 }
 
-// Remains divides a chunk's rows.
-func (r Removals) Remains(c TableChunk) (left Remains) {
+// Breakdown divides a chunk's rows.
+func (r Removals) Breakdown(c TableChunk) (left Breakdown) {
 	some, all := r.withdrawsFrom(c)
 	for _, s := range c.AllSubtotals() {
 		switch {
@@ -37,15 +37,15 @@ func (r Removals) Remains(c TableChunk) (left Remains) {
 }
 
 // RemovesAll reports whether the manifest shows that none of a chunk's rows is kept. Nothing then needs its files.
-func (r Removals) RemovesAll(c TableChunk) bool { return len(r.Remains(c).Kept) == 0 }
+func (r Removals) RemovesAll(c TableChunk) bool { return len(r.Breakdown(c).Kept) == 0 }
 
 // IsWhole reports whether all of the chunk's rows are kept.
-func (left Remains) IsWhole() bool {
+func (left Breakdown) IsWhole() bool {
 	return !left.IsMixed && len(left.Withdrawn) == 0 && left.Expired == 0
 }
 
 // KeptSum adds up Kept.
-func (left Remains) KeptSum() (sum chunk.Sum) {
+func (left Breakdown) KeptSum() (sum chunk.Sum) {
 	for _, s := range left.Kept {
 		sum = sum.Plus(s.Sum)
 	}
@@ -53,7 +53,7 @@ func (left Remains) KeptSum() (sum chunk.Sum) {
 }
 
 // KeptPeriods counts the rows of Kept by period.
-func (left Remains) KeptPeriods() chunk.Periods {
+func (left Breakdown) KeptPeriods() chunk.Periods {
 	periods := chunk.Periods{}
 	for _, s := range left.Kept {
 		periods[s.Period] += s.Rows

@@ -13,8 +13,8 @@ import (
 	"stageload/stage"
 )
 
-// Survey is a look at one table, for the rows of some inputs.
-type Survey struct {
+// Finder looks in one table for the rows of some inputs.
+type Finder struct {
 	Scope
 
 	// Files are the inputs' numbers, in order.
@@ -44,7 +44,7 @@ type Rows struct {
 }
 
 // Check counts the rows that a withdrawal would take, or refuses it. It needs no lock.
-func (v *Survey) Check(ctx context.Context, s *conn.Session) (rows Rows, err error) {
+func (v *Finder) Check(ctx context.Context, s *conn.Session) (rows Rows, err error) {
 	rows.Table = v.Table.Label
 	if err := v.readChunks(ctx, s); err != nil {
 		return rows, err
@@ -63,23 +63,23 @@ func (v *Survey) Check(ctx context.Context, s *conn.Session) (rows Rows, err err
 	return rows, v.checkDeletable(ctx, s, found)
 }
 
-func (v *Survey) layout() shards.Layout { return v.Schema.Spec.Layout }
+func (v *Finder) layout() shards.Layout { return v.Schema.Spec.Layout }
 
-func (v *Survey) removals() stage.Removals { return stage.Removals{Files: v.Files} }
+func (v *Finder) removals() stage.Removals { return stage.Removals{Files: v.Files} }
 
-// otherRemovals returns those of the stage, less the survey's own.
-func (v *Survey) otherRemovals() stage.Removals {
+// otherRemovals returns those of the stage, less the finder's own.
+func (v *Finder) otherRemovals() stage.Removals {
 	others := v.Summary.Removals
 	others.Files = slices.DeleteFunc(slices.Clone(others.Files), v.removals().HasFile)
 	return others
 }
 
-func (v *Survey) refuse(format string, args ...any) error {
+func (v *Finder) refuse(format string, args ...any) error {
 	return refuse(v.Schema.DB, v.Table, format, args...)
 }
 
 // readChunks sorts the table's chunks by what they mean to the withdrawal.
-func (v *Survey) readChunks(ctx context.Context, s *conn.Session) error {
+func (v *Finder) readChunks(ctx context.Context, s *conn.Session) error {
 	v.loaded, v.later, v.marked, v.unloaded, v.staged = nil, nil, nil, nil, nil
 	if v.isRepeat {
 		return nil
@@ -114,28 +114,28 @@ func (v *Survey) readChunks(ctx context.Context, s *conn.Session) error {
 }
 
 // hasExpired reports whether all of a chunk's rows have expired, and so perhaps its row hashes.
-func (v *Survey) hasExpired(c stage.TableChunk) bool {
+func (v *Finder) hasExpired(c stage.TableChunk) bool {
 	return v.Summary.Removals.ExpiredRows(c.Chunk) == c.Rows
 }
 
 // mayHaveRows goes by the markers only where ids cannot show more. A restored table, or one in the
 // middle of a reset, has rows that no marker stands for.
-func (v *Survey) mayHaveRows() bool {
+func (v *Finder) mayHaveRows() bool {
 	return len(v.loaded) > 0 || v.isOurs() && v.Table.StoresID(v.layout()) && checkIdentifiable(v.Schema, v.Table) == nil
 }
 
-func (v *Survey) isOurs() bool {
+func (v *Finder) isOurs() bool {
 	return v.Table.Info != nil && v.Table.Claim.StageID == v.Schema.Spec.ID
 }
 
-func (v *Survey) isStarted() bool { return v.isOurs() && v.Table.Progress.IsStarted() }
+func (v *Finder) isStarted() bool { return v.isOurs() && v.Table.Progress.IsStarted() }
 
-func (v *Survey) isLoaded(c stage.TableChunk) bool {
+func (v *Finder) isLoaded(c stage.TableChunk) bool {
 	return v.isStarted() && c.Number > 0 && v.Table.Progress.Has(c.Number)
 }
 
 // readMarkers returns the markers from a chunk on by their numbers, and reads what earlier withdrawals have removed.
-func (v *Survey) readMarkers(ctx context.Context, s *conn.Session, first stage.TableChunk) (map[int64]markers.Marker, error) {
+func (v *Finder) readMarkers(ctx context.Context, s *conn.Session, first stage.TableChunk) (map[int64]markers.Marker, error) {
 	if !v.isStarted() || first.Number == 0 {
 		return nil, nil
 	}
@@ -151,7 +151,7 @@ func (v *Survey) readMarkers(ctx context.Context, s *conn.Session, first stage.T
 }
 
 // wasLeftOut reports whether a chunk was loaded without an input's rows.
-func (v *Survey) wasLeftOut(c stage.TableChunk, file int) bool {
+func (v *Finder) wasLeftOut(c stage.TableChunk, file int) bool {
 	for _, rows := range v.removed[markers.ChunkAt(c.Position)].LeftOut {
 		if rows.File == file {
 			return true
@@ -162,9 +162,9 @@ func (v *Survey) wasLeftOut(c stage.TableChunk, file int) bool {
 
 // countPending counts the inputs' rows in chunks that are not loaded. It leaves out those of a chunk that is
 // mixed and damaged, which must not keep it from being withdrawn.
-func (v *Survey) countPending(ctx context.Context) (rows int64, err error) {
+func (v *Finder) countPending(ctx context.Context) (rows int64, err error) {
 	for _, c := range v.unloaded {
-		if left := v.removals().Remains(c); !left.IsMixed {
+		if left := v.removals().Breakdown(c); !left.IsMixed {
 			for _, withdrawn := range left.Withdrawn {
 				rows += withdrawn.Rows
 			}
@@ -180,17 +180,17 @@ func (v *Survey) countPending(ctx context.Context) (rows int64, err error) {
 }
 
 // tableNames returns the table's name and those of its side tables.
-func (v *Survey) tableNames() []string {
+func (v *Finder) tableNames() []string {
 	return append([]string{v.Table.Name}, v.Table.Sides.Names()...)
 }
 
 // reader reads the table's rows back. The session must be inUTC.
-func (v *Survey) reader(extra []string) readback.Reader {
+func (v *Finder) reader(extra []string) readback.Reader {
 	return readback.Reader{Table: v.Table, Spec: v.Schema.Spec, Zone: readback.LoadedZone(v.Table, v.Schema.Spec, v.loaded), Extra: extra}
 }
 
 // inUTC runs some work in the one zone in which each TIMESTAMP has a spelling of its own.
-func (v *Survey) inUTC(ctx context.Context, s *conn.Session, work func() error) error {
+func (v *Finder) inUTC(ctx context.Context, s *conn.Session, work func() error) error {
 	zone := v.Table.Info.Zone.Session
 	if zone == "" || zone == stage.UTC {
 		return work()
