@@ -152,6 +152,9 @@ func (c chunkLoad) write(ctx context.Context) error {
 	if err := t.checker.Admit(ctx, c.session, c.chunk); err != nil {
 		return err
 	}
+	if err := t.checkRuleOrigin(c.session.DB, c.chunk); err != nil {
+		return err
+	}
 	t.tellOfRule(c.chunk)
 	t.mu.Lock()
 	known := slices.Contains(t.withRefusedRows, c.chunk.Number)
@@ -273,7 +276,7 @@ func (c chunkLoad) commitRows(ctx context.Context, outcome markers.Outcome, note
 	notes.GivenUp = c.givenUp()
 	m := c.emptyMarker(notes)
 	m.Rows, m.Bytes, m.Rule, m.Outcome = c.chunk.Rows-notes.GivenUp, c.chunk.Bytes, t.ruleFor(c.chunk), outcome
-	t.recordRule(ctx, m)
+	t.recordRule(ctx, c.session.DB, m)
 	err := c.commit(ctx, m)
 	if err == nil && notes.LeftOut.Rows() < m.Rows && t.partitions.FillsTable(c.chunk) {
 		t.emptied.Forget()

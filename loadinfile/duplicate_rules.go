@@ -2,6 +2,7 @@ package loadinfile
 
 import (
 	"context"
+	"fmt"
 	"iter"
 
 	"stageload/loadinfile/conn"
@@ -24,7 +25,7 @@ func (t *tableLoad) readRules(ctx context.Context) (err error) {
 func (t *tableLoad) recordedRule(c stage.TableChunk) markers.OnDuplicate {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if rule, err := markers.ParseOnDuplicate(t.rules.Of(c.Number)); err == nil && rule != markers.FailOnDuplicate {
+	if rule, err := markers.ParseOnDuplicate(t.rules.Of(c.Number).Name); err == nil && rule != markers.FailOnDuplicate {
 		return rule
 	}
 	return t.options.OnDuplicate
@@ -36,6 +37,20 @@ func (t *tableLoad) ruleFor(c stage.TableChunk) markers.OnDuplicate {
 		return t.options.OnDuplicate
 	}
 	return t.recordedRule(c)
+}
+
+// checkRuleOrigin refuses a chunk whose rule was given for another database, and is not that of this load. An address
+// does not tell whether this is that database, restored elsewhere.
+func (t *tableLoad) checkRuleOrigin(db *conn.Database, c stage.TableChunk) error {
+	t.mu.Lock()
+	recorded := t.rules.Of(c.Number)
+	t.mu.Unlock()
+	if recorded.Database == db.String() || t.ruleFor(c) == t.options.OnDuplicate {
+		return nil
+	}
+	return db.Refuse(fmt.Sprintf("chunk %d of %s was loaded into %s under --on-duplicate %s, and this load has --on-duplicate %s. "+
+		"If this is that database, restored or moved, give --on-duplicate %[4]s, so that the same rows win. If it is another, add --reset to go by %[5]s",
+		c.Number, t.table.Name, recorded.Database, recorded.Name, t.options.OnDuplicate.String()))
 }
 
 // tellOfRule says once that a chunk's rule and that of this load differ.
@@ -54,11 +69,12 @@ func (t *tableLoad) tellOfRule(c stage.TableChunk) {
 }
 
 // recordRule comes just before a chunk's commit. A loader that may not write to the stage goes on without.
-func (t *tableLoad) recordRule(ctx context.Context, m markers.Marker) {
+func (t *tableLoad) recordRule(ctx context.Context, db *conn.Database, m markers.Marker) {
+	rule := stage.DuplicateRule{Name: m.Rule.String(), Database: db.String()}
 	t.mu.Lock()
-	isNew := m.Duplicates != markers.Duplicates{} && t.rules.Of(m.Number) != m.Rule.String()
+	isNew := m.Duplicates != markers.Duplicates{} && t.rules.Of(m.Number) != rule
 	if isNew {
-		t.rules = t.rules.With(m.Number, m.Rule.String(), t.table.Progress.Unbroken.Chunks == m.Number-1)
+		t.rules = t.rules.With(m.Number, rule, t.table.Progress.Unbroken.Chunks == m.Number-1)
 	}
 	rules := t.rules
 	t.mu.Unlock()

@@ -25,9 +25,15 @@ type DuplicateRules struct {
 
 // RuleRange is the chunks from one number to another, and their rule.
 type RuleRange struct {
-	First int64  `json:"first_chunk"`
-	Last  int64  `json:"last_chunk"`
-	Rule  string `json:"rule"`
+	First int64         `json:"first_chunk"`
+	Last  int64         `json:"last_chunk"`
+	Rule  DuplicateRule `json:"rule"`
+}
+
+// DuplicateRule is a value of --on-duplicate, and the database that it was given for.
+type DuplicateRule struct {
+	Name     string `json:"name"`
+	Database string `json:"database"`
 }
 
 // find returns the index of the first range that does not end before a chunk.
@@ -36,17 +42,17 @@ func (r DuplicateRules) find(number int64) int {
 	return at
 }
 
-// Of returns the rule of a chunk, or "".
-func (r DuplicateRules) Of(number int64) string {
+// Of returns the rule of a chunk, or the zero rule.
+func (r DuplicateRules) Of(number int64) DuplicateRule {
 	if at := r.find(number); at < len(r.Ranges) && r.Ranges[at].First <= number {
 		return r.Ranges[at].Rule
 	}
-	return ""
+	return DuplicateRule{}
 }
 
 // With returns the rules with that of one chunk set. If all the chunks before it are loaded, the range before
 // it may grow over them.
-func (r DuplicateRules) With(number int64, rule string, isUnbroken bool) DuplicateRules {
+func (r DuplicateRules) With(number int64, rule DuplicateRule, isUnbroken bool) DuplicateRules {
 	at := r.find(number)
 	before, after := slices.Clone(r.Ranges[:at]), slices.Clone(r.Ranges[at:])
 	if len(after) > 0 && after[0].First < number {

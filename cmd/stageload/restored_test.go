@@ -40,6 +40,34 @@ func TestRestoredChunksGoByTheirFirstRule(t *testing.T) {
 	})
 }
 
+func TestARuleDoesNotTravelToAnotherDatabase(t *testing.T) {
+	skipIfShort(t)
+	const run = "run 1.csv --config job.yaml --on-duplicate "
+	// tried loads a stage into a scratch database, and refuses it another rule in one that has rows.
+	tried := func(p scenario) {
+		p.people("k", "", "a,1 b,1 b,2", "a,0")
+		scratch := p.db.Name + "_trial"
+		p.sql("CREATE DATABASE " + scratch)
+		defer p.sql("DROP DATABASE " + scratch)
+		call(p.T, strings.Fields(run+"replace --chunk-size 4KB --dsn "+p.db.DSN+"_trial")...).want(p.T, 0)
+		p.call("run 2.csv --config job.yaml --stage other --task 1", 0)
+		p.call(run+"error", 3, "--on-duplicate replace", "--on-duplicate error", "--reset")
+		p.wantPeople("a,0")
+	}
+	onOneServer(t, map[string]func(scenario){
+		"unless it is given": func(p scenario) {
+			tried(p)
+			p.call(run+"replace", 0)
+			p.wantPeople("a,1 b,2")
+		},
+		"a reset goes by another": func(p scenario) {
+			tried(p)
+			p.call(run+"skip --reset", 0)
+			p.wantPeople("a,0 b,1")
+		},
+	})
+}
+
 func TestWithdrawalsOutliveTheStage(t *testing.T) {
 	skipIfShort(t)
 	onOneServer(t, map[string]func(scenario){

@@ -90,8 +90,8 @@ func (tables loadedTables) restoreRules(ctx context.Context, st *stage.Stage, st
 		}
 		isChanged := false
 		for _, m := range t.duplicated {
-			if rules.Of(m.Number) != m.Rule.String() {
-				rules, isChanged = rules.With(m.Number, m.Rule.String(), m.Number <= t.progress.Unbroken.Chunks), true
+			if rule := (stage.DuplicateRule{Name: m.Rule.String(), Database: t.db.String()}); rules.Of(m.Number) != rule {
+				rules, isChanged = rules.With(m.Number, rule, m.Number <= t.progress.Unbroken.Chunks), true
 			}
 		}
 		if !isChanged {
