@@ -52,7 +52,11 @@ func (x *Search) hasKeys(ctx context.Context, lost target.LostChunk) (bool, erro
 		return x.isCounted(ctx, c)
 	default:
 		first := x.table.KeyColumns(x.spec.Layout)[0]
-		return x.hasRowWhere(ctx, x.table.Sides.Names(), shards.Quote(first.Name)+" BETWEEN "+target.Placeholder(first)+" AND "+target.Placeholder(first), c.FirstKey[0], c.LastKey[0])
+		isBetween, err := x.hasRowWhere(ctx, x.table.Sides.Names(), shards.Quote(first.Name)+" BETWEEN "+target.Placeholder(first)+" AND "+target.Placeholder(first), c.FirstKey[0], c.LastKey[0])
+		if isBetween && err == nil && m.Notes().GivenUp > 0 { // Its first and last row may have been given up.
+			return x.isCounted(ctx, c)
+		}
+		return isBetween, err
 	}
 }
 

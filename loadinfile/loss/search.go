@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"maps"
 	"slices"
 
 	"stageload/loadinfile/conn"
@@ -189,7 +190,7 @@ func appendIfAbsent(chunks []target.LostChunk, c target.LostChunk) []target.Lost
 // has none that was loaded later.
 func (x *Search) lookAt(ctx context.Context, m markers.Marker, isLast bool) (c target.LostChunk, found bool, err error) {
 	record, withdrawn := x.view.givenUpRecord(x.table.Shard, m)
-	withdrawn = withdrawn || x.filled && m.Notes().GivenUp > 0 // A probe could not tell which of its rows to look for.
+	isRemnant := !withdrawn && x.filled && m.Notes().GivenUp > 0
 	// A row that was skipped found another there, so the table was not empty.
 	leftNothing := !m.IsEmpty() && (m.Rows == m.Refused || x.filled && m.Rows == m.Refused+m.Skipped)
 	if leftNothing || withdrawn && (!x.thorough || record.Deleted) {
@@ -199,8 +200,12 @@ func (x *Search) lookAt(ctx context.Context, m markers.Marker, isLast bool) (c t
 	if !isOurs {
 		return target.LostChunk{}, false, err
 	}
-	if withdrawn {
-		if staged, err := x.view.Stage.IsStaged(ctx, chunk.TableChunk); !staged {
+	if withdrawn || isRemnant {
+		switch staged, err := x.view.Stage.IsStaged(ctx, chunk.TableChunk); {
+		case err == nil && isRemnant && !staged:
+			c, err = x.lookAtRemnant(ctx, chunk, isLast)
+			return c, false, err
+		case !staged || !x.thorough: // A sample of the whole chunk might have only rows that were given up.
 			return target.LostChunk{}, false, err
 		}
 	}
@@ -218,6 +223,31 @@ func (x *Search) lookAt(ctx context.Context, m markers.Marker, isLast bool) (c t
 		return c, false, nil
 	}
 	return c, found, x.forgetDropped(ctx, c.Absent, isLast && !found)
+}
+
+// lookAtRemnant returns a chunk that was loaded without some inputs, if the table has none of its rows, or else
+// the zero chunk. A period may rightly lack them all, since the rows that were given up can be in any.
+func (x *Search) lookAtRemnant(ctx context.Context, marked target.MarkedChunk, isLast bool) (target.LostChunk, error) {
+	c := target.LostChunk{MarkedChunk: marked, Absent: x.expected.periods(marked)}
+	givenUp := marked.Marker.Notes().GivenUp
+	if c.AbsentRows() <= givenUp {
+		return target.LostChunk{}, nil
+	}
+	if absent, err := x.absentPeriods(ctx, c); err != nil || len(absent) < len(c.Absent) {
+		return target.LostChunk{}, err
+	}
+	if err := x.expected.forgetWithdrawn(ctx, c, x.spec.Layout); err != nil {
+		return target.LostChunk{}, err
+	}
+	if err := x.forgetDropped(ctx, c.Absent, isLast); err != nil || c.AbsentRows() <= givenUp {
+		return target.LostChunk{}, err
+	}
+	for _, period := range slices.Sorted(maps.Keys(c.Absent)) {
+		rows := min(c.Absent[period], givenUp)
+		c.Absent[period], givenUp = c.Absent[period]-rows, givenUp-rows
+	}
+	maps.DeleteFunc(c.Absent, func(_ shards.Day, rows int64) bool { return rows == 0 })
+	return c, nil
 }
 
 // addSkippedCleaned adds the chunks that were skipped by a marker that SkipsCleaned.
