@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"stageload/cmd/stageload/job"
@@ -113,7 +114,7 @@ func (r *CheckResult) addError(err error) {
 	case errors.Is(err, stage.ErrDamaged):
 		r.add(ProblemStage, err.Error(), "")
 	case errors.Is(err, stage.ErrRefused):
-		r.add(ProblemRefused, err.Error(), "")
+		r.add(ProblemRefused, strings.TrimPrefix(err.Error(), stage.ErrRefused.Error()+": "), "")
 	default:
 		r.add(ProblemUnreachable, err.Error(), "check again once it answers")
 	}
