@@ -27,6 +27,8 @@ type shape struct {
 	logs workload
 	// upkeep is an operation to be killed in, before the job goes on.
 	upkeep func(*killJob)
+	// lacksChunks says that the upkeep leaves chunks to be made again, which run does and load cannot.
+	lacksChunks bool
 }
 
 const (
@@ -163,6 +165,9 @@ func (l *killLoop) job(t *testing.T, s shape) {
 		slices.Concat([]string{"transform", "*.log"}, staging),
 		slices.Concat([]string{"load"}, loading),
 		{"clean", "--dsn", db.DSN},
+	}
+	if s.lacksChunks {
+		commands = slices.DeleteFunc(commands, func(command []string) bool { return command[0] == "load" })
 	}
 	for done, rounds := false, 0; !done; rounds++ {
 		if rounds == 500 {

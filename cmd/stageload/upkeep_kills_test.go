@@ -27,7 +27,7 @@ var upkeepShapes = []shape{
 	},
 	{name: "folding packs", upkeep: (*killJob).foldPacks, logs: manyLogs, onlyRun: []string{"--clean"}},
 	{name: "folding markers", tables: 4, upkeep: (*killJob).foldMarkers, logs: manyLogs, onlyRun: []string{"--clean"}},
-	{name: "recover", upkeep: (*killJob).recoverStage},
+	{name: "recover", upkeep: (*killJob).recoverStage, lacksChunks: true},
 }
 
 // manyLogs make a history that is long enough to fold, with one batch for each of the first foldedLogs.
