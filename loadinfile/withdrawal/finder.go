@@ -2,6 +2,7 @@ package withdrawal
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"stageload/loadinfile/conn"
@@ -11,6 +12,7 @@ import (
 	"stageload/loadinfile/timezone"
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/upkeep"
 )
 
 // Finder looks in one table for the rows of some inputs.
@@ -32,7 +34,8 @@ type Finder struct {
 	// unloaded are the chunks with such rows that have no marker.
 	unloaded []stage.TableChunk
 	removed  map[markers.ChunkID]markers.RemovedSums
-	staged   *stagedRows // nil until it is read
+	givenUp  upkeep.LostChunks // nil unless a marker lacks rows that are given up
+	staged   *stagedRows       // nil until it is read
 }
 
 // Rows counts what a withdrawal takes from a table.
@@ -104,7 +107,7 @@ func (v *Finder) readChunks(ctx context.Context, s *conn.Session) error {
 				v.unloaded = append(v.unloaded, c)
 			}
 		case isRecorded && m.IsEmpty() || v.hasExpired(c) && !v.Table.StoresID(v.layout()):
-		case slices.ContainsFunc(files, func(file int) bool { return !v.wasLeftOut(c, file) }):
+		case slices.ContainsFunc(files, func(file int) bool { return !v.wasLeftOut(marked, file) }):
 			v.loaded = append(v.loaded, marked)
 		case len(v.loaded) > 0:
 			v.later = append(v.later, marked)
@@ -143,21 +146,64 @@ func (v *Finder) readMarkers(ctx context.Context, s *conn.Session, first stage.T
 	if err == nil && (v.hasRemoved || v.Schema.Has(markers.RemovedTable.Name)) {
 		v.removed, err = markers.ReadRemoved(ctx, s, v.Table.Claim, first.Batch)
 	}
-	recorded := make(map[int64]markers.Marker, len(all))
+	if err != nil {
+		return nil, err
+	}
+	return v.indexMarkers(ctx, all)
+}
+
+// indexMarkers returns markers by their numbers, and reads which inputs were gone when their chunks were loaded.
+func (v *Finder) indexMarkers(ctx context.Context, all []markers.Marker) (recorded map[int64]markers.Marker, err error) {
+	if slices.ContainsFunc(all, func(m markers.Marker) bool { return m.Notes().GivenUp > 0 }) {
+		v.givenUp, err = upkeep.ReadLost(ctx, v.Stage)
+	}
+	recorded = make(map[int64]markers.Marker, len(all))
 	for _, m := range all {
 		recorded[m.Number] = m
 	}
 	return recorded, err
 }
 
+// readHistory returns all the chunks that have given the table rows, from its first on.
+func (v *Finder) readHistory(ctx context.Context, s *conn.Session) (history []target.MarkedChunk, err error) {
+	all, err := markers.Read(ctx, s, v.Table.Claim, 1, v.Stage, v.Table.Shard)
+	if err != nil {
+		return nil, err
+	}
+	recorded, err := v.indexMarkers(ctx, all)
+	if err != nil {
+		return nil, err
+	}
+	for c, err := range v.Stage.Chunks(ctx, v.Table.Shard, stage.Position{}) {
+		if errors.Is(err, stage.ErrUnfinished) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		if m, isRecorded := recorded[c.Number]; v.isLoaded(c) && (!isRecorded || !m.IsEmpty()) {
+			history = append(history, target.MarkedChunk{TableChunk: c, Marker: m})
+		}
+	}
+	return history, nil
+}
+
+// goneFrom returns the inputs that a chunk was loaded without, because they were gone.
+func (v *Finder) goneFrom(c target.MarkedChunk) []int {
+	gone := v.givenUp.GoneFiles(c.TableChunk)
+	if len(gone) == 0 || c.Marker.Notes().GivenUp == 0 {
+		return nil
+	}
+	return gone
+}
+
 // wasLeftOut reports whether a chunk was loaded without an input's rows.
-func (v *Finder) wasLeftOut(c stage.TableChunk, file int) bool {
+func (v *Finder) wasLeftOut(c target.MarkedChunk, file int) bool {
 	for _, rows := range v.removed[markers.ChunkAt(c.Position)].LeftOut {
 		if rows.File == file {
 			return true
 		}
 	}
-	return false
+	return slices.Contains(v.goneFrom(c), file)
 }
 
 // countPending counts the inputs' rows in chunks that are not loaded. It leaves out those of a chunk that is

@@ -96,6 +96,9 @@ func (v *Finder) readUndeleted(ctx context.Context, s *conn.Session, removals st
 	for i, c := range v.loaded {
 		absent := append(v.removed[markers.ChunkAt(c.Position)].Once(), refused[c.Number]...)
 		for _, rows := range removals.Breakdown(c.TableChunk).Withdrawn {
+			if slices.Contains(v.goneFrom(c), rows.File) {
+				continue
+			}
 			for _, gone := range absent {
 				if gone.Period == rows.Period && (gone.File == rows.File || rows.File == chunk.AnyFile) {
 					rows.Sum = rows.Minus(gone.Sum)
@@ -109,7 +112,7 @@ func (v *Finder) readUndeleted(ctx context.Context, s *conn.Session, removals st
 
 // eachLeftOver calls use with each row of the kept periods that the row hashes of the kept inputs do not account for.
 func (v *Finder) eachLeftOver(ctx context.Context, s *conn.Session, removals stage.Removals, use func(chunk.RowHash, shards.Day)) error {
-	kept, err := v.readKept(ctx, removals)
+	kept, err := v.readKept(ctx, s, removals)
 	if err != nil {
 		return err
 	}
@@ -130,22 +133,21 @@ func (v *Finder) eachLeftOver(ctx context.Context, s *conn.Session, removals sta
 }
 
 // readKept returns the hashes of the values of the loaded rows that stay, as far as the stage or their inputs give them.
-func (v *Finder) readKept(ctx context.Context, removals stage.Removals) (map[uint64]bool, error) {
+func (v *Finder) readKept(ctx context.Context, s *conn.Session, removals stage.Removals) (map[uint64]bool, error) {
+	history, err := v.readHistory(ctx, s)
+	if err != nil {
+		return nil, err
+	}
 	kept := map[uint64]bool{}
 	var rehashed stage.PartID
-	for c, err := range v.Stage.Chunks(ctx, v.Table.Shard, stage.Position{}) {
-		if errors.Is(err, stage.ErrUnfinished) {
-			break
-		} else if err != nil {
-			return nil, err
-		}
-		if !v.isLoaded(c) || removals.RemovesAll(c) || c.PartID == rehashed {
+	for _, c := range history {
+		if removals.RemovesAll(c.TableChunk) || c.PartID == rehashed {
 			continue
 		}
-		for h, err := range v.Stage.RowHashes(ctx, c) {
+		for h, err := range v.Stage.RowHashes(ctx, c.TableChunk) {
 			if errors.Is(err, stage.ErrDamaged) {
 				rehashed, err = c.PartID, v.rehashKept(ctx, c, removals, kept)
-			} else if err == nil && !removals.IsWithdrawn(h.ID) {
+			} else if err == nil && !removals.IsWithdrawn(h.ID) && !v.wasLeftOut(c, fileOf(h.ID)) {
 				kept[h.Row] = true
 			}
 			if err != nil {
@@ -157,12 +159,12 @@ func (v *Finder) readKept(ctx context.Context, removals stage.Removals) (map[uin
 }
 
 // rehashKept adds those of a chunk's whole part, from its inputs.
-func (v *Finder) rehashKept(ctx context.Context, c stage.TableChunk, removals stage.Removals, kept map[uint64]bool) error {
+func (v *Finder) rehashKept(ctx context.Context, c target.MarkedChunk, removals stage.Removals, kept map[uint64]bool) error {
 	for _, input := range c.Manifest.Inputs {
-		if v.Rehash == nil || input.Rows == 0 || removals.HasFile(input.File) {
+		if v.Rehash == nil || input.Rows == 0 || removals.HasFile(input.File) || v.wasLeftOut(c, input.File) {
 			continue
 		}
-		hashes, err := v.Rehash(ctx, v.Summary, c, input.File)
+		hashes, err := v.Rehash(ctx, v.Summary, c.TableChunk, input.File)
 		if err != nil {
 			return err
 		}

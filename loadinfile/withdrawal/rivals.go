@@ -146,7 +146,7 @@ func (r replay) add(ctx context.Context, c target.MarkedChunk) (repeats int64, h
 		if err != nil {
 			return 0, false, err
 		}
-		if r.refused[h.ID] || r.wasLeftOut(c.TableChunk, fileOf(h.ID)) {
+		if r.refused[h.ID] || r.wasLeftOut(c, fileOf(h.ID)) {
 			continue
 		}
 		row := rival{identity: r.staged.versionOf(h).identity, isWithdrawn: r.removals().IsWithdrawn(h.ID)}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
@@ -94,8 +95,22 @@ func (v *Finder) readRowHashes(ctx context.Context, s *conn.Session) error {
 	for _, row := range kept {
 		noteIfShared(row)
 	}
+	earlier, err := v.readEarlierRivals(ctx, s)
+	if err != nil {
+		return err
+	}
 	v.staged = all
-	return v.eachStaged(ctx, v.later, refused, noteIfShared)
+	return v.eachStaged(ctx, slices.Concat(earlier, v.later), refused, noteIfShared)
+}
+
+// readEarlierRivals returns the chunks before the withdrawn rows, if one of their rows could pass for a withdrawn
+// one that met it. Unless duplicates are accepted, checkOwnDuplicates refuses that case.
+func (v *Finder) readEarlierRivals(ctx context.Context, s *conn.Session) ([]target.MarkedChunk, error) {
+	if !v.AcceptDuplicates || v.Table.StoresID(v.layout()) || countDuplicates(v.loaded...) == 0 {
+		return nil, nil
+	}
+	history, err := v.readHistory(ctx, s)
+	return slices.DeleteFunc(history, func(c target.MarkedChunk) bool { return c.Number >= v.loaded[0].Number || v.hasExpired(c.TableChunk) }), err
 }
 
 // eachStaged calls use with each row that some chunks have sent to the table, less those that other withdrawals take.
@@ -110,7 +125,7 @@ func (v *Finder) eachStaged(ctx context.Context, chunks []target.MarkedChunk, re
 				return err
 			}
 			file := fileOf(h.ID)
-			if !refused[h.ID] && !others.HasFile(file) && !v.wasLeftOut(c.TableChunk, file) {
+			if !refused[h.ID] && !others.HasFile(file) && !v.wasLeftOut(c, file) {
 				use(stagedRow{chunk: &chunks[i], hash: h})
 			}
 		}

@@ -22,13 +22,14 @@ func (j *judge) isCompleted(p pair) bool {
 }
 
 // decideCompleted is for a file that may be the whole of an export which was cut short, or have new rows after bad ones.
+// If the rows before the withdrawn ones are staged, adding the whole file would repeat them.
 func (j *judge) decideCompleted(s Probe, p pair) stage.Outcome {
 	isAtItsPath := p.samePath && s.URL != Stdin
 	switch {
-	case isAtItsPath && j.onChange != stage.FailOnChange && p.log.HasRows():
+	case isAtItsPath && j.onChange == stage.ReplaceOnChange && p.log.HasRows():
 		p.file.Replaces, p.file.OnChange = p.log.To.Origin, j.onChange
 		return stage.Outcome{Input: p.file}
-	case isAtItsPath && j.onChange != stage.FailOnChange:
+	case isAtItsPath && j.onChange != stage.FailOnChange && !p.log.HasRows():
 		return j.settleChange(s, nil, stage.Outcome{Input: p.file})
 	case p.file.Identity == stage.ByContent:
 		return p.continued()
