@@ -19,7 +19,7 @@ type Withdrawal struct {
 	DryRun bool
 }
 
-// GivenUp is what a withdrawal has recorded.
+// Withdrawn is what a withdrawal has recorded.
 type Withdrawn struct {
 	// GivenUp are the inputs with lines that are not staged and never will be. Their extents say which lines.
 	GivenUp []stage.Outcome
