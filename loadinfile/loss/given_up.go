@@ -16,7 +16,7 @@ type GivenUpChunk struct {
 	Places []target.Location `json:"places"`
 }
 
-// DescribeGivenUp names the input lines of a chunk of which some rows are withdrawn.
+// DescribeGivenUp names the input lines of a chunk of which some rows are given up.
 func DescribeGivenUp(t *target.Table, chunk stage.TableChunk, rows int64) GivenUpChunk {
 	return GivenUpChunk{Table: t.Label, Chunk: chunk.Number, Rows: rows, Places: target.Locate(chunk.Manifest, target.IDRange{First: chunk.FirstID, Last: chunk.LastID})}
 }

@@ -74,7 +74,7 @@ func (v *View) IsSkipped(ctx context.Context, chunk stage.TableChunk) (bool, err
 	return !staged && err == nil, err
 }
 
-// GivenUpRows returns how many of a chunk's rows are withdrawn from its table. Its marker may be zero.
+// GivenUpRows returns how many of a chunk's rows its table has given up. Its marker may be zero.
 func (v *View) GivenUpRows(ctx context.Context, c target.MarkedChunk) (int64, error) {
 	if c.Marker.Number == 0 {
 		if skipped, err := v.IsSkipped(ctx, c.TableChunk); !skipped {

@@ -12,7 +12,7 @@ import (
 type Filter struct {
 	Chunk stage.Position
 	Fates *stage.FateReader
-	// NotReloaded has the periods that a reset does not load again.
+	// NotToReload has the periods that a reset does not load again.
 	NotToReload chunk.Periods
 
 	// LeftOut counts the rows so far, and Withdrawn has the sums of those that were withdrawn.

@@ -10,7 +10,7 @@ import (
 	"stageload/stage/chunk"
 )
 
-// accountForGivenUp reports whether a chunk is withdrawn, and if so accounts for it in the result.
+// accountForGivenUp reports whether a chunk is given up, and if so accounts for it in the result.
 func (a *audit) accountForGivenUp(ctx context.Context, c *target.MarkedChunk) (bool, error) {
 	if c.Marker.Notes().GivenUp > 0 {
 		return a.accountForGone(c), nil
@@ -68,7 +68,7 @@ func (a *audit) goneFrom(c target.MarkedChunk) []int {
 	return a.view.GivenUp.GoneFiles(c.TableChunk)
 }
 
-// isGivenUpID reports whether a row that no group has is from a withdrawn chunk, and so no stray.
+// isGivenUpID reports whether a row that no group has is from a chunk that is given up, and so no stray.
 func (a *audit) isGivenUpID(id uint64) bool {
 	return slices.ContainsFunc(a.givenUp, func(c target.MarkedChunk) bool { return c.FirstID <= id && id <= c.LastID })
 }

@@ -27,7 +27,7 @@ type Plan struct {
 	cut Key
 }
 
-// comparison is a Compare under way.
+// comparison is a call of Compare under way.
 type comparison struct {
 	Plan
 	next  func() (Document, error, bool)

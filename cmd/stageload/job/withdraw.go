@@ -16,7 +16,7 @@ import (
 // WithdrawResult is what was given up or taken back.
 type WithdrawResult struct {
 	Inputs []WithdrawnInput `json:"inputs"`
-	// WithdrawnDeleted are the staged inputs, and Tables has their rows. Kept are those that a name fits, and that stay.
+	// TakenBack are the staged inputs, and Tables has their rows. Kept are those that a name fits, and that stay.
 	TakenBack []transform.StagedLog `json:"taken_back"`
 	Tables    []withdrawal.Rows     `json:"tables"`
 	Kept      []transform.StagedLog `json:"kept"`
