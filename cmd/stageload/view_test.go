@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"sync"
 	"testing"
 
 	"stageload/loadinfile/mysqltest"
@@ -35,15 +34,9 @@ func TestView(t *testing.T) {
 		p.wantRows(0, "information_schema.TABLES WHERE TABLE_SCHEMA = DATABASE()")
 
 		// Two hosts start at once.
-		var other outcome
-		var hosts sync.WaitGroup
-		hosts.Go(func() {
-			other = call(t, "run", "b.log", "--view", "--shards=4", "--shard-by=client", "--task=1", "--stage=b", "--dsn", loader, "--dsn", second.DSN)
-		})
-		first := run(loader)
-		hosts.Wait()
-		first.want(t, 0)
-		other.want(t, 0)
+		other := start(t, "run", "b.log", "--view", "--shards=4", "--shard-by=client", "--task=1", "--stage=b", "--dsn", loader, "--dsn", second.DSN)
+		run(loader).want(t, 0)
+		other.wait().want(t, 0)
 		p.wantRows(200, "(SELECT url FROM access_log UNION ALL SELECT url FROM "+second.Name+".access_log) AS both_views")
 		p.wantRows(1, "information_schema.VIEWS WHERE TABLE_SCHEMA = DATABASE() AND SECURITY_TYPE = 'INVOKER'")
 		run(account("b", "CREATE, INSERT, SELECT, ALTER")).want(t, 3, "lacks SHOW VIEW")
