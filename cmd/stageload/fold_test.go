@@ -10,7 +10,6 @@ import (
 
 	"stageload/loadinfile/mysqltest"
 	"stageload/stage/store"
-	"stageload/stage/store/storetest"
 	tt "stageload/transform/transformtest"
 )
 
@@ -97,13 +96,7 @@ func TestRunCleansWhatItHasLoaded(t *testing.T) {
 }
 
 func TestAStageFoldsInAnyStore(t *testing.T) {
-	for name, folder := range map[string]func(*testing.T) string{
-		"s3": func(t *testing.T) string { return storetest.S3(t).Folder(t) },
-		"hdfs": func(t *testing.T) string {
-			storetest.HDFS(t).Setenv(t)
-			return storetest.HDFS(t).Folder()
-		},
-	} {
+	for name, folder := range remoteFolders {
 		t.Run(name, func(t *testing.T) {
 			db, url := mysqltest.One(t).Database(t), folder(t)
 			inFolder(t)

@@ -110,13 +110,7 @@ func TestAnHDFSFileWaitsWhileItIsOpen(t *testing.T) {
 }
 
 func TestALogThatIsRotatedInAStoreLoadsOnce(t *testing.T) {
-	for name, folder := range map[string]func(*testing.T) string{
-		"s3": func(t *testing.T) string { return storetest.S3(t).Folder(t) },
-		"hdfs": func(t *testing.T) string {
-			storetest.HDFS(t).Setenv(t)
-			return storetest.HDFS(t).Folder()
-		},
-	} {
+	for name, folder := range remoteFolders {
 		t.Run(name, func(t *testing.T) {
 			logs, files := folder(t), store.New()
 			inFolder(t)
@@ -139,4 +133,13 @@ func TestALogThatIsRotatedInAStoreLoadsOnce(t *testing.T) {
 			call(t, "transform", logs).want(t, 4, "keeps lines that are staged")
 		})
 	}
+}
+
+// remoteFolders has, by store, a function that gives a test a new folder there.
+var remoteFolders = map[string]func(*testing.T) string{
+	"s3": func(t *testing.T) string { return storetest.S3(t).Folder(t) },
+	"hdfs": func(t *testing.T) string {
+		storetest.HDFS(t).Setenv(t)
+		return storetest.HDFS(t).Folder()
+	},
 }
