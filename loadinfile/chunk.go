@@ -202,12 +202,13 @@ func (c chunkLoad) write(ctx context.Context) error {
 	if c.shared || !known && c.rollBack(ctx) != nil {
 		return errSearchLater
 	}
-	if t.options.SkipBadRows {
+	maxRejects, skipsBadRows := t.refusedRowsLimit()
+	if skipsBadRows {
 		t.bisecting.Lock()
 		defer t.bisecting.Unlock()
 	}
 	o := t.options
-	bisection := upload.Bisection{Stage: o.Stage, Databases: o.Databases, Task: t.spec.Task, OnDuplicate: t.ruleFor(c.chunk), SkipBadRows: o.SkipBadRows, MaxRejects: o.MaxRejects}
+	bisection := upload.Bisection{Stage: o.Stage, Databases: o.Databases, Task: t.spec.Task, OnDuplicate: t.ruleFor(c.chunk), SkipBadRows: skipsBadRows, MaxRejects: maxRejects}
 	if c.whole != nil {
 		bisection.Uncommitted = c.whole.refused
 	}

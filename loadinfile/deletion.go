@@ -39,7 +39,8 @@ func (l *Loader) newScope(schema *target.Schema, t *target.Table, sum *stage.Sum
 
 func (l *Loader) newDeletionStep(schema *target.Schema, t *target.Table, sum *stage.Summary) deletionStep {
 	o := &l.Options
-	return deletionStep{deleter: l.newDeleter(schema, t, sum), trouble: l.troubles[t.Shard], mayDropRows: o.OnDuplicate == markers.SkipOnDuplicate || o.SkipBadRows}
+	mayDropRows := o.OnDuplicate == markers.SkipOnDuplicate || o.SkipBadRows || schema.Spec.InputFormat.IsServed
+	return deletionStep{deleter: l.newDeleter(schema, t, sum), trouble: l.troubles[t.Shard], mayDropRows: mayDropRows}
 }
 
 // Before lets the table go on after a refusal, such as for want of DELETE, wherever that loses no row. The load still fails.

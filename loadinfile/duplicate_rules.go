@@ -34,6 +34,9 @@ func (t *tableLoad) recordedRule(c stage.TableChunk) markers.OnDuplicate {
 
 // ruleFor returns the rule that a chunk goes by. A reset is the way to load it under another than before.
 func (t *tableLoad) ruleFor(c stage.TableChunk) markers.OnDuplicate {
+	if rule, isUpload := uploadRule(c); isUpload {
+		return rule
+	}
 	if t.options.Reset {
 		return t.options.OnDuplicate
 	}
@@ -50,7 +53,7 @@ func (t *tableLoad) checkRuleOrigin(db *conn.Database, c stage.TableChunk) error
 	t.mu.Lock()
 	recorded := t.rules.Of(c.Number)
 	t.mu.Unlock()
-	if recorded.Database == db.String() || t.ruleFor(c) == t.options.OnDuplicate {
+	if t.spec.InputFormat.IsServed || recorded.Database == db.String() || t.ruleFor(c) == t.options.OnDuplicate {
 		return nil
 	}
 	return db.Refuse(fmt.Sprintf("chunk %d of %s was loaded into %s under --on-duplicate %s, and this load has --on-duplicate %s. "+
@@ -77,7 +80,7 @@ func (t *tableLoad) tellOfRule(c stage.TableChunk) {
 func (t *tableLoad) recordRule(ctx context.Context, db *conn.Database, m markers.Marker) {
 	rule := stage.DuplicateRule{Name: m.Rule.String(), Database: db.String()}
 	t.mu.Lock()
-	isNew := m.Duplicates != markers.Duplicates{} && t.rules.Of(m.Number) != rule
+	isNew := m.Duplicates != markers.Duplicates{} && !t.spec.InputFormat.IsServed && t.rules.Of(m.Number) != rule
 	if isNew {
 		t.rules = t.rules.With(m.Number, rule, t.table.Progress.Unbroken.Chunks == m.Number-1)
 	}

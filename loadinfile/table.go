@@ -91,7 +91,8 @@ func (l *Loader) newTableLoad(schema *target.Schema, tbl *target.Table) *tableLo
 	}
 	t.partitions = &partition.Manager{
 		DB: schema.DB, Table: tbl, Spec: schema.Spec, View: view, Gate: l.gate, Indexes: t.indexes, Emptied: t.emptied,
-		Log: o.Log, UseExchange: o.ExchangePartitions && !tbl.IsShadow(), Updates: o.OnDuplicate == markers.UpdateOnDuplicate, OnSwap: l.tally.addSwapped,
+		Log: o.Log, UseExchange: o.ExchangePartitions && !tbl.IsShadow(), OnSwap: l.tally.addSwapped,
+		Updates: o.OnDuplicate == markers.UpdateOnDuplicate || schema.Spec.InputFormat.IsServed,
 	}
 	t.expiry = l.newExpiry(schema, tbl)
 	t.steps = []step{t.expiry, l.newDeletionStep(schema, tbl, view.Summary), ruleCheck{t, l.troubles[tbl.Shard]}, t.partitions, repeatCheck{load: t}, t.indexes}

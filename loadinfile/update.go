@@ -13,7 +13,7 @@ import (
 // readReferrers reads the foreign keys that an update could set off, if any chunk may go by that rule.
 func (t *tableLoad) readReferrers(ctx context.Context, s *conn.Session) (err error) {
 	isUpdate := func(r stage.RuleRange) bool { return r.Rule.Name == markers.UpdateOnDuplicate.String() }
-	if t.options.OnDuplicate == markers.UpdateOnDuplicate || slices.ContainsFunc(t.rules.Ranges, isUpdate) {
+	if t.options.OnDuplicate == markers.UpdateOnDuplicate || slices.ContainsFunc(t.rules.Ranges, isUpdate) || t.spec.InputFormat.IsServed {
 		t.referrers, err = upsert.ReadReferrers(ctx, s, t.table, t.spec.Layout)
 	}
 	return err

@@ -136,6 +136,10 @@ duckdb_1_5() { conda_program duckdb-1.5 duckdb duckdb-cli=1.5; }
 
 mysqlimport_8_4() { conda_program mysql-client-8.4 mysqlimport mysql-client=8.4.2; }
 
+mysql_client_8_4() { conda_program mysql-client-8.4 mysql mysql-client=8.4.2; }
+
+mariadb_client() { type -P mariadb || { apt_install mariadb-client-core && type -P mariadb; }; }
+
 mysqldump_8_4() { conda_program mysql-client-8.4 mysqldump mysql-client=8.4.2; }
 
 # postgres_18 has initdb beside it. It refuses to run as root, whose own cache no other user can read.

@@ -36,7 +36,8 @@ type Input struct {
 	// Orphans are the numbers of its lines that go on from a line which a container runtime split in the file before.
 	Orphans []int64 `json:"orphans,omitempty"`
 	// Piece is set if the file is staged in several parts, which follow each other in one batch.
-	Piece Piece `json:"piece,omitzero"`
+	Piece  Piece  `json:"piece,omitzero"`
+	Upload Upload `json:"upload,omitzero"`
 }
 
 // PathValuesKey is equal for equal values, and empty for none.

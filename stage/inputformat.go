@@ -21,10 +21,13 @@ type InputFormat struct {
 	Timezone       string         `json:"timezone"`
 	TimezoneOrigin TimezoneOrigin `json:"timezone_origin,omitempty"`
 	// Encoding is the inputs' character set; "" for UTF-8.
-	Encoding string   `json:"encoding,omitempty"`
-	Dialect  Dialect  `json:"dialect,omitzero"`
-	Wrapping Wrapping `json:"wrapping,omitzero"`
-	Dump     Dump     `json:"dump,omitzero"`
+	Encoding  string    `json:"encoding,omitempty"`
+	Dialect   Dialect   `json:"dialect,omitzero"`
+	Wrapping  Wrapping  `json:"wrapping,omitzero"`
+	Dump      Dump      `json:"dump,omitzero"`
+	Statement Statement `json:"statement,omitzero"`
+	// IsServed says that the inputs are uploads. Each batch then has the Encoding, Dialect, Statement and Fields of its own statement.
+	IsServed bool `json:"served,omitempty"`
 	// Path says which fields come from the inputs' paths. It may change from batch to batch.
 	Path PathFields `json:"path,omitzero"`
 
@@ -76,6 +79,9 @@ const (
 func (f InputFormat) Differences(other InputFormat) []string {
 	var d differences
 	d.compare("format", f.Format, other.Format)
+	if f.IsServed != other.IsServed {
+		d = append(d, "another kind of input")
+	}
 	if len(d) > 0 {
 		return d
 	}
@@ -86,6 +92,12 @@ func (f InputFormat) Differences(other InputFormat) []string {
 	if f.TimezoneOrigin != TimezoneUnknown || !isLog { // otherwise no row has needed it
 		d.compare("timezone", f.Timezone, other.Timezone)
 	}
+	if f.IsServed {
+		return d
+	}
+	d.compare("character-set", f.Statement.Charset, other.Statement.Charset)
+	d.compare("collation", f.Statement.Collation, other.Statement.Collation)
+	d.compare("set", f.Statement.Set, other.Statement.Set)
 	if f.Encoding != "" || other.Encoding != BinaryEncoding { // which only settles a doubt
 		d.compare("encoding", f.Encoding, other.Encoding)
 	}

@@ -178,6 +178,9 @@ func (l *Ledger) needManifest(ctx context.Context, part Part) (*Manifest, error)
 		return m, err
 	case finished:
 		return nil, l.missingManifest(part.ID)
+	case part.Inputs[0].IsUpload():
+		return nil, fmt.Errorf("%s (part %s) is %w; if serve has stopped, start it again, which leaves that upload out",
+			part.Inputs[0].URL, part.ID, ErrUnfinished)
 	default:
 		return nil, fmt.Errorf("%s (part %s) is %w; run transform to finish it, then load again",
 			part.Inputs[0].URL, part.ID, ErrUnfinished)

@@ -19,3 +19,8 @@ const VariableMark = "@"
 func (s Statement) IsVariable(field string) bool {
 	return s != Statement{} && strings.HasPrefix(field, VariableMark)
 }
+
+// IsUTF8 reports whether the fields' bytes are taken as they are, and so must be UTF-8 for a column of text.
+func (s Statement) IsUTF8() bool {
+	return s.Charset == "" || s.Charset == "binary" || s.Charset == "ascii" || strings.HasPrefix(s.Charset, "utf8")
+}

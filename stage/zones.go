@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"strings"
 	"time"
 )
 
@@ -29,6 +30,13 @@ type Zones struct {
 
 // TableZone returns the value of --table-timezone.
 func (z Zones) TableZone() string { return cmp.Or(z.Table, UTC) }
+
+// IsTableZone reports whether a value of MySQL's time_zone names the zone in which times are staged.
+func (z Zones) IsTableZone(name string) bool {
+	own := z.TableZone()
+	isUTC := func(name string) bool { return strings.EqualFold(name, UTC) || name == "+00:00" || name == "+0:00" }
+	return strings.EqualFold(name, own) || isUTC(name) && (isUTC(own) || own == ServerZone)
+}
 
 // Location returns the zone in which instants are staged.
 func (z Zones) Location() (*time.Location, error) {

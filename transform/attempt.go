@@ -122,6 +122,7 @@ func (a *attempt) judge() (spoiled bool) {
 		if o.Verdict == stage.SetAside && a.reader.looseHashes[i] != nil {
 			o.Gist = a.reader.looseHashes[i]
 		}
+		leaveOutUpload(o)
 		spoiled = spoiled || !o.Taken() && a.reader.fed[i]
 	}
 	redact.Notes(&a.pipeline.Part.Batch.Spec, a.outcomes())

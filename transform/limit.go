@@ -7,6 +7,8 @@ import (
 	"stageload/transform/encode"
 )
 
+const noLineParses = "no line of it parses; check --format"
+
 // whyNotTaken says why the tally of an input's new lines sets it aside, or returns "".
 func whyNotTaken(limit stage.RejectLimit, earlier stage.Extent, t encode.Tally) string {
 	switch {
@@ -34,7 +36,7 @@ func judgeRejects(limit stage.RejectLimit, c stage.Counts) string {
 	case c.Rejects == 0 || limit.Percent == 100:
 		return ""
 	case c.Rows == 0:
-		return "no line of it parses; check --format"
+		return noLineParses
 	case c.Rejects > allowed:
 		return fmt.Sprintf("%d of its %d lines are rejects, and --max-rejects allows %d", c.Rejects, c.Rows+c.Rejects, allowed)
 	default:

@@ -32,6 +32,8 @@ func (r *run) newPartWork(part stage.Part, spec stage.Spec, s share) *partWork {
 	for i, input := range part.Inputs {
 		w.outcomes[i].Input = input
 		switch {
+		case input.IsUpload() && part.ID != r.ownUpload:
+			w.outcomes[i] = input.Judged(stage.LeftOut, uploadIsGone)
 		case w.isAbandoned:
 			w.outcomes[i] = input.Judged(stage.LeftOut, "a run with other settings left it out")
 		case r.refreshes.Supersedes(part.ID.Batch):

@@ -39,6 +39,8 @@ type run struct {
 	onlyPlans bool // it leaves the parts to workers
 	isWorker  bool // it stages them as they were planned
 
+	ownUpload stage.PartID // the part that the run has planned for its upload
+
 	refreshes         stage.Refreshes // as of the last plan
 	hasStartedRefresh bool
 
@@ -60,6 +62,9 @@ func (j *Job) newRun() *run {
 }
 
 func (r *run) findInputs(ctx context.Context) ([]store.File, error) {
+	if r.job.Settings.IsServed {
+		return nil, nil
+	}
 	files, err := r.job.Inputs.Find(ctx, r.job.Store, r.job.Stage.URL)
 	if r.job.DateOrder.Matters {
 		files = late.Sort(files)

@@ -14,6 +14,9 @@ import (
 // called before Run.
 func (j *Job) Spec(ctx context.Context, sum *stage.Summary) (stage.Spec, error) {
 	r := j.newRun()
+	if err := r.checkKind(sum); err != nil {
+		return stage.Spec{}, err
+	}
 	if sum.HasTakenLines() {
 		// A name that is wrong so far may be one that the inputs' paths have.
 		if spec, err := j.Settings.Agree(j.Stage, sum); err == nil {
@@ -42,6 +45,9 @@ func (j *Job) UnreadFields(ctx context.Context, spec stage.Spec) ([]string, erro
 
 // decide returns the spec for a run over some files.
 func (r *run) decide(ctx context.Context, sum *stage.Summary, files []store.File) (stage.Spec, error) {
+	if err := r.checkKind(sum); err != nil {
+		return stage.Spec{}, err
+	}
 	sample := func(ctx context.Context, file store.File, encoding string, size int) ([]byte, error) {
 		text, _, err := r.sample(ctx, file, stage.InputFormat{Encoding: encoding}, size)
 		return text, err

@@ -48,10 +48,12 @@ func (noMeter) Advance(int64)   {}
 
 // Job is a run of transform. Zero sizes and counts stand for their defaults.
 type Job struct {
-	Stage       *stage.Stage
-	Store       store.Store
-	Stdin       io.Reader
-	Inputs      find.Query
+	Stage  *stage.Stage
+	Store  store.Store
+	Stdin  io.Reader
+	Inputs find.Query
+	// Upload, if set, takes the place of Inputs.
+	Upload      *Upload
 	Identity    stage.Identity
 	OnChange    stage.OnChange
 	Settings    setup.Settings
@@ -95,6 +97,9 @@ func (j *Job) withDefaults() Job {
 	}
 	job := *j
 	job.Store = j.withStdin
+	if j.Upload != nil && j.Upload.File != nil {
+		job.Store = j.Upload.File.AddTo(job.Store)
+	}
 	job.Threads = cmp.Or(j.Threads, min(runtime.GOMAXPROCS(0), maxDefaultThreads))
 	job.Compression = cmp.Or(j.Compression, j.autoCompression())
 	if job.Meter == nil {
@@ -141,6 +146,8 @@ type Result struct {
 	// Replaced are the inputs that have taken the place of their earlier versions.
 	Replaced []Replacement  `json:"replaced,omitempty"`
 	Refresh  refresh.Result `json:"refresh,omitzero"`
+	// Upload is the outcome of the job's upload, or under Known that of the earlier one which it repeats.
+	Upload stage.Outcome `json:"-"`
 	// Noted are the files that are copies, or not staged whole.
 	Noted []stage.Outcome `json:"-"`
 	// Planned are the parts that Register added, and Pending counts all that then wait for a worker.
@@ -158,6 +165,10 @@ func (j *Job) Run(ctx context.Context) (Result, error) {
 	chunk.SweepSpools(j.TmpDir)
 	r := j.newRun()
 	defer r.kept.close()
+	if j.Upload != nil {
+		err := r.stageUpload(ctx)
+		return r.result, err
+	}
 	if j.Refresh.IsWanted {
 		return r.concludeRefresh(ctx, r.rounds(ctx))
 	}

@@ -12,6 +12,7 @@ import (
 
 	"stageload/stage"
 	"stageload/stage/store"
+	"stageload/stage/store/received"
 	"stageload/transform/logformat/registry"
 	"stageload/transform/plan"
 	"stageload/transform/source"
@@ -58,6 +59,9 @@ func (r *run) choose(ctx context.Context, sum *stage.Summary, w Withdrawal) (*ch
 		c.origins[cmp.Or(origin, file)] = true
 	}
 	for _, name := range w.Names {
+		if sum.Spec.InputFormat.IsServed && !received.IsURL(name) {
+			name = received.URL(name)
+		}
 		if err := c.addName(ctx, name); err != nil {
 			return nil, err
 		}

@@ -9,7 +9,9 @@ import (
 	"stageload/cmd/stageload/job"
 	"stageload/cmd/stageload/monitor"
 	"stageload/cmd/stageload/report"
+	"stageload/cmd/stageload/serve"
 	"stageload/loadinfile"
+	"stageload/loadinfile/throttle"
 )
 
 // invocation is one call of a command: what it was told, where it writes, and what it reports.
@@ -26,6 +28,19 @@ func runJob(ctx context.Context, inv *invocation) (job.Result, error) {
 
 func loadChunks(ctx context.Context, inv *invocation) (job.Result, error) {
 	return inv.withLiveLimits(ctx, job.Load)
+}
+
+func serveUploads(ctx context.Context, inv *invocation) (job.Result, error) {
+	c := inv.config
+	options, err := c.Listening()
+	if err != nil {
+		return job.Result{}, err
+	}
+	options.Grace = stopTimeout * 3 / 4
+	c.Job.Load.Log = inv.console.Logger()
+	server := serve.New(c.Job, options)
+	defer inv.watchLimits(ctx, server.SetLimits)()
+	return job.Result{}, server.Run(ctx)
 }
 
 func transformInputs(ctx context.Context, inv *invocation) (job.Result, error) {
@@ -119,16 +134,26 @@ func (inv *invocation) startProgress() *report.Progress {
 // withLiveLimits makes a call with progress, and passes edits of the job file on to its loader.
 func (inv *invocation) withLiveLimits(ctx context.Context, call func(context.Context, *job.Job) (job.Result, error)) (job.Result, error) {
 	defer inv.startProgress().Stop()
-	var reloader sync.WaitGroup
-	defer reloader.Wait()
-	watching, stopWatching := context.WithCancel(ctx)
-	defer stopWatching()
+	stopWatching := func() {}
+	defer func() { stopWatching() }()
 
 	j := inv.config.Job
 	showPauses := j.OnLoader
 	j.OnLoader = func(loader *loadinfile.Loader) {
 		showPauses(loader)
-		reloader.Go(func() { inv.config.WatchLimits(watching, j.Load.Log, loader.SetLimits) })
+		stopWatching()
+		stopWatching = inv.watchLimits(ctx, loader.SetLimits)
 	}
 	return inv.watcher.Call(ctx, call)
+}
+
+// watchLimits calls set with the limits after each edit of the job file, until it is stopped.
+func (inv *invocation) watchLimits(ctx context.Context, set func(throttle.Limits)) (stop func()) {
+	var reloader sync.WaitGroup
+	ctx, cancel := context.WithCancel(ctx)
+	reloader.Go(func() { inv.config.WatchLimits(ctx, inv.config.Job.Load.Log, set) })
+	return func() {
+		cancel()
+		reloader.Wait()
+	}
 }

@@ -59,6 +59,18 @@ Running it again is the retry, and several may run at once.`,
 		},
 	},
 	{
+		settings: config.Serve,
+		call:     serveUploads,
+		summary:  "take LOAD DATA LOCAL INFILE from MySQL clients, and route it to the shards",
+		about: `Speaks the MySQL protocol, and stages and loads each upload as its statement says. The client gets OK once every
+shard has committed. The same file name with the same bytes is a retry, and adds nothing.
+It first finishes what an earlier serve has left, and runs until SIGTERM.`,
+		examples: []string{
+			"stageload serve --listen 3307 --listen-user etl --listen-password-file etl.pw --dsn mysql://loader@db1/shop --table orders --shards 4",
+			"stageload serve --config job.yaml --listen 0.0.0.0:3307 --listen-tls-cert cert.pem --listen-tls-key key.pem",
+		},
+	},
+	{
 		settings: config.Status,
 		call:     showStatus,
 		summary:  "show what is loaded, running, failed and set aside, and what to run next",
@@ -166,10 +178,12 @@ With --dsn, a new stage takes its columns from the table, as in run.`,
 		call:     initJobFile,
 		summary:  "write a commented job file",
 		about: `Writes a job file from sample input, with a type suggested for each column; or, with --dsn, from the table
-that --table names. Given both, it takes the columns from the table and the format from the input.`,
+that --table names. Given both, it takes the columns from the table and the format from the input.
+With --from-sql it writes the job that does what a LOAD DATA statement does.`,
 		examples: []string{
 			"stageload init orders.csv > job.yaml",
 			"stageload init --dsn mysql://root@localhost/shop --table orders orders.csv --output job.yaml",
+			"stageload init --from-sql load.sql --dsn mysql://root@localhost/shop > job.yaml",
 		},
 	},
 }

@@ -24,6 +24,14 @@ type Description struct {
 	Zone string
 }
 
+// Column returns the column of a name, or nil.
+func (d Description) Column(name string) *DescribedColumn {
+	if at := slices.IndexFunc(d.Columns, func(c DescribedColumn) bool { return strings.EqualFold(c.Name, name) }); at >= 0 {
+		return &d.Columns[at]
+	}
+	return nil
+}
+
 // DescribedColumn is a column of an existing table. It has no type if Obstacle is set.
 type DescribedColumn struct {
 	shards.Column

@@ -9,17 +9,17 @@ import (
 	"strings"
 )
 
-// ReadPasswordFile takes the password from a file's first line. Its errors leave the path out, as
-// that may be the password itself.
-func ReadPasswordFile(path string) (Password, error) {
+// ReadPasswordFile takes the password from the first line of the file that a flag names. Its errors leave the path
+// out, as that may be the password itself.
+func ReadPasswordFile(flag, path string) (Password, error) {
 	secret, err := firstLine(path)
 	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
 		err = withPath.Err
 	}
 	if err != nil {
-		return Password{}, fmt.Errorf("--password-file: %w; name a file with the password on its first line", err)
+		return Password{}, fmt.Errorf("%s: %w; name a file with the password on its first line", flag, err)
 	}
-	password := Password{Secret: secret, Source: "--password-file"}
+	password := Password{Secret: secret, Source: flag}
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() { // a pipe can be read only once
 		password.File = path
 	}

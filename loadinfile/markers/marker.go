@@ -132,9 +132,18 @@ func Digest(ctx context.Context, s *conn.Session, c Claim, through int64) (diges
 }
 
 // TotalOutcome adds up all the markers under a claim. The folded ones have none.
-func TotalOutcome(ctx context.Context, s *conn.Session, c Claim) (o Outcome, err error) {
+func TotalOutcome(ctx context.Context, s *conn.Session, c Claim) (Outcome, error) {
+	return sumOutcomes(ctx, s, "claim = ?", c.ID)
+}
+
+// BatchOutcome is TotalOutcome for the chunks of one batch.
+func BatchOutcome(ctx context.Context, s *conn.Session, c Claim, batch int) (Outcome, error) {
+	return sumOutcomes(ctx, s, "claim = ? AND batch = ?", c.ID, batch)
+}
+
+func sumOutcomes(ctx context.Context, s *conn.Session, condition string, args ...any) (o Outcome, err error) {
 	_, err = s.Row(ctx, "SELECT COALESCE(SUM(skipped), 0), COALESCE(SUM(replaced), 0), COALESCE(SUM(IF(on_duplicate = ?, replaced, 0)), 0),"+
-		" COALESCE(SUM(refused), 0) FROM "+s.DB.Qualify(ChunksTable)+" WHERE claim = ?", []any{UpdateOnDuplicate, c.ID}, &o.Skipped, &o.Replaced, &o.Updated, &o.Refused)
+		" COALESCE(SUM(refused), 0) FROM "+s.DB.Qualify(ChunksTable)+" WHERE "+condition, append([]any{UpdateOnDuplicate}, args...), &o.Skipped, &o.Replaced, &o.Updated, &o.Refused)
 	o.Replaced -= o.Updated
 	return o, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"strconv"
 
 	"stageload/loadinfile/conn"
 	"stageload/shards"
@@ -34,14 +35,23 @@ const RefusedColumns = "table_name, chunk, chunk_row, line_id, input, error, row
 
 // EachRefusedRow calls use with each refused row under a claim, in the order of the chunks.
 func EachRefusedRow(ctx context.Context, s *conn.Session, c Claim, use func(RefusedRow) error) error {
-	return s.Rows(ctx, "SELECT "+RefusedColumns+" FROM "+s.DB.Qualify(RejectsTable)+" WHERE claim = ? ORDER BY chunk, chunk_row",
-		[]any{c.ID}, func(rows *sql.Rows) error {
-			var r RefusedRow
-			if err := rows.Scan(&r.Table, &r.Chunk, &r.Index, &r.ID, &r.Input, &r.Error, &r.Text); err != nil {
-				return err
-			}
-			return use(r)
-		})
+	return eachRefusedRow(ctx, s, "claim = ? ORDER BY chunk, chunk_row", []any{c.ID}, use)
+}
+
+// EachRefusedRowOfBatch is EachRefusedRow for at most so many rows of one batch, in the order of their lines.
+func EachRefusedRowOfBatch(ctx context.Context, s *conn.Session, c Claim, batch, most int, use func(RefusedRow) error) error {
+	return eachRefusedRow(ctx, s, "claim = ? AND chunk IN (SELECT chunk FROM "+s.DB.Qualify(ChunksTable)+" WHERE claim = ? AND batch = ?)"+
+		" ORDER BY line_id LIMIT "+strconv.Itoa(most), []any{c.ID, c.ID, batch}, use)
+}
+
+func eachRefusedRow(ctx context.Context, s *conn.Session, condition string, args []any, use func(RefusedRow) error) error {
+	return s.Rows(ctx, "SELECT "+RefusedColumns+" FROM "+s.DB.Qualify(RejectsTable)+" WHERE "+condition, args, func(rows *sql.Rows) error {
+		var r RefusedRow
+		if err := rows.Scan(&r.Table, &r.Chunk, &r.Index, &r.ID, &r.Input, &r.Error, &r.Text); err != nil {
+			return err
+		}
+		return use(r)
+	})
 }
 
 // RefusalOf returns why the server refused the row of a line id, or "" if it did not.

@@ -51,6 +51,8 @@ var targets = []comparison{
 	{[]string{"parquet"}, compareParquetOrders, firstLog},
 	{[]string{"one-line"}, compareOneLine, firstLog},
 	{[]string{"update"}, compareUpdate, firstLog},
+	{[]string{"serve"}, compareServeRequests, eitherClients},
+	{[]string{"serve"}, compareServeOrders, firstLog},
 }
 
 var comparisons = slices.Concat(targets, []comparison{

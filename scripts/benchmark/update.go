@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	ordersTable = "CREATE TABLE " + database.Name + ".orders (order_id BIGINT PRIMARY KEY, customer INT NOT NULL, status VARCHAR(16) NOT NULL," +
+	ordersDefinition = "(order_id BIGINT PRIMARY KEY, customer INT NOT NULL, status VARCHAR(16) NOT NULL," +
 		" total DECIMAL(10,2) NOT NULL, placed DATETIME NOT NULL, address VARCHAR(200) NOT NULL, KEY (customer))"
 	ordersJob = `format: csv
 table: orders
@@ -71,7 +71,7 @@ func (o orders) contender(name, onDuplicate string, nights int) contender {
 		if err := o.db.Reset(ctx); err != nil {
 			return s, err
 		}
-		err = o.db.Run(ctx, ordersTable)
+		err = o.db.Run(ctx, "CREATE TABLE "+database.Name+".orders "+ordersDefinition)
 		for night := 1; night <= nights && err == nil; night++ {
 			s, err = o.loadNight(ctx, night, onDuplicate)
 		}

@@ -25,6 +25,7 @@ var allowedText = map[reflect.Type][]string{
 	reflect.TypeFor[stage.InputFormat](): {"Format", "LogFormat", "FurtherLogFormats", "Pattern", "Timezone", "TimezoneOrigin", "Encoding", "Fields", "TotalRows"},
 	reflect.TypeFor[stage.Wrapping]():    {"Wrapper", "Stderr", "Programs", "Others"},
 	reflect.TypeFor[stage.Dialect]():     {"Name", "Null", "FieldsTerminatedBy", "FieldsEnclosedBy", "FieldsEscapedBy", "LinesStartingBy", "LinesTerminatedBy"},
+	reflect.TypeFor[stage.Statement]():   {"Charset", "Collation", "Set"},
 	reflect.TypeFor[stage.DumpColumn]():  {"Charset"},
 	reflect.TypeFor[stage.PathFields]():  {"Pattern", "Used", "Folders"},
 	reflect.TypeFor[stage.Source]():      {"Field", "Constant", "Value", "Nulls", "Default", "Layout", "Thousands", "Bits", "Bytes"},
@@ -37,6 +38,7 @@ var allowedText = map[reflect.Type][]string{
 	reflect.TypeFor[rule.Params]():       {"Values", "Begin", "End", "Timezone", "KeyRanges", "Rounding"},
 
 	reflect.TypeFor[stage.Input]():        {"URL", "Identity", "Head", "FirstURL", "OnChange", "FollowsURL"},
+	reflect.TypeFor[stage.Upload]():       {"OnDuplicate", "Statement"},
 	reflect.TypeFor[stage.PathValue]():    {"Text"},
 	reflect.TypeFor[stage.FileVersion]():  {"URL"},
 	reflect.TypeFor[store.Version]():      {"Tag"},

@@ -15,7 +15,7 @@ func (e *encoder) assumptions() stage.Assumptions {
 	spec := e.part.Batch.Spec
 	metInstant := func(c filler) bool { return !c.LineID && c.MetInstant() }
 	return stage.Assumptions{
-		TimesInUTC:   spec.Zones.Table == stage.ServerZone && (slices.ContainsFunc(e.columns, metInstant) || e.expressions.MetInstant()),
+		TimesInUTC:   spec.Zones.Table == stage.ServerZone && (slices.ContainsFunc(e.columns, metInstant) || e.expressions.MetInstant() || e.assigner.MetInstant()),
 		UnreadFields: unreadFields(spec.InputFormat, e.records, e.columns, e.expressions),
 	}
 }
@@ -27,7 +27,8 @@ func unreadFields(reading stage.InputFormat, records *logformat.Reader, columns 
 		names = shards.Layout{Columns: records.Columns}.ColumnNames()
 	}
 	for i, name := range names {
-		if !expressions.Reads(i) && !reading.Dump.IsGenerated(name) && !slices.ContainsFunc(columns, func(c filler) bool { return c.readsField && c.field == i }) {
+		isLeftOut := reading.Dump.IsGenerated(name) || reading.Statement.IsVariable(name)
+		if !expressions.Reads(i) && !isLeftOut && !slices.ContainsFunc(columns, func(c filler) bool { return c.readsField && c.field == i }) {
 			unread = append(unread, name)
 		}
 	}

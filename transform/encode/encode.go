@@ -42,6 +42,7 @@ func (e *encoder) encode(b *block) {
 		e.checkFields(s, b.data[s.start:s.end])
 		e.checkWrapper(s, b.data[s.start:s.end])
 		e.checkStart(s, b.data[s.start:s.end])
+		e.checkCharset(s)
 		e.foreign.start(s)
 		e.expect(s.types)
 		s.lacksCR = bytes.IndexByte(b.data[s.start:s.end], '\r') < 0
@@ -117,11 +118,7 @@ func (e *encoder) encodeRecord(s *segment, record []byte, forcedReject error) {
 	case e.marksFaults && (!s.isUnicode || e.part.Batch.IsFormat1()) && bytes.Contains(line, []byte("\uFFFD")):
 		err = ErrNotInCharset
 	case err == nil:
-		fields := e.paths.after(values, s.input)
-		e.doubts.Look(fields)
-		if err = e.appendRow(&r, s, line, fields); err != nil && !errors.Is(err, errFiltered) {
-			e.doubts.LookAtReject(fields)
-		}
+		err = e.encodeValues(&r, s, line, values)
 	}
 	fault := lineFault(err)
 	if e.foreign.mayBe(line, values, fault) && forcedReject == nil {
@@ -151,6 +148,22 @@ func (e *encoder) encodeRecord(s *segment, record []byte, forcedReject error) {
 	}
 	r.end = len(e.text)
 	e.rows = append(e.rows, r)
+}
+
+// encodeValues appends the row of a record that has parsed.
+func (e *encoder) encodeValues(r *row, s *segment, line []byte, values logformat.Record) error {
+	if !e.assigner.IsIdle() {
+		if err := e.assigner.Apply(values); err != nil {
+			return err
+		}
+	}
+	fields := e.paths.after(values, s.input)
+	e.doubts.Look(fields)
+	err := e.appendRow(r, s, line, fields)
+	if err != nil && !errors.Is(err, errFiltered) {
+		e.doubts.LookAtReject(fields)
+	}
+	return err
 }
 
 // keepSkipped keeps the start of a line that is skipped among the rejects, unless it is blank.

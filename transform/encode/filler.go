@@ -38,6 +38,7 @@ type filler struct {
 	field              int
 	readsField         bool // it is not the id, a constant or computed
 	isComputed         bool
+	isAssigned         bool // SET gives its field a value
 	form               form
 	binary             *binaryReader // or nil
 	keepsNull          bool          // a NULL in the field is one in the column
@@ -51,6 +52,10 @@ func newFillers(spec stage.Spec, format logformat.Format, env *funcs.Env) ([]fil
 		return nil, nil, err
 	}
 	expressions, err := shape.New(spec, format, env)
+	if err != nil {
+		return nil, nil, err
+	}
+	assigner, err := newAssigner(spec, format)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -68,6 +73,9 @@ func newFillers(spec stage.Spec, format logformat.Format, env *funcs.Env) ([]fil
 		} else if source.Constant == nil {
 			f.field, err = format.FieldIndex(source.Field)
 			f.readsField, fieldType = true, format.WrittenAs(f.field)
+			if f.isAssigned = err == nil && assigner.Assigns(f.field); f.isAssigned {
+				source = asAssigned(source, column.Type)
+			}
 			source, options = convert.SpellingIn(spec.InputFormat, f.field, column.Type, source, options)
 			f.binary = newBinaryReader(spec.InputFormat, column.Type, source)
 		}

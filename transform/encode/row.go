@@ -14,6 +14,7 @@ import (
 	"stageload/transform/shape"
 	"stageload/transform/shape/funcs"
 	"stageload/transform/source"
+	"stageload/transform/statement/assign"
 )
 
 // encoder turns a block's lines into rows and rejects. Each worker has one, and it allocates
@@ -38,6 +39,7 @@ type encoder struct {
 	sums    chunk.Subtotaler // of the frame that is being packed
 	horizon shards.Day       // before which rows are left out, or 0
 
+	assigner    *assign.Evaluator
 	expressions *shape.Evaluator
 	masker      *mask.Masker // or nil
 	replaced    int64        // how many values of the record at hand the masker has changed
@@ -81,13 +83,17 @@ func newEncoder(part stage.Part, env *funcs.Env) (*encoder, error) {
 		part: part, format: format, records: records, paths: paths, columns: columns, router: router, packer: packer, newest: newest, absent: absentColumns{},
 		expressions: expressions, printer: stage.NewRowHasher(spec), dater: chunk.NewPeriodCounter(spec.Layout), marksFaults: source.MarksFaults(format.Encoding),
 	}
+	if e.assigner, err = newAssigner(spec, format); err != nil {
+		return nil, err
+	}
+	e.format.Decodes = e.format.Decodes || !e.assigner.IsIdle()
 	if e.masker, err = newMasker(spec, format, columns, env); err != nil {
 		return nil, err
 	}
 	records.SetUses(usesOf(spec, len(format.Columns), columns, expressions))
 	e.foreign = e.newForeignFinder()
 	for i, c := range columns {
-		if c.readsField && format.IsData() {
+		if c.readsField && !c.isAssigned && format.IsData() {
 			e.doubts.Watch(spec, i, c.field)
 		}
 	}

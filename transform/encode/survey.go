@@ -27,6 +27,10 @@ func NewSampleCheck(spec stage.Spec, env *funcs.Env) (func(sample []byte) error,
 	if err != nil {
 		return nil, err
 	}
+	assigner, err := newAssigner(spec, withPath)
+	if err != nil {
+		return nil, err
+	}
 	rules, err := mask.Find(spec, withPath)
 	if err != nil {
 		return nil, err
@@ -40,6 +44,9 @@ func NewSampleCheck(spec stage.Spec, env *funcs.Env) (func(sample []byte) error,
 			record, _ := records.Next(sample)
 			sample = sample[len(record):]
 			values, err := records.Parse(record)
+			if err == nil && !assigner.IsIdle() {
+				err = assigner.Apply(values)
+			}
 			if err == nil {
 				values, err = expressions.Shape(append(values[:len(values):len(values)], noPath...))
 			}

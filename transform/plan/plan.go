@@ -65,12 +65,14 @@ func Make(h *History, found Findings, partSize int64) (Plan, error) {
 	plan.followDeparted(h, found, outcomes)
 
 	if h.lastFile+len(wanted) > shards.MaxFile {
-		return Plan{}, fmt.Errorf("%w: a stage numbers at most %d files; go on with a new --stage and another --task",
-			stage.ErrRefused, shards.MaxFile)
+		return Plan{}, ErrTooManyFiles
 	}
 	plan.Parts = h.numberInputs(wanted, partSize)
 	return plan, nil
 }
+
+// ErrTooManyFiles says that a stage has no file number left.
+var ErrTooManyFiles = fmt.Errorf("%w: a stage numbers at most %d files; go on with a new --stage and another --task", stage.ErrRefused, shards.MaxFile)
 
 // addNotStaged adds a file that gives no lines.
 func (plan *Plan) addNotStaged(h *History, o stage.Outcome) {

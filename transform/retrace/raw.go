@@ -18,12 +18,15 @@ type RawRequest struct {
 	FirstBatch int
 	// Refused are the ids of rows that the server would not take.
 	Refused []uint64
-	// Header, unless it is 0, keeps to the lines under one of several headers, counted from 1.
+	// Header, unless it is 0, keeps to the lines under one of several headers, or of several statements, counted from 1.
 	Header int
 	// Path, unless it is 0, keeps to the lines of inputs whose paths give one of several sets of values, counted from 1.
 	Path int
 	// Unmasked allows the lines of batches that keep no text.
 	Unmasked bool
+
+	// readLike, if set, keeps to the uploads whose lines are written so.
+	readLike *stage.InputFormat
 }
 
 // LeftOut is a line that WriteRaw could not write.
@@ -50,7 +53,14 @@ type headerGroup struct {
 // WriteRaw writes rejects as a file that the stage can read, with each record in one call of Write.
 // If no one header suits them all it writes nothing, and names the choices.
 func (f *Files) WriteRaw(ctx context.Context, request RawRequest, out io.Writer) (result RawResult, err error) {
-	format, err := registry.New(f.Summary.Spec.InputFormat)
+	reading := f.Summary.Spec.InputFormat
+	if reading.IsServed {
+		if reading, err = f.chooseStatement(ctx, request); err != nil {
+			return result, err
+		}
+		request.Header, request.readLike = 0, &reading
+	}
+	format, err := registry.New(reading)
 	if err != nil {
 		return result, err
 	}

@@ -95,10 +95,14 @@ func (f *Files) eachReject(ctx context.Context, format logformat.Format, request
 		if err != nil {
 			return err
 		}
-		if f.Summary.Refreshes.Supersedes(m.Batch) {
+		batch, err := f.Stage.Ledger.Batch(ctx, m.Batch)
+		if err != nil {
+			return err
+		}
+		if f.Summary.Refreshes.Supersedes(m.Batch) || request.readLike != nil && !writtenAlike(*request.readLike, batch.Spec.InputFormat) {
 			continue
 		}
-		byURL, err := w.readKept(ctx, m)
+		byURL, err := w.readKept(ctx, batch, m)
 		if err != nil {
 			return err
 		}
@@ -118,11 +122,7 @@ func (f *Files) eachReject(ctx context.Context, format logformat.Format, request
 }
 
 // readKept returns a part's rejects by input. Those for which the stage is not enough have no text.
-func (w *rejectWalk) readKept(ctx context.Context, m *stage.Manifest) (map[string][]reject, error) {
-	batch, err := w.files.Stage.Ledger.Batch(ctx, m.Batch)
-	if err != nil {
-		return nil, err
-	}
+func (w *rejectWalk) readKept(ctx context.Context, batch *stage.Batch, m *stage.Manifest) (map[string][]reject, error) {
 	hasNoText := batch.Spec.Masking.HidesText()
 	headings, hasHeaders := map[string]*keptHeading{}, w.format.NewReader().LacksHeader()
 	for _, o := range m.Inputs {

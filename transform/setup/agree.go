@@ -23,6 +23,9 @@ func (s Settings) Agree(st *stage.Stage, sum *stage.Summary) (stage.Spec, error)
 		return fmt.Errorf("%w: the stage %s was made with %s; leave that out, or use another --stage",
 			stage.ErrRefused, st.URL, strings.Join(differences, "; "))
 	}
+	if was.InputFormat.IsServed && !s.IsServed {
+		s = s.WithoutReading()
+	}
 	s.Columns, s.isLive = withRecordedSources(s.Columns, was), sum.HasTakenLines()
 	reading, err := s.reading(was)
 	if err != nil {

@@ -33,6 +33,9 @@ func (d Decider) Decide(ctx context.Context, sum *stage.Summary, files []store.F
 		return spec, err
 	}
 	d.hidesText = d.Settings.mayHideText(sum.Spec)
+	if d.Settings.IsServed { // A statement leaves nothing to a sample or a path.
+		files = nil
+	}
 	if d.Settings.onlyInPaths, err = d.findOnlyInPaths(ctx, sum, files); err != nil {
 		return spec, err
 	}
@@ -43,7 +46,7 @@ func (d Decider) Decide(ctx context.Context, sum *stage.Summary, files []store.F
 }
 
 func (d Decider) decide(ctx context.Context, sum *stage.Summary, files []store.File) (stage.Spec, error) {
-	if sum.HasTakenLines() || len(sum.Pending) > 0 {
+	if sum.HasTakenLines() || len(sum.Pending) > 0 && !sum.Spec.InputFormat.IsServed {
 		spec, err := d.Settings.Agree(d.Stage, sum)
 		if err == nil {
 			return spec, cmp.Or(d.checkDumps(ctx, spec.InputFormat, files), d.checkAddedFields(ctx, sum.Spec, spec.InputFormat, files))
@@ -52,7 +55,7 @@ func (d Decider) decide(ctx context.Context, sum *stage.Summary, files []store.F
 			return spec, err
 		}
 	}
-	was := d.Settings.Zones.forEmptyStage(stillKnown(sum, files))
+	was := d.Settings.Zones.forEmptyStage(d.Settings.keptOfEmpty(stillKnown(sum, files)))
 	reading, err := d.Settings.reading(was)
 	if err != nil {
 		return stage.Spec{}, err
@@ -62,7 +65,7 @@ func (d Decider) decide(ctx context.Context, sum *stage.Summary, files []store.F
 		files = slices.Concat(files[:1], files[last:], files[1:last])
 	}
 	detected, decided := reading.Format == registry.Auto, true
-	if detected || registry.NamesItsFields(reading.Format) || registry.MayBeWrapped(reading) {
+	if !reading.IsServed && (detected || registry.NamesItsFields(reading.Format) || registry.MayBeWrapped(reading)) {
 		asked := reading
 		if reading, decided, err = d.infer(ctx, reading, files); errors.Is(err, tabular.ErrWrongSource) {
 			err = cmp.Or(d.checkExpressionFields(ctx, was, asked, nil, files), err)

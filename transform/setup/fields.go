@@ -33,6 +33,8 @@ func (s Settings) withFields(r stage.InputFormat, was stage.Spec) (stage.InputFo
 	case s.Fields != nil:
 		r.Fields = s.Fields
 		return r, nil
+	case s.isLive && (r.Statement.Set != "" || r.IsServed): // some columns have no field in the line
+		return r, nil
 	case s.isLive && hasAll:
 		r.Fields = withMissing(r.Fields, sources)
 	case s.isLive:

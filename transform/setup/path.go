@@ -64,9 +64,10 @@ func withFolders(r stage.InputFormat, fileURL string) stage.InputFormat {
 }
 
 // fieldColumns returns the columns that stage.AllFields stands for. The format has the path's fields.
-func fieldColumns(format logformat.Format, path stage.PathFields) []stage.Column {
-	columns := defaultColumns(format)[:len(format.Columns)-len(path.Used)]
-	for _, name := range path.Folders {
+func fieldColumns(format logformat.Format, reading stage.InputFormat) []stage.Column {
+	columns := defaultColumns(format)[:len(format.Columns)-len(reading.Path.Used)]
+	columns = slices.DeleteFunc(columns, func(c stage.Column) bool { return reading.Statement.IsVariable(c.Source.Field) })
+	for _, name := range reading.Path.Folders {
 		columns = append(columns, stage.Column{Column: shards.Column{Name: name}})
 	}
 	return columns

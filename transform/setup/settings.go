@@ -39,11 +39,14 @@ type Settings struct {
 	Encoding   string
 	Dialect    stage.Dialect
 	Fields     []string
-	TotalRows  stage.TotalRows
-	FromPath   string
-	Unwrap     string
-	Stderr     stage.StderrRule
-	Zones      ZoneSettings
+	Statement  stage.Statement
+	// IsServed says that the settings up to here are those of an upload's statement.
+	IsServed  bool
+	TotalRows stage.TotalRows
+	FromPath  string
+	Unwrap    string
+	Stderr    stage.StderrRule
+	Zones     ZoneSettings
 	// DumpInUTC says whether mysqldump wrote in UTC, for a dump that does not show it.
 	DumpInUTC *bool
 	// MachineZone is the zone of the machine's clock; nil for time.Local.
@@ -123,6 +126,9 @@ func (s Settings) reading(recorded stage.Spec) (stage.InputFormat, error) {
 	r.Encoding = cmp.Or(strings.ToLower(s.Encoding), r.Encoding)
 	r.TotalRows = cmp.Or(s.TotalRows, r.TotalRows)
 	var err error
+	if r, err = s.withStatement(r); err != nil {
+		return r, err
+	}
 	if r, err = s.withDialect(r); err != nil {
 		return r, err
 	}
@@ -236,7 +242,7 @@ func (s Settings) setColumns(spec *stage.Spec, was stage.Spec, format logformat.
 	if columns == nil {
 		columns = append([]stage.Column{{Column: shards.Column{Name: stage.AllFields}}}, groupColumns(spec.InputFormat.Path)...)
 	}
-	columns = expandAllFields(columns, fieldColumns(format, spec.InputFormat.Path))
+	columns = expandAllFields(columns, fieldColumns(format, spec.InputFormat))
 	if s.isLive {
 		columns = afterStaged(was, slices.Concat(columns, s.addedColumns(was, spec.InputFormat), s.addedGroupColumns(was, spec.InputFormat.Path)))
 	}

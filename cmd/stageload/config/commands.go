@@ -53,17 +53,18 @@ var (
 		settings: slices.Concat(commonSettings, connectionSettings, recoverSettings)}
 	Clean = &Command{Name: "clean",
 		settings: slices.Concat(commonSettings, connectionSettings, []*setting{onlySetting, dryRunSetting}, settingsNamed(stagingSettings, "tmp-dir"), specSettings)}
-	Plan = &Command{Name: "plan", inputs: requiredInputs,
+	Serve = &Command{Name: "serve", settings: serveSettings}
+	Plan  = &Command{Name: "plan", inputs: requiredInputs,
 		settings: slices.Concat(commonSettings, []*setting{dryRunSetting, noCreateSetting}, connectionSettings, fieldSettings, specSettings, transformSettings),
 		offline:  func(c *Config) bool { return !c.flags.IsSet(dsnSetting.name) }}
 	Init = &Command{Name: "init", inputs: optionalInputs,
-		settings: slices.Concat(commonSettings, connectionSettings, []*setting{outputSetting}, specSettings, inputSettings, fieldSettings, resourceSettings),
+		settings: slices.Concat(commonSettings, connectionSettings, []*setting{outputSetting, fromSQLSetting}, specSettings, inputSettings, fieldSettings, resourceSettings),
 		offline: func(c *Config) bool {
-			return len(c.Job.Transform.Inputs.Patterns) > 0 && c.Job.Transform.Settings.Table == ""
+			return len(c.Job.Transform.Inputs.Patterns) > 0 && c.Job.Transform.Settings.Table == "" && c.fromSQL == ""
 		}}
 )
 
-var commands = []*Command{Run, Transform, Load, Status, Verify, Rejects, Trace, Withdraw, Recover, Clean, Plan, Init}
+var commands = []*Command{Run, Transform, Load, Serve, Status, Verify, Rejects, Trace, Withdraw, Recover, Clean, Plan, Init}
 
 // Arguments returns what follows the flags in the command's usage line.
 func (cmd *Command) Arguments() string {

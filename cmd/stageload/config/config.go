@@ -39,11 +39,12 @@ type Config struct {
 	Check                  bool // of status
 	MaxAge                 time.Duration
 
-	output      string // of init
-	metricsFile string
-	connection  connection
-	binlog      binlogChoice
-	s3          s3.Options
+	output, fromSQL string // of init
+	listener        listener
+	metricsFile     string
+	connection      connection
+	binlog          binlogChoice
+	s3              s3.Options
 
 	console report.Console // for warnings
 	flags   *cli.Context

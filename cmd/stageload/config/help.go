@@ -22,8 +22,9 @@ var flagGroups = []struct {
 	title    string
 	settings []*setting
 }{
+	{"CLIENTS", listenSettings},
 	{"CHOOSING INPUTS", inputSettings},
-	{"READING INPUTS", slices.Concat(readingSettings, dialectSettings)},
+	{"READING INPUTS", slices.Concat(readingSettings, dialectSettings, statementSettings)},
 	{"SHAPING ROWS", slices.Concat(resourceSettings, []*setting{replaceKeySetting}, maskingSettings, []*setting{stopMaskingSetting})},
 	{"TABLES", slices.Concat(tableSettings, zoneSettings, fieldSettings)},
 	{"SHARDING", routingSettings},
@@ -40,7 +41,7 @@ func (cmd *Command) FlagsHelp() string {
 	const everyday = "EVERYDAY FLAGS"
 	lines := map[string]string{}
 	leading := everydayFlags
-	if slices.Contains(cmd.settings, inputSettings[0]) {
+	if slices.Contains(cmd.settings, inputSettings[0]) || slices.Contains(cmd.settings, listenSettings[0]) {
 		leading = slices.Concat(everydayFlags, newStageFlags)
 	}
 	for _, name := range leading {

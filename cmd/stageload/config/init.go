@@ -8,17 +8,15 @@ import (
 
 	"stageload/cmd/stageload/config/draft"
 	"stageload/cmd/stageload/job"
+	"stageload/cmd/stageload/job/suggest"
 	"stageload/stage"
 )
 
 // WriteJobFile drafts a job file from the settings, a sample of the inputs and the table. It writes
 // that to the file that --output names, and without one returns it.
 func (c *Config) WriteJobFile(ctx context.Context) (string, error) {
-	if len(c.Job.Transform.Inputs.Patterns) == 0 && len(c.Job.Load.Databases) == 0 {
-		return "", job.Usagef("name a sample input or a --dsn, as in: stageload init orders.csv")
-	}
 	d := c.newDraft()
-	suggested, err := job.SuggestColumns(ctx, c.Job)
+	suggested, err := c.suggest(ctx, d)
 	if err != nil {
 		return "", err
 	}
@@ -40,6 +38,17 @@ func (c *Config) WriteJobFile(ctx context.Context) (string, error) {
 	return "", errors.Join(err, file.Close())
 }
 
+func (c *Config) suggest(ctx context.Context, d *draft.Draft) (*suggest.Result, error) {
+	switch {
+	case c.fromSQL != "":
+		return c.suggestFromSQL(ctx, d)
+	case len(c.Job.Transform.Inputs.Patterns) == 0 && len(c.Job.Load.Databases) == 0:
+		return nil, job.Usagef("name a sample input, a --dsn or --from-sql, as in: stageload init orders.csv")
+	default:
+		return job.SuggestColumns(ctx, c.Job)
+	}
+}
+
 // newDraft starts a job file with all the settings that init was given.
 func (c *Config) newDraft() *draft.Draft {
 	told := c.Job.Transform.Settings
@@ -52,7 +61,7 @@ func (c *Config) newDraft() *draft.Draft {
 		set(s, g.values)
 	}
 	// These flags say how to run init, and not the job.
-	ownFlags := []*setting{configSetting, outputSetting, jsonSetting, dsnSetting}
+	ownFlags := []*setting{configSetting, outputSetting, fromSQLSetting, jsonSetting, dsnSetting}
 	for _, s := range Init.settings {
 		if !slices.Contains(ownFlags, s) {
 			set(s, s.lookup(c.flags, c.file).values)
@@ -67,7 +76,7 @@ func (c *Config) newDraft() *draft.Draft {
 func jobFileOutline() draft.Outline {
 	return draft.Outline{
 		General: namesOf([]*setting{inputsSetting}, inputSettings, commonSettings, connectionSettings),
-		Reading: namesOf(readingSettings, dialectSettings, fieldSettings),
+		Reading: namesOf(readingSettings, dialectSettings, statementSettings, fieldSettings),
 		Tables:  namesOf(tableSettings, []*setting{noCreateSetting}, zoneSettings, routingSettings),
 		Column:  columnEntries,
 	}

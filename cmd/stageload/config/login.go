@@ -82,7 +82,7 @@ func (c connection) options() (o login.Options, err error) {
 	case c.askPassword:
 		o.Password.Ask = true
 	case c.passwordFile != "":
-		o.Password, err = login.ReadPasswordFile(c.passwordFile)
+		o.Password, err = login.ReadPasswordFile("--password-file", c.passwordFile)
 	}
 	return o, err
 }

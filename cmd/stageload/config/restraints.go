@@ -17,8 +17,10 @@ type restraint struct {
 
 var restraints = []restraint{
 	{"dry-run", changesAnything, "has no dry run, and stageload plan --dry-run shows what would be staged"},
-	{"repair", named("run", "plan"), "would take new inputs, and only stageload transform repairs"},
-	{"worker", named("run"), "would do all shares, and stageload transform and load do one"},
+	{"repair", named("run", "plan", "serve"), "would take new inputs, and only stageload transform repairs"},
+	{"worker", named("run", "serve"), "would do all shares, and stageload transform and load do one"},
+	{"replace-table", named("serve"), "would add each upload to the tables, and only stageload run and transform replace them"},
+	{"max-stage-size", named("serve"), "stages each upload whole, and --clean frees the stage after each"},
 	{"only", changesTables, "cannot keep to some of the tables"},
 }
 
@@ -84,7 +86,7 @@ func (c *Config) ignoredRestraint(cmd *Command, s *setting, binds func(*Command,
 var shapingFlags = []string{"where", "from-path", "stderr", "keep-reject-text"}
 
 func (c *Config) takesNewLines(cmd *Command) bool {
-	return cmd.inputs == requiredInputs && c.Job.Worker == nil && !c.Repair
+	return cmd.inputs == requiredInputs && c.Job.Worker == nil && !c.Repair || cmd.Name == "serve"
 }
 
 // checkShapingFlags lets a variable or a key of the job file pass, since those serve all commands.

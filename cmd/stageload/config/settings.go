@@ -49,7 +49,7 @@ var commonSettings = slices.Concat([]*setting{
 }, s3Settings)
 
 // specSettings are those that the stage records. Later commands need not repeat them.
-var specSettings = slices.Concat(readingSettings, zoneSettings, dialectSettings, tableSettings, routingSettings, maskingSettings)
+var specSettings = slices.Concat(readingSettings, zoneSettings, dialectSettings, statementSettings, tableSettings, routingSettings, maskingSettings)
 
 var readingSettings = []*setting{
 	{name: "format", usage: "the logs' `FORMAT`: " + strings.Join(registry.Names(), ", "), fallback: registry.Auto,

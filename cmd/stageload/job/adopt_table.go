@@ -133,11 +133,10 @@ func (j *Job) adoptNewFields(ctx context.Context, sum *stage.Summary) error {
 // findTarget describes the first table of the first database. Its Info is nil if it is missing, and may be created.
 func (j *Job) findTarget(ctx context.Context, was stage.Spec) (target suggest.Target, err error) {
 	told, db := j.Transform.Settings, j.Load.Databases[0]
-	layout := shards.Layout{Table: cmp.Or(told.Table, was.Layout.Table, setup.DefaultTable), Routing: told.Routing().Over(was.Layout.Routing)}
+	layout := shards.Layout{Table: j.tableName(was), Routing: told.Routing().Over(was.Layout.Routing)}
 	shard := max(slices.Index(layout.Routing.Topology.Map, 0), 0)
 	target = suggest.Target{Name: layout.TableName(shard), Shards: layout.Routing.Shards, Settings: told, Ignored: j.Load.IgnoreFields}
-	log := cmp.Or(j.Load.Log, slog.New(slog.DiscardHandler))
-	err = conn.NewRetrier(j.Load.RetryFor, log, time.Now).Do(ctx, func() (err error) {
+	err = j.newRetrier().Do(ctx, func() (err error) {
 		target.Table, err = catalog.Describe(ctx, db, target.Name)
 		return err
 	})
@@ -145,4 +144,8 @@ func (j *Job) findTarget(ctx context.Context, was stage.Spec) (target suggest.Ta
 		err = catalog.RefuseToCreate(db, "it has no table "+target.Name)
 	}
 	return target, err
+}
+
+func (j *Job) newRetrier() *conn.Retrier {
+	return conn.NewRetrier(j.Load.RetryFor, cmp.Or(j.Load.Log, slog.New(slog.DiscardHandler)), time.Now)
 }

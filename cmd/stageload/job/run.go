@@ -18,16 +18,20 @@ func Run(ctx context.Context, j *Job) (Result, error) {
 		return Result{}, ErrNoDatabase
 	}
 	j = new(*j) // the hooks of this run must not outlive it
-	isLimited := j.Transform.MaxStageSize > 0
-	if isLimited && len(j.Load.Only) > 0 {
+	if j.Transform.MaxStageSize > 0 && len(j.Load.Only) > 0 {
 		return Result{}, Usagef("--max-stage-size cannot free the chunks of the tables that --only leaves out; give only one of the two")
 	}
 	j.Transform.DateOrder.Matters = j.Load.OnDuplicate.KeepsLast() && !j.Transform.Refresh.IsWanted
 	s, err := j.open(ctx)
-	r := Result{Misread: s.newlyMisread}
 	if err != nil {
-		return r, err
+		return Result{}, err
 	}
+	return j.run(ctx, s)
+}
+
+// run is Run on a stage that is open. It changes the job.
+func (j *Job) run(ctx context.Context, s openedStage) (Result, error) {
+	r, isLimited := Result{Misread: s.newlyMisread}, j.Transform.MaxStageSize > 0
 	j.Load.Log = cmp.Or(j.Load.Log, slog.New(slog.DiscardHandler))
 	if err := j.adoptTable(ctx, s.summary); err != nil {
 		return r, err

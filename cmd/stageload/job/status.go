@@ -42,7 +42,7 @@ func (j *Job) status(ctx context.Context, s openedStage) (*status.Result, error)
 	}
 	sum = sum.Following(s.summary.Removals.Horizon)
 	r := &status.Result{
-		Stage: s.stage.URL, Format: s.spec.InputFormat.Format, Rejects: sum.KeptRejects(),
+		Stage: s.stage.URL, Format: s.spec.InputFormat.Format, IsServed: s.spec.InputFormat.IsServed, Rejects: sum.KeptRejects(),
 		Filtered: sum.Filtered, Stderr: sum.Stderr, Unfinished: len(sum.Pending), SetAside: status.InputNotes(sum.SetAside()),
 	}
 	if horizon := sum.Removals.Horizon; horizon > 0 {

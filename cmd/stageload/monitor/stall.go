@@ -47,6 +47,9 @@ func (c stallCheck) isAtWork(ctx context.Context) (bool, error) {
 
 // checkSuccess looks at each phase, since transform and load may be scheduled apart.
 func (c stallCheck) checkSuccess(ctx context.Context) error {
+	if c.summary.Spec.InputFormat.IsServed { // Clients keep no schedule that the stage could know.
+		return nil
+	}
 	staged, err := lastSuccess(ctx, c.stage, PhaseTransform)
 	if err != nil {
 		return err
@@ -90,8 +93,11 @@ func (c stallCheck) checkLastBatch(ctx context.Context) error {
 func (c stallCheck) checkBacklog(ctx context.Context) error {
 	sum := c.summary
 	if len(sum.Pending) > 0 && c.now.Sub(sum.Pending[0].Batch.Created) > c.maxAge {
-		c.result.add(ProblemStalled, fmt.Sprintf("%s was planned over %s ago, and is not staged yet", sum.Pending[0].Inputs[0].URL, c.maxAge),
-			"stageload run, or transform, finishes it")
+		in, next := sum.Pending[0].Inputs[0], "stageload run, or transform, finishes it"
+		if in.IsUpload() {
+			next = "start stageload serve again, which leaves it out"
+		}
+		c.result.add(ProblemStalled, fmt.Sprintf("%s was planned over %s ago, and is not staged yet", in.URL, c.maxAge), next)
 	}
 	if err := c.checkRefresh(ctx); err != nil {
 		return err

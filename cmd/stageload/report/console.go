@@ -1,14 +1,14 @@
 package report
 
 import (
-	"unicode"
-	"unicode/utf8"
-
 	"bufio"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/term"
 )
@@ -30,6 +30,9 @@ func (c Console) Results() io.Writer { return c.results }
 
 // IsTerminal reports whether standard error is a terminal.
 func (c Console) IsTerminal() bool { return c.stderr.isTerminal() }
+
+// Logger returns one for a command that runs until it is stopped, and so dates each line.
+func (c Console) Logger() *slog.Logger { return slog.New(slog.NewTextHandler(c.stderr, nil)) }
 
 // Warn prints a warning, which does not change the exit code.
 func (c Console) Warn(text string) {

@@ -47,7 +47,7 @@ func (c Console) StartProgress() *Progress {
 		done:      make(chan struct{}),
 	}
 	interval, show := logInterval, p.logLine
-	p.log = slog.New(slog.NewTextHandler(c.stderr, nil))
+	p.log = c.Logger()
 	if c.stderr.isTerminal() {
 		p.bars = mpb.New(mpb.WithOutput(c.stderr.raw), mpb.WithRefreshRate(barInterval))
 		p.log = slog.New(plainHandler{w: printer{p.bars}})

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"stageload/stage"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/tabular"
+	"stageload/transform/statement"
 )
 
 // Format is the format that LOAD DATA reads, with the same options and defaults.
@@ -21,16 +23,32 @@ func Format(r stage.InputFormat, _ *time.Location) (logformat.Format, error) {
 	if err != nil {
 		return logformat.Format{}, err
 	}
-	format := tabular.Format(r.Fields, func() logformat.Parser {
-		return &loadParser{loadSyntax: syntax, fields: r.Fields, width: len(r.Fields), encoded: encodedFields(r), bits: unescapedBits(r.Dump), signs: newSigns(r, syntax)}
+	set, err := statement.ParseSet(r.Statement.Set)
+	if err != nil {
+		return logformat.Format{}, fmt.Errorf("--set: %w", err)
+	}
+	fields := statement.WithAssigned(r.Fields, set)
+	format := tabular.Format(columnWords(fields, r.Statement), func() logformat.Parser {
+		return &loadParser{loadSyntax: syntax, fields: fields, width: len(r.Fields), encoded: encodedFields(r), bits: unescapedBits(r.Dump), signs: newSigns(r, syntax)}
 	})
 	for i, c := range r.Dump.Columns[:min(len(r.Dump.Columns), len(r.Fields))] {
 		format.Columns[i].Type = cmp.Or(c.Type, format.Columns[i].Type)
 	}
-	format.LineEnd = string(syntax.lineEnd)
+	format.Fields, format.LineEnd = fields, string(syntax.lineEnd)
 	format.DoubtStart = func(text []byte) logformat.InputError { return DoubtOptions(r, text) }
 	format.Decodes = syntax.escape != noByte && syntax.escape != '\\'
 	return format, nil
+}
+
+// columnWords returns the words that name each field's column. A variable leaves its name to the column that SET fills from it.
+func columnWords(fields []string, s stage.Statement) []string {
+	words := slices.Clone(fields)
+	for i, field := range fields {
+		if s.IsVariable(field) {
+			words[i] = "variable " + field
+		}
+	}
+	return words
 }
 
 // Infer numbers the fields of the first row in a sample.
@@ -114,8 +132,8 @@ func byteOf(text string) int {
 // fields.
 type loadParser struct {
 	*loadSyntax
-	fields  []string
-	width   int
+	fields  []string // those of the line, and then those that only SET fills
+	width   int      // of the line
 	encoded []encodedField
 	bits    []stage.DumpColumn
 	ignored int // lines so far
@@ -204,9 +222,11 @@ func (p *loadParser) Parse(record []byte) (logformat.Record, error) {
 		return nil, fmt.Errorf("the row has %d fields, and the table %d", len(p.record), p.width)
 	case len(rest) > 0 && !bytes.Equal(rest, p.lineEnd): // the last field too may have a terminator
 		return nil, fmt.Errorf("the row has more than the table's %d fields", p.width)
-	default:
-		return p.record, p.decodeCharsets()
 	}
+	for len(p.record) < len(p.fields) {
+		p.record = append(p.record, nil)
+	}
+	return p.record, p.decodeCharsets()
 }
 
 func (p *loadParser) LacksHeader() bool { return p.ignored < p.ignore }

@@ -69,7 +69,7 @@ func (p *loadParser) Review(_ []byte, err error) error {
 		return err
 	}
 	p.reviewBits()
-	if slices.EqualFunc(p.record, p.header, bytes.EqualFold) {
+	if slices.EqualFunc(p.record[:p.width], p.header, bytes.EqualFold) {
 		return errHeader
 	}
 	if !p.doubts {

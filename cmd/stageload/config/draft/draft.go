@@ -90,6 +90,9 @@ func (d *Draft) String() string {
 	for _, remark := range d.remarks {
 		fmt.Fprintf(&b, "# %s\n", oneLine(remark))
 	}
+	if len(d.columns) == 0 {
+		return b.String() + "# Without columns, a run takes them from the table.\n"
+	}
 	b.WriteString("columns:\n")
 	for _, c := range d.columns {
 		b.WriteString(d.columnLine(c))

@@ -7,7 +7,9 @@ import (
 
 	"stageload/cmd/stageload/job/suggest"
 	"stageload/loadinfile/conn"
+	"stageload/loadinfile/markers"
 	"stageload/stage"
+	"stageload/transform/setup"
 )
 
 // Set gives a setting its values, unless there are none.
@@ -30,6 +32,9 @@ func (d *Draft) Take(suggested *suggest.Result) {
 	if suggested.Sample != nil {
 		d.setReading(suggested.Sample.Spec.InputFormat)
 	}
+	if suggested.Reading != nil {
+		d.setStatement(*suggested.Reading, suggested.OnDuplicate)
+	}
 	d.SetText("fields", strings.Join(suggested.Fields, ","))
 	d.SetText("primary-key", strings.Join(suggested.PrimaryKey, ","))
 	d.SetText("table-timezone", suggested.TableZone)
@@ -50,6 +55,27 @@ func (d *Draft) setReading(r stage.InputFormat) {
 		d.SetText("format", r.Format)
 	}
 	d.SetDialect(r.Dialect)
+}
+
+// setStatement writes down what a LOAD DATA statement says, in place of any other way to read the inputs.
+func (d *Draft) setStatement(s setup.Settings, rule markers.OnDuplicate) {
+	for _, name := range d.outline.Reading {
+		if !slices.Contains([]string{"where", "timezone", "ignore-fields"}, name) {
+			delete(d.settings, name)
+		}
+	}
+	d.SetText("table", s.Table)
+	d.SetText("format", s.Format)
+	d.SetText("encoding", s.Encoding)
+	d.SetDialect(s.Dialect)
+	d.SetText("set", s.Statement.Set)
+	d.SetText("character-set", s.Statement.Charset)
+	if s.Statement.Set != "" {
+		d.SetText("collation", s.Statement.Collation)
+	}
+	if rule != markers.FailOnDuplicate {
+		d.SetText("on-duplicate", rule.String())
+	}
 }
 
 // SetDialect writes down the parts of a dialect that are set.

@@ -22,14 +22,15 @@ func (r *Result) NextSteps() []Step {
 	}
 	const orWithdraw = "; if their inputs are gone, withdraw --lost --dsn DSN gives them up"
 	cleaned := slices.ContainsFunc(r.Tables, func(t Table) bool { return t.Server != nil && t.Cleaned })
-	isRestored := cleaned && r.Count(Emptied, Short) == 0
+	isRestored := cleaned && r.Count(Emptied, Short) == 0 && !r.IsServed
 	when(isRestored, "run INPUT...", "rebuilds and loads the cleaned chunks that the tables lack, as transform --repair --restore-cleaned and load do"+orWithdraw)
 	when(cleaned && !isRestored, "transform --repair --restore-cleaned", "rebuilds the cleaned chunks that the tables lack"+orWithdraw)
 	when(!cleaned && r.hasFault(markers.FaultOfStage), "transform --repair", "rebuilds the damaged chunks"+orWithdraw)
 	isOpen := r.OpenRefresh != ""
 	when(isOpen, "run --replace-table INPUT...", "completes the refresh, unless one is running; or give it up with withdraw --open-refresh")
 	when(!isOpen && len(r.SetAside) > 0, "transform INPUT...", "once the inputs set aside are fixed, or with --exclude; or give them up with withdraw INPUT")
-	when(!isOpen && len(r.SetAside) == 0 && r.Unfinished > 0, "transform INPUT...", "finishes the parts, unless one is running")
+	when(r.IsServed && r.Unfinished > 0, "serve", "leaves out the upload that was not staged whole, unless one is running")
+	when(!r.IsServed && !isOpen && len(r.SetAside) == 0 && r.Unfinished > 0, "transform INPUT...", "finishes the parts, unless one is running")
 	switch {
 	case r.Tables[0].Server == nil:
 		when(r.Staged.Chunks > 0, "status --dsn DSN", "shows what is loaded")

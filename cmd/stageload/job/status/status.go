@@ -10,8 +10,10 @@ import (
 
 // Result is how far the stage and its tables are.
 type Result struct {
-	Stage      string       `json:"stage"`
-	Format     string       `json:"format"`
+	Stage  string `json:"stage"`
+	Format string `json:"format"`
+	// IsServed says that the inputs are uploads.
+	IsServed   bool         `json:"served,omitempty"`
 	Staged     stage.Totals `json:"staged"`
 	Rejects    int64        `json:"rejects"`
 	Filtered   int64        `json:"filtered,omitempty"`

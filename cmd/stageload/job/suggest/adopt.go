@@ -36,7 +36,7 @@ func (r *Result) Adopt(target Target) (setup.Settings, error) {
 		if c.Off {
 			continue
 		}
-		if have := m.column(c.Name); have != nil && target.Staged != nil && target.Staged.ColumnIndex(c.Name) < 0 {
+		if have := m.table.Column(c.Name); have != nil && target.Staged != nil && target.Staged.ColumnIndex(c.Name) < 0 {
 			c.NotNull = have.NotNull // which only a job file cannot add
 		}
 		told.Columns = append(told.Columns, c.Column)
@@ -81,7 +81,7 @@ func (m *columnMatcher) lineIDColumn() string {
 	for m.result.loads(id.Name) {
 		id.Name = "line_" + id.Name
 	}
-	if c := m.column(id.Name); c != nil && !c.AutoIncrement && c.Type.Holds(id.Type) {
+	if c := m.table.Column(id.Name); c != nil && !c.AutoIncrement && c.Type.Holds(id.Type) {
 		return c.Name
 	}
 	return ""
@@ -95,7 +95,7 @@ func (m *columnMatcher) checkFields(target Target) error {
 		name := cmp.Or(f.Name, tabular.ColumnNameOf(field))
 		quoted = append(quoted, fmt.Sprintf("%q", field))
 		flags = append(flags, cmp.Or(tabular.ColumnNameOf(field), field))
-		if m.column(name) == nil && shards.CheckName(name) == nil {
+		if m.table.Column(name) == nil && shards.CheckName(name) == nil {
 			clauses = append(clauses, "ADD "+shards.Quote(name)+" "+cmp.Or(f.Type, shards.MediumText).String())
 		}
 	}

@@ -25,14 +25,13 @@ func Follow(was stage.Spec, target Target) setup.Settings {
 }
 
 func followColumn(c shards.Column, layout shards.Layout, table catalog.Description) shards.Column {
-	at := slices.IndexFunc(table.Columns, func(have catalog.DescribedColumn) bool { return strings.EqualFold(have.Name, c.Name) })
-	if at < 0 {
+	have := table.Column(c.Name)
+	if have == nil {
 		if !isNeeded(layout, c.Name, table.Info.IsOurs()) {
 			c.Dropped, c.NotNull = true, false
 		}
 		return c
 	}
-	have := table.Columns[at]
 	c.Dropped = false
 	c.NotNull = c.NotNull && (have.NotNull || layout.IsInKey(c.Name))
 	isWider := have.Obstacle == "" && have.Type != c.Type && have.Type.Holds(c.Type)

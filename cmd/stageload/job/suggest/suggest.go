@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"stageload/loadinfile/markers"
 	"stageload/stage"
 	"stageload/transform"
+	"stageload/transform/setup"
 )
 
 // Result is the suggested columns, and the settings that go with them.
@@ -23,6 +25,10 @@ type Result struct {
 	// Ignored are the fields that are left out although a table has columns for them, and HasTable says that there is one.
 	Ignored  []string
 	HasTable bool
+
+	// Reading has the settings of a LOAD DATA statement, or is nil, and OnDuplicate is its rule.
+	Reading     *setup.Settings
+	OnDuplicate markers.OnDuplicate
 }
 
 // Column is a suggested column.

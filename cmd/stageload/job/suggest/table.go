@@ -121,7 +121,7 @@ func (m *columnMatcher) findFields(target Target) error {
 	}
 	spec := m.result.Sample.Spec
 	for _, dumped := range spec.InputFormat.Dump.Columns {
-		if c := m.column(dumped.Name); dumped.Generated && (c == nil || c.Generated) {
+		if c := m.table.Column(dumped.Name); dumped.Generated && (c == nil || c.Generated) {
 			m.ignore(dumped.Name)
 		}
 	}
@@ -180,14 +180,6 @@ func (m *columnMatcher) ignore(field string) {
 
 func (m *columnMatcher) isIgnored(field string) bool { return stage.IsAmongFields(m.ignored, field) }
 
-// column returns the table's column of a name, or nil.
-func (m *columnMatcher) column(name string) *catalog.DescribedColumn {
-	if at := slices.IndexFunc(m.table.Columns, func(c catalog.DescribedColumn) bool { return strings.EqualFold(c.Name, name) }); at >= 0 {
-		return &m.table.Columns[at]
-	}
-	return nil
-}
-
 // fieldsFor returns the field of a column's own name, or else those that are spelled like it and
 // belong to no other column.
 func (m *columnMatcher) fieldsFor(column string) (alike []sampledField) {
@@ -196,7 +188,7 @@ func (m *columnMatcher) fieldsFor(column string) (alike []sampledField) {
 		if strings.EqualFold(name, column) {
 			return []sampledField{f}
 		}
-		if shards.MatchesField(column, f.Source.Field) && m.column(name) == nil {
+		if shards.MatchesField(column, f.Source.Field) && m.table.Column(name) == nil {
 			alike = append(alike, f)
 		}
 	}
@@ -205,7 +197,7 @@ func (m *columnMatcher) fieldsFor(column string) (alike []sampledField) {
 
 // keep adds a column of the job file, with the table's type if it names none.
 func (m *columnMatcher) keep(c stage.Column) {
-	if have := m.column(c.Name); have != nil && c.Type == (shards.Type{}) {
+	if have := m.table.Column(c.Name); have != nil && c.Type == (shards.Type{}) {
 		c.Type, c.NotNull = have.Type, have.NotNull
 		c.Source.SwapUUID = c.Source.SwapUUID || swapsUUID(*have)
 	}
@@ -281,7 +273,7 @@ func (m *columnMatcher) sourceFor(t shards.Type, f sampledField) stage.Source {
 // isMissing reports whether a key column gets no staged values that rows can be sorted by. One named id gets the line id,
 // unless the server numbers it.
 func (m *columnMatcher) isMissing(name string) bool {
-	c := m.column(name)
+	c := m.table.Column(name)
 	return c == nil || c.Type.CheckKey() != nil || !m.result.loads(name) && (c.AutoIncrement || !strings.EqualFold(name, shards.IDColumn.Name))
 }
 

@@ -1,0 +1,112 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"stageload/cmd/stageload/job/suggest"
+	"stageload/loadinfile/catalog"
+	"stageload/loadinfile/conn"
+	"stageload/loadinfile/markers"
+	"stageload/shards"
+	"stageload/stage"
+	"stageload/transform/setup"
+	"stageload/transform/statement"
+)
+
+// ErrOtherTable marks a statement that is for another table than the job's.
+var ErrOtherTable = errors.New("this is not the job's table")
+
+// CheckDatabase refuses the name of a database other than the job's. If the shards' databases have several names,
+// any name may stand for them all.
+func (j *Job) CheckDatabase(name string) error {
+	own := j.Load.Databases[0].Name
+	if name == "" || strings.EqualFold(name, own) || slices.ContainsFunc(j.Load.Databases, func(db *conn.Database) bool { return db.Name != own }) {
+		return nil
+	}
+	return fmt.Errorf("%w: the database is %s, and not %s; name that one, or none", ErrOtherTable, shards.Quote(own), shards.Quote(name))
+}
+
+// fitStatement returns the settings under which the job reads a file as a statement says, and the table that they suit.
+func (j *Job) fitStatement(ctx context.Context, sum *stage.Summary, load statement.LoadData) (setup.Settings, suggest.Target, error) {
+	var staged stage.Spec
+	if sum.HasTakenLines() {
+		staged = sum.Spec
+	}
+	if table := j.tableName(staged); !strings.EqualFold(load.Table, table) {
+		return setup.Settings{}, suggest.Target{}, fmt.Errorf("%w: it loads only %s, and not %s; run a serve for each table", ErrOtherTable, shards.Quote(table), shards.Quote(load.Table))
+	}
+	target, err := j.findTarget(ctx, staged)
+	if err != nil {
+		return setup.Settings{}, target, err
+	}
+	s := suggest.Statement{LoadData: load, Now: j.Now(), MustNameAll: j.ruleOf(load) == markers.UpdateOnDuplicate && !j.Load.OverwriteAbsent}
+	err = j.newRetrier().Do(ctx, func() (err error) {
+		s.Defaults, err = catalog.ReadDefaults(ctx, j.Load.Databases[0], target.Name)
+		return err
+	})
+	if err != nil {
+		return setup.Settings{}, target, err
+	}
+	settings, err := s.Fit(target, staged)
+	return settings, target, err
+}
+
+func (j *Job) tableName(staged stage.Spec) string {
+	return cmp.Or(j.Transform.Settings.Table, staged.Layout.Table, setup.DefaultTable)
+}
+
+// CheckServing finds what would stop every upload. It changes nothing.
+func CheckServing(ctx context.Context, j *Job) error {
+	j = new(*j)
+	s, err := j.openForUploads(ctx, (*stage.Stage).SkipInputs)
+	if err != nil {
+		return err
+	}
+	if s.summary.HasTakenLines() {
+		spec, err := j.Transform.Settings.Agree(s.stage, s.summary)
+		if err != nil {
+			return err
+		}
+		return j.checkTargets(spec)
+	}
+	target, err := j.findTarget(ctx, stage.Spec{})
+	if err != nil {
+		return err
+	}
+	trial, err := statement.ParseLoadData("LOAD DATA LOCAL INFILE '' INTO TABLE " + shards.Quote(j.tableName(stage.Spec{})) + " CHARACTER SET utf8mb4")
+	if err != nil {
+		return err
+	}
+	trial.Fields = suggest.LoadableFields(target)
+	return CheckUpload(ctx, j, Upload{LoadData: trial})
+}
+
+// SuggestFromStatement works out a job that reads files as a statement does. Without a database, it leaves the
+// columns to the run. It changes nothing.
+func SuggestFromStatement(ctx context.Context, j *Job, load statement.LoadData) (*suggest.Result, error) {
+	j = new(*j)
+	told := &j.Transform.Settings
+	told.Table = cmp.Or(told.Table, load.Table)
+	load.Table = told.Table
+	var result *suggest.Result
+	if len(j.Load.Databases) == 0 {
+		settings, err := suggest.Statement{LoadData: load}.FitWithoutTable(*told)
+		if err != nil {
+			return nil, err
+		}
+		result = suggest.FromSettings(settings, suggest.Target{})
+	} else {
+		settings, target, err := j.fitStatement(ctx, new(stage.Summary), load)
+		if err != nil {
+			return nil, err
+		}
+		result = suggest.FromSettings(settings, target)
+	}
+	result.OnDuplicate = j.ruleOf(load)
+	return result, result.CheckReading()
+}

@@ -1,0 +1,76 @@
+package suggest
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"stageload/shards"
+	"stageload/stage"
+	"stageload/transform/statement"
+	"stageload/transform/statement/assign"
+)
+
+// chooseCharset settles the character set as the server would: the statement's, or else the database's.
+func (f *statementFitter) chooseCharset() error {
+	defaults, told := f.statement.Defaults, &f.told.Statement
+	told.Charset, told.Collation = cmp.Or(defaults.Charset, "utf8mb4"), defaults.Collation
+	if named := f.statement.Charset; named != "" {
+		if named == "utf8" {
+			named = "utf8mb3"
+		}
+		told.Charset, told.Collation = named, defaults.CollationOf(named)
+	}
+	switch told.Charset {
+	case "binary":
+		return f.useColumnsCharset()
+	case "gbk":
+		return f.decodeWhole()
+	}
+	return assign.CheckCharset(told.Charset)
+}
+
+// useColumnsCharset is for the character set binary, under which each column takes the bytes as its own.
+func (f *statementFitter) useColumnsCharset() error {
+	var latin1, unicode string
+	for _, c := range f.statement.Defaults.Columns {
+		switch {
+		case !f.named[strings.ToLower(c.Name)]:
+		case c.Charset == "latin1":
+			latin1 = c.Name
+		case strings.HasPrefix(c.Charset, "utf8"):
+			unicode = c.Name
+		}
+	}
+	if latin1 != "" && unicode != "" {
+		return refuse("under the character set binary, %s would be read as latin1 and %s as UTF-8; name the file's own character set", latin1, unicode)
+	}
+	if latin1 != "" {
+		f.told.Statement.Charset = "latin1"
+	}
+	return nil
+}
+
+// decodeWhole is for a set in which a character may end in the byte of a separator or an escape. So the text is
+// decoded before it is cut up, and no field's own bytes are left.
+func (f *statementFitter) decodeWhole() error {
+	told, d := &f.told.Statement, f.statement.Dialect
+	if marks := *d.FieldsTerminatedBy + *d.LinesStartingBy + *d.LinesTerminatedBy; utf8.RuneCountInString(marks) < len(marks) {
+		return refuse("with the character set %s, separators must be ASCII; convert the file to utf8mb4", told.Charset)
+	}
+	for _, c := range f.told.Columns {
+		if (c.Type.IsBinary() || c.Type.Kind == shards.Bit) && f.takesOwnBytes(c) {
+			return refuse("with the character set %s, the column %s cannot take a field's own bytes; write them in hexadecimal, for UNHEX", told.Charset, c.Name)
+		}
+	}
+	f.told.Encoding, told.Charset = told.Charset, "utf8mb4"
+	return nil
+}
+
+func (f *statementFitter) takesOwnBytes(c stage.Column) bool {
+	isOther := func(a statement.Assignment) bool {
+		return a.Column == c.Name && (a.Value.Kind == statement.Field || a.Value.Kind == statement.Call && a.Value.Text != "UNHEX")
+	}
+	return slices.Contains(f.told.Fields, c.Name) || slices.ContainsFunc(f.set, isOther)
+}

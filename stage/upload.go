@@ -1,0 +1,46 @@
+package stage
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Upload is what an input that came through serve keeps of its statement. How to read it is in its batch's spec.
+type Upload struct {
+	// OnDuplicate is the rule that its rows go by, whichever command loads them.
+	OnDuplicate string `json:"on_duplicate"`
+	// Statement is a hash of all that the statement says, other than the file's name.
+	Statement string `json:"statement"`
+}
+
+// IsUpload reports whether the input came through serve. It then has a batch of its own.
+func (in Input) IsUpload() bool { return in.Upload != Upload{} }
+
+// FindUpload returns the upload with a name and bytes, if that is staged and not withdrawn.
+func (s *Summary) FindUpload(file FileVersion) (Outcome, bool) {
+	inputs := s.Inputs
+	if s.dormant.Has(VersionKey(file.Version)) {
+		inputs = s.AllInputs()
+	}
+	at := slices.IndexFunc(inputs, func(o Outcome) bool { return o.Taken() && o.FileVersion() == file && !s.Removals.HasFile(o.File) })
+	if at < 0 {
+		return Outcome{}, false
+	}
+	return inputs[at], true
+}
+
+// CheckTakesFiles refuses a stage of uploads, whose format is only that of its last statement.
+func (s *Summary) CheckTakesFiles(stageURL string) error {
+	if !s.HasTakenLines() || !s.Spec.InputFormat.IsServed {
+		return nil
+	}
+	return fmt.Errorf("%w: the stage %s holds uploads, and takes no files; send the file to serve, or give this job another --stage and --task", ErrRefused, stageURL)
+}
+
+// CheckTakesUploads refuses a stage of files, whose format an upload would replace.
+func (s *Summary) CheckTakesUploads(stageURL string) error {
+	if !s.HasTakenLines() && len(s.Pending)+len(s.Unsettled) == 0 || s.Spec.InputFormat.IsServed {
+		return nil
+	}
+	return fmt.Errorf("%w: the stage %s holds files, and takes no uploads; give serve another --stage and --task", ErrRefused, stageURL)
+}

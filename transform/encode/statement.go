@@ -1,0 +1,48 @@
+package encode
+
+import (
+	"fmt"
+
+	"stageload/shards"
+	"stageload/stage"
+	"stageload/transform/logformat"
+	"stageload/transform/statement/assign"
+)
+
+// This file applies the CHARACTER SET and the SET of a LOAD DATA statement, which depend on the columns' types.
+
+// newAssigner returns an evaluator that is idle unless the spec has a statement.
+func newAssigner(spec stage.Spec, format logformat.Format) (*assign.Evaluator, error) {
+	zone, err := spec.Zones.Location()
+	if err != nil {
+		return nil, err
+	}
+	reading := spec.InputFormat
+	if reading.Statement == (stage.Statement{}) {
+		return assign.New(assign.Options{Zone: zone})
+	}
+	columns := make([]shards.Column, len(format.Fields))
+	for i, source := range spec.Sources {
+		if at, err := format.FieldIndex(source.Field); source.Field != "" && err == nil && at < len(columns) {
+			columns[at] = spec.Layout.Columns[i]
+		}
+	}
+	return assign.New(assign.Options{Statement: reading.Statement, Fields: format.Fields, Read: len(reading.Fields), Columns: columns, Zone: zone})
+}
+
+// asAssigned returns the rules for a column whose values SET writes. How the input spells them no longer matters.
+func asAssigned(source stage.Source, t shards.Type) stage.Source {
+	source.Layout, source.DecimalComma, source.Thousands, source.Bytes = "", false, "", ""
+	if t.Kind == shards.Bit {
+		source.Bits = stage.BitsBytes
+	}
+	return source
+}
+
+// checkCharset sets a file aside that names another character set than its statement does.
+func (e *encoder) checkCharset(s *segment) {
+	if told := e.part.Batch.Spec.InputFormat.Statement; s.isUnicode && !told.IsUTF8() {
+		s.Unfit = logformat.InputError(fmt.Sprintf("it starts with the byte-order mark of Unicode, and is to be read as %s; "+
+			"name the character set utf8mb4, or take the mark out", told.Charset))
+	}
+}
