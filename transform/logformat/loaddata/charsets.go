@@ -5,23 +5,17 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
-
 	"stageload/stage"
+	"stageload/transform/charset"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/tabular"
 )
-
-// charmaps are the character sets of MySQL's that a dump's columns are decoded from.
-var charmaps = map[string]*charmap.Charmap{
-	"latin1": charmap.Windows1252, "latin2": charmap.ISO8859_2, "cp1250": charmap.Windows1250, "cp1251": charmap.Windows1251, "koi8r": charmap.KOI8R,
-}
 
 // encodedField is a field of a dump that is not in UTF-8.
 type encodedField struct {
 	index         int
 	name, charset string
-	charmap       *charmap.Charmap // or nil
+	set           *charset.Set // or nil
 	// isWide says that even ASCII is written otherwise.
 	isWide bool
 	// isSure says that the user has ruled out a dump that was converted to UTF-8, which its .sql file does not show.
@@ -32,7 +26,7 @@ func encodedFields(r stage.InputFormat) (fields []encodedField) {
 	for i, c := range r.Dump.Columns {
 		if c.Charset != "" && (r.Encoding == "" || r.Encoding == stage.BinaryEncoding) {
 			isWide := c.Charset == "ucs2" || strings.HasPrefix(c.Charset, "utf")
-			fields = append(fields, encodedField{i, c.Name, c.Charset, charmaps[c.Charset], isWide, r.Encoding != ""})
+			fields = append(fields, encodedField{i, c.Name, c.Charset, charset.Named(c.Charset), isWide, r.Encoding != ""})
 		}
 	}
 	return fields
@@ -46,24 +40,18 @@ func (p *loadParser) decodeCharsets() error {
 		switch {
 		case len(value) == 0 || !f.isWide && isValid && utf8.RuneCount(value) == len(value):
 			continue
-		case f.charmap == nil:
+		case f.set == nil:
 			return logformat.InputError(fmt.Sprintf("the field %q is in the character set %s, which is not read; dump the table with "+
 				"--default-character-set=utf8mb4, unless it has binary columns, which that damages, and add --encoding utf-8", f.name, f.charset))
 		case isValid && !f.isSure:
 			return logformat.InputError(fmt.Sprintf("the field %q is of a %s column, but reads as UTF-8 too; if mysqldump had --default-character-set=utf8mb4, "+
 				"or the column really holds UTF-8, add --encoding utf-8%s; otherwise add --encoding binary", f.name, f.charset, tabular.UnlessStaged))
 		}
-		start := len(p.decoded)
-		for _, c := range value {
-			r := f.charmap.DecodeByte(c)
-			if r == utf8.RuneError && strings.HasPrefix(f.charset, "latin") { // MySQL takes the gaps for control characters
-				r = rune(c)
-			} else if r == utf8.RuneError {
-				return fmt.Errorf("the field %q has a byte that is not in %s", f.name, f.charset)
-			}
-			p.decoded = utf8.AppendRune(p.decoded, r)
+		decoded, ok := f.set.AppendDecoded(p.decoded, value)
+		if !ok {
+			return fmt.Errorf("the field %q has a byte that is not in %s", f.name, f.charset)
 		}
-		p.record[f.index] = p.decoded[start:]
+		p.record[f.index], p.decoded = decoded[len(p.decoded):], decoded
 	}
 	return nil
 }
