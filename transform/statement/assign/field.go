@@ -1,0 +1,127 @@
+package assign
+
+import (
+	"fmt"
+	"strings"
+
+	"stageload/shards"
+	"stageload/stage"
+	"stageload/transform/convert"
+	"stageload/transform/statement/assign/datetime"
+	"stageload/transform/statement/assign/number"
+)
+
+func (c *compiler) field(name string) (node, error) {
+	i, isField := c.fields[strings.ToLower(name)]
+	switch {
+	case isVariable(name) && (!isField || !c.hasValue[i]):
+		return node{}, fmt.Errorf("the variable %.64q is not in the column list; add it there, or write its value", name)
+	case !isField || !c.hasValue[i]:
+		return node{}, fmt.Errorf("the column %.64q is read before it has a value; add it to the column list, or assign it first", name)
+	case isVariable(name):
+		return c.row.field(i, c.file.variables), nil
+	case c.columns[i].Type.Kind == 0:
+		return c.row.field(i, columnText), nil
+	default:
+		return c.column(name, i)
+	}
+}
+
+// field returns the node for a field's text.
+func (r *row) field(i int, t textType) node {
+	result := &value{kind: textKind}
+	return node{valueType: valueType{kind: textKind, textType: t}, origin: fromVariable, evaluate: func() (*value, error) {
+		if result.text = r.record[i]; result.text == nil {
+			return null, nil
+		}
+		return result, nil
+	}}
+}
+
+// column returns the node for what a column stores of its field.
+func (c *compiler) column(name string, i int) (node, error) {
+	column, source := c.columns[i], stage.Source{}
+	t, isReadable := typeOfColumn(column.Type)
+	if !isReadable {
+		return node{}, fmt.Errorf("the %s column %q cannot be read; read the field into a variable, and use that", column.Type, name)
+	}
+	switch column.Type.Kind {
+	case shards.Bit:
+		source.Bits = stage.BitsBytes
+	case shards.Timestamp: // it reads back as the session's clock shows it
+		column.Type.Kind = shards.DateTime
+	}
+	options := convert.Options{Zone: c.zone, TableZone: c.zone, AsWritten: true, Tabular: true, Typed: column.Type.Kind == shards.Float}
+	converter, err := convert.New(column, source, shards.PlainText, options)
+	if err != nil {
+		return node{}, err
+	}
+	r, result := c.row, new(value)
+	n := node{valueType: t, origin: fromColumn, evaluate: func() (*value, error) {
+		stored, _, err := converter.Convert(r.record[i])
+		r.metInstant = r.metInstant || converter.MetInstant()
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("the column %q %w", name, err)
+		case r.record[i] == nil:
+			return null, nil
+		case stored == nil || !result.setStored(stored, t.kind, column.Type):
+			return nil, fmt.Errorf("the column %q is %s, which MySQL does not take for NULL; read the field into a variable, and use NULLIF",
+				name, shards.Excerpt(r.record[i]))
+		default:
+			return result, nil
+		}
+	}}
+	if column.Type.Kind == shards.Year {
+		n.origin = fromYearColumn
+	}
+	return n, nil
+}
+
+func typeOfColumn(column shards.Type) (t valueType, isReadable bool) {
+	switch column.Kind {
+	case shards.Integer:
+		t = valueType{kind: integerKind, isUnsigned: column.Unsigned}
+	case shards.Year:
+		t = valueType{kind: integerKind, isUnsigned: true}
+	case shards.Bit:
+		t = valueType{kind: integerKind, isUnsigned: true, notText: "a BIT column"}
+	case shards.Decimal:
+		t = valueType{kind: decimalKind, scale: column.Scale}
+	case shards.Float:
+		if t.kind = doubleKind; column.Size == 4 {
+			t.notText = "a FLOAT column"
+		}
+	case shards.Date:
+		t = timeType(datetime.Date)
+	case shards.DateTime, shards.Timestamp:
+		t = timeType(datetime.DateTime)
+	case shards.Char, shards.VarChar, shards.Text:
+		t = valueType{kind: textKind, textType: columnText}
+	case shards.Enum, shards.Set:
+		t = valueType{kind: textKind, textType: columnText, notNumber: "an ENUM or SET column"}
+	case shards.Binary, shards.VarBinary, shards.Blob:
+		t = valueType{kind: textKind, textType: fieldBytes}
+	}
+	if column.Zerofill {
+		t.notText = "a ZEROFILL column"
+	}
+	return t, t.kind != nullKind && !column.IsScaledFloat()
+}
+
+// setStored reads what convert has made of a field.
+func (v *value) setStored(stored []byte, k kind, column shards.Type) (ok bool) {
+	switch v.kind = k; k {
+	case integerKind:
+		v.integer, ok = number.ParseInteger(stored)
+	case doubleKind:
+		if v.double, ok = number.ParseDouble(stored); column.Size == 4 {
+			v.double = float64(float32(v.double))
+		}
+	case timeKind:
+		v.time, ok = datetime.ParsePrinted(stored)
+	default:
+		v.text, v.scale, ok = stored, column.Scale, true
+	}
+	return ok
+}

@@ -1,0 +1,140 @@
+package assign
+
+import (
+	"cmp"
+
+	"stageload/transform/statement/assign/datetime"
+)
+
+// asTruth returns a node whose values are trueValue, falseValue and null.
+func asTruth(n node) (node, error) {
+	n, err := asNumber(n)
+	if err != nil {
+		return node{}, err
+	}
+	evaluate := n.evaluate
+	return node{valueType: truthType, constant: n.constant, evaluate: func() (*value, error) {
+		v, err := evaluate()
+		if err != nil || v.kind == nullKind {
+			return null, err
+		}
+		x, err := v.asDouble()
+		return truthValue(x != 0), err
+	}}, nil
+}
+
+func not(arg node) (node, error) {
+	arg, err := asTruth(arg)
+	if err != nil {
+		return node{}, err
+	}
+	return folded(truthType, []node{arg}, func() (*value, error) {
+		v, err := arg.evaluate()
+		if err != nil || v == null {
+			return null, err
+		}
+		return truthValue(v == falseValue), nil
+	}), nil
+}
+
+// connective is OR if a true argument decides it, and AND if a false one does.
+func connective(args []node, isDecidedBy bool) (node, error) {
+	args, err := each(args, asTruth)
+	if err != nil {
+		return node{}, err
+	}
+	return folded(truthType, args, func() (*value, error) {
+		result := truthValue(!isDecidedBy)
+		for i := range args {
+			v, err := args[i].evaluate()
+			if err != nil || v == truthValue(isDecidedBy) {
+				return v, err
+			}
+			if v == null {
+				result = null
+			}
+		}
+		return result, nil
+	}), nil
+}
+
+func isNull(arg node) node {
+	return folded(truthType, []node{arg}, func() (*value, error) {
+		v, err := arg.evaluate()
+		return truthValue(err == nil && v.kind == nullKind), err
+	})
+}
+
+func (c *compiler) ifElse(condition, then, otherwise node) (node, error) {
+	condition, err := asTruth(condition)
+	if err != nil {
+		return node{}, err
+	}
+	t := commonType(then, otherwise)
+	if t.kind == textKind {
+		if err := cmp.Or(checkText(then), checkText(otherwise)); err != nil {
+			return node{}, err
+		}
+		then, otherwise = c.recoded(then, t.textType), c.recoded(otherwise, t.textType)
+	}
+	return folded(t, []node{condition, then, otherwise}, func() (*value, error) {
+		switch v, err := condition.evaluate(); {
+		case err != nil:
+			return nil, err
+		case v == trueValue:
+			return then.evaluate()
+		default:
+			return otherwise.evaluate()
+		}
+	}), nil
+}
+
+// commonType returns the type of IF, given its branches.
+func commonType(a, b node) valueType {
+	if a.kind < b.kind {
+		a, b = b, a
+	}
+	t := a.valueType
+	t.notNumber, t.notText = cmp.Or(a.notNumber, b.notNumber), cmp.Or(a.notText, b.notText)
+	switch {
+	case b.kind == nullKind:
+	case a.kind.isNumber():
+		t.scale, t.isUnsigned = max(a.scale, b.scale), a.isUnsigned && b.isUnsigned
+	case a.kind == timeKind && a.timeKind == b.timeKind:
+	case a.kind == timeKind && b.kind == timeKind && a.timeKind != datetime.Time && b.timeKind != datetime.Time:
+		t.timeKind = datetime.DateTime
+	default:
+		t.kind, t.textType = textKind, commonText(a, b)
+	}
+	return t
+}
+
+func (c *compiler) nullIf(a, b node) (node, error) {
+	t := a.valueType
+	switch {
+	case a.kind == textKind && b.kind == textKind:
+		t.textType = commonText(a, b)
+		a = c.recoded(a, t.textType)
+	case a.kind == timeKind:
+		t.kind, t.textType = textKind, literalText
+	}
+	// The comparison gets the value that is also the result, so that the time does not double with each NULLIF that is nested.
+	var first *value
+	compared, evaluate := a, a.evaluate
+	compared.evaluate = func() (*value, error) { return first, nil }
+	first = a.constant
+	isEqual, err := c.comparison("=", []node{compared, b})
+	if err != nil {
+		return node{}, err
+	}
+	return folded(t, []node{a, b}, func() (_ *value, err error) {
+		if first, err = evaluate(); err != nil {
+			return nil, err
+		}
+		v, err := isEqual.evaluate()
+		if err != nil || v.kind != nullKind && v.integer.Magnitude != 0 {
+			return null, err
+		}
+		return first, nil
+	}), nil
+}
