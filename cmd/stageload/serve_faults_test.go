@@ -46,7 +46,7 @@ func TestServeKeepsNothingOfACutUpload(t *testing.T) {
 	if _, err := f.connect().send(t.Context(), "a", "INTO TABLE t", strings.NewReader(file)); err == nil || proxy.Faults() != 1 {
 		t.Fatalf("the upload was not cut: %v", err)
 	}
-	f.untilItLogs(t, "before the end of its file")
+	f.serve.untilItLogs(t, "before the end of its file")
 	f.wantRows("*")
 
 	// A client that stalls holds up no other, and keeps nothing when serve stops.
@@ -84,14 +84,14 @@ func TestServeFinishesALoadThatAKillHasInterrupted(t *testing.T) {
 				_, err := c.send(t.Context(), "new", "REPLACE INTO TABLE t", strings.NewReader(file))
 				ended <- err
 			}()
-			f.until(t, "the third chunk", trap.Sprung)
-			f.kill()
+			f.serve.until(t, "the third chunk", trap.Sprung)
+			f.serve.kill()
 			trap.Cut()
 			if err, now := <-ended, f.rows("*"); err == nil || slices.Equal(now, slices.Sorted(slices.Values(rows))) {
 				t.Fatalf("the load was not interrupted: %v", err)
 			}
 			finish(f)
-			f.until(t, "the rest of the rows", func() bool { return !strings.Contains(strings.Join(f.rows("name"), ""), "old") })
+			f.serve.until(t, "the rest of the rows", func() bool { return !strings.Contains(strings.Join(f.rows("name"), ""), "old") })
 			f.connect().loads("new", "REPLACE INTO TABLE t", file, 0, "retry")
 			f.wantRows("*", rows...)
 			f.command("verify").want(t, 0)
@@ -111,14 +111,14 @@ func TestServeLeavesOutAnUploadThatWasNotStagedWhole(t *testing.T) {
 	f.write(filepath.Join(stageFolder, "manifests", "00000002"), "")
 	_, err := f.connect().send(t.Context(), "a", "INTO TABLE t", strings.NewReader(file))
 	wantError(t, err, 1180, "send the same file and statement again")
-	f.kill()
+	f.serve.kill()
 	tt.Check(t, os.Remove(obstacle))
 	tt.Check(t, os.Remove(filepath.Join(f.dir, stageFolder, "manifests", "00000002")))
 	f.command("status").want(t, 0, "stageload serve")
 	f.command("load").want(t, 1, "if serve has stopped, start it again")
 
 	f.start()
-	f.until(t, "the part to be settled", func() bool { return f.command("load").exit == 0 })
+	f.serve.until(t, "the part to be settled", func() bool { return f.command("load").exit == 0 })
 	f.wantRows("*", "0 first")
 	f.connect().loads("a", "INTO TABLE t", file, 100)
 	f.wantRows("*", append(rows, "0 first")...)
@@ -134,12 +134,12 @@ func TestServeFinishesItsLoadBeforeItStops(t *testing.T) {
 	idle, trap := f.connect(), proxy.Trap(atThirdChunk)
 	file, rows := numberedPeople(1, 100)
 	ended := f.connect().sendInBackground(t.Context(), "a", strings.NewReader(file))
-	f.until(t, "the third chunk", trap.Sprung)
-	tt.Check(t, f.Process.Signal(syscall.SIGTERM))
+	f.serve.until(t, "the third chunk", trap.Sprung)
+	tt.Check(t, f.serve.Process.Signal(syscall.SIGTERM))
 	until(t, "the idle client to be dropped", func() bool { return idle.PingContext(t.Context()) != nil })
 	trap.Release()
 	tt.Check(t, <-ended)
-	f.wait().want(t, 0)
+	f.serve.wait().want(t, 0)
 	f.wantRows("*", rows...)
 }
 
@@ -162,7 +162,7 @@ func TestServeWithAShardThatIsDown(t *testing.T) {
 	file, _ := numberedPeople(1, 100)
 	trap := proxy.Trap(mysqltest.Point{Statements: []string{"LOAD DATA"}})
 	ended := f.connect().sendInBackground(t.Context(), "a", strings.NewReader(file))
-	f.until(t, "the second server's first chunk", trap.Sprung)
+	f.serve.until(t, "the second server's first chunk", trap.Sprung)
 	other.Crash(t)
 	trap.Cut()
 	wantError(t, <-ended, 1180, "send the same file and statement again, which adds no row twice")
@@ -170,9 +170,9 @@ func TestServeWithAShardThatIsDown(t *testing.T) {
 	f.stop().want(t, 143)
 
 	f.start()
-	f.untilItLogs(t, "the tables may lack earlier uploads")
+	f.serve.untilItLogs(t, "the tables may lack earlier uploads")
 	other.Restart(t)
-	f.until(t, "the rest of the rows", func() bool { return count() == 100 })
+	f.serve.until(t, "the rest of the rows", func() bool { return count() == 100 })
 	f.connect().loads("a", "INTO TABLE t", file, 0, "retry")
 	f.command("verify").want(t, 0)
 	f.stop().want(t, 0)

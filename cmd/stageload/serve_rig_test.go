@@ -25,7 +25,7 @@ import (
 // front is a serve of the table t, in 4 shards.
 type front struct {
 	*testing.T
-	*process
+	serve *process
 	db    *mysqltest.Database
 	dir   string
 	flags []string // of the job, which other commands take too
@@ -75,14 +75,14 @@ var listening = regexp.MustCompile(`msg=listening address=\S*:(\d+)`)
 
 func (f *front) start(flags ...string) {
 	f.Helper()
-	f.process = f.begin(slices.Concat([]string{"serve", "--listen", "0", "--listen-user", "etl", "--listen-password-file", "pw"}, f.flags, flags)...)
-	f.untilItLogs(f.T, "msg=listening")
-	f.addr = "127.0.0.1:" + listening.FindStringSubmatch(f.stderr.String())[1]
+	f.serve = f.begin(slices.Concat([]string{"serve", "--listen", "0", "--listen-user", "etl", "--listen-password-file", "pw"}, f.flags, flags)...)
+	f.serve.untilItLogs(f.T, "msg=listening")
+	f.addr = "127.0.0.1:" + listening.FindStringSubmatch(f.serve.stderr.String())[1]
 }
 
 func (f *front) stop() outcome {
-	tt.Check(f, f.Process.Signal(syscall.SIGTERM))
-	return f.wait()
+	tt.Check(f, f.serve.Process.Signal(syscall.SIGTERM))
+	return f.serve.wait()
 }
 
 // command runs another command on the stage, with the job's databases.
