@@ -90,11 +90,13 @@ func widen(a, b shards.Type) shards.Type {
 type candidate struct {
 	Member
 	parser    logformat.Parser
-	positions []int // of its columns among the list's
+	reviewer  logformat.Reviewer // the parser, or nil
+	positions []int              // of its columns among the list's
 }
 
 func newCandidate(m Member, all []shards.Column) candidate {
 	c := candidate{Member: m, parser: m.NewParser()}
+	c.reviewer, _ = c.parser.(logformat.Reviewer)
 	for _, column := range m.Columns {
 		c.positions = append(c.positions, logformat.IndexOfColumn(all, column.Name))
 	}
@@ -138,6 +140,7 @@ func (c *candidate) fitOfValues(values logformat.Record) logformat.Fit {
 
 type parser struct {
 	candidates []candidate
+	chosen     *candidate // whose values the record has
 	record     logformat.Record
 }
 
@@ -149,7 +152,7 @@ func (p *parser) Parse(line []byte) (logformat.Record, error) {
 		if fit <= best {
 			continue
 		}
-		best = fit
+		p.chosen, best = c, fit
 		clear(p.record)
 		for at, value := range values {
 			p.record[c.positions[at]] = value
@@ -159,6 +162,14 @@ func (p *parser) Parse(line []byte) (logformat.Record, error) {
 		return nil, p.explain(line)
 	}
 	return p.record, nil
+}
+
+// Review is that of the member that has read the line.
+func (p *parser) Review(record []byte, err error) error {
+	if err != nil || p.chosen.reviewer == nil {
+		return err
+	}
+	return p.chosen.reviewer.Review(record, nil)
 }
 
 // explain says why no candidate reads a line.

@@ -3,6 +3,7 @@ package formatlist_test
 import (
 	"errors"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -116,6 +117,27 @@ func TestLinesThatNoOneFormatSuits(t *testing.T) {
 		{[]string{"combined", edits[1]}, formattest.LogCase{Lines: "example.com " + logged(combined), Want: "vhost=example.com | request_time=NULL"}},
 	} {
 		c.Check(t, listOf(c.list...))
+	}
+}
+
+func TestAFurtherFormatMakesNoRowOfWhatTheFirstLeavesOut(t *testing.T) {
+	const caddyError = `{"ts":1709632800.25,"logger":"http.log.error","request":{"uri":"/a"},"status":502}`
+	for name, c := range map[string]struct {
+		line string
+		want []string
+	}{
+		"caddy":    {line: caddyError},
+		"combined": {line: "nginx: " + logged(combined), want: []string{"reject"}},
+	} {
+		for _, further := range [][]string{nil, {edits[1]}} {
+			format, err := registry.New(stage.InputFormat{Format: name, FurtherLogFormats: further, Revision: stage.LatestRevision})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got, err := formattest.ReadData(format, c.line+"\n"); err != nil || !slices.Equal(got, c.want) {
+				t.Errorf("%s with %q gives %q and %v, want %q", name, further, got, err, c.want)
+			}
+		}
 	}
 }
 
