@@ -253,7 +253,9 @@ func (t *translator) let(node *ast.VariableDeclaratorNode) (term, error) {
 	outer := t.variables
 	defer func() { t.variables = outer }()
 	t.variables = maps.Clone(outer)
-	t.variables[node.Name] = term{node: &ast.IdentifierNode{Value: node.Name}, kind: assigned.kind, item: assigned.item, bound: assigned.bound}
+	t.variables[node.Name] = term{
+		node: &ast.IdentifierNode{Value: node.Name}, kind: assigned.kind, item: assigned.item, bound: assigned.bound, isInTableZone: assigned.isInTableZone,
+	}
 	body, err := t.translate(node.Expr)
 	declaration := &ast.VariableDeclaratorNode{Name: node.Name, Value: assigned.node, Expr: body.node}
 	return term{node: declaration, kind: body.kind, item: body.item, bound: body.bound}, err
