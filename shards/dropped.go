@@ -6,7 +6,7 @@ import (
 )
 
 // End returns the first day after a period.
-func (s PartitionUnit) End(period Day) Day { return s.add(period, 1) }
+func (unit PartitionUnit) End(period Day) Day { return unit.add(period, 1) }
 
 // holdsPeriod reports whether the partition was made for a period, and not for what lies between or after them.
 func (p Partition) holdsPeriod() bool {
@@ -32,16 +32,16 @@ func (p Partitioning) IsBeforeAllPeriods(period Day) bool {
 //
 // A table from a backup lacks partitions too, but the newest, while retention takes the oldest. And a
 // stray date never had one.
-func (p Partitioning) WasDropped(s PartitionUnit, period Day) bool {
+func (p Partitioning) WasDropped(unit PartitionUnit, period Day) bool {
 	at := p.IndexOf(period)
-	if at == len(p.Partitions) || p.OwnPartition(s, period) != "" {
+	if at == len(p.Partitions) || p.OwnPartition(unit, period) != "" {
 		return false
 	}
 	holder := p.Partitions[at]
 	switch {
 	case holder.holdsPeriod():
 		return true
-	case holder.Before != Forever && s.add(period, nearPeriods) < holder.Before:
+	case holder.Before != Forever && unit.add(period, nearPeriods) < holder.Before:
 		return false
 	default:
 		return !slices.ContainsFunc(p.Partitions[:at], Partition.holdsPeriod)

@@ -23,9 +23,9 @@ func (p Partitioning) Straddling(horizon Day) string {
 }
 
 // SplitAt returns the change that moves the days before a horizon out of the Straddling partition.
-func (p Partitioning) SplitAt(s PartitionUnit, horizon Day) Split {
+func (p Partitioning) SplitAt(unit PartitionUnit, horizon Day) Split {
 	_, old := p.extent(p.IndexOf(horizon))
-	return Split{Old: old.Name, New: []Partition{{Name: p.freeName(gapPrefix + s.label(horizon)), Before: horizon}, old}}
+	return Split{Old: old.Name, New: []Partition{{Name: p.freeName(gapPrefix + unit.label(horizon)), Before: horizon}, old}}
 }
 
 // IsOpenEnded reports whether the last partition takes all later rows.

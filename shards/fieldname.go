@@ -8,7 +8,7 @@ import (
 )
 
 // MatchesField reports whether a column is named for a field: order_id is for "Order ID", orderId
-// and order.id routesAlike.
+// and order.id alike.
 func MatchesField(column, field string) bool {
 	letters := lettersOf(column)
 	return column == field || letters != "" && letters == lettersOf(field)

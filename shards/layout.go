@@ -35,7 +35,7 @@ type Column struct {
 	NotNull bool   `json:"not_null,omitempty"`
 	// LineID marks stageload's own id, which numbers the input's lines.
 	LineID bool `json:"line_id,omitempty"`
-	// Dropped marks a column that the table has lost. It keeps its place in the rows, so that those staged earlier still fit.
+	// Dropped marks a column that the table has lost. It keeps its position in the rows, so that those staged earlier still fit.
 	Dropped bool `json:"dropped,omitempty"`
 	// GainedDigits is how many digits after the point its type has gained since it was first staged.
 	GainedDigits int `json:"gained_digits,omitempty"`

@@ -19,7 +19,8 @@ const (
 
 var templateField = regexp.MustCompile(`\{(table)\}|\{(shard|local|database)(?::(0?[1-9]))?\}`)
 
-func (f Topology) names(field string) bool { return strings.Contains(f.Template, "{"+field) }
+// hasField reports whether the template has a field.
+func (t Topology) hasField(field string) bool { return strings.Contains(t.Template, "{"+field) }
 
 // TableName returns the name of a shard's table. With no template it is zero-padded to equal
 // width, and bare when there is only one.
@@ -27,7 +28,7 @@ func (l Layout) TableName(shard int) string {
 	template := l.Routing.Topology.Template
 	switch {
 	case template != "":
-		return templateField.ReplaceAllStringFunc(template, func(field string) string { return l.fill(field, shard) })
+		return templateField.ReplaceAllStringFunc(template, func(field string) string { return l.fieldValue(field, shard) })
 	case l.Routing.Shards == 1:
 		return l.Table
 	default:
@@ -35,29 +36,30 @@ func (l Layout) TableName(shard int) string {
 	}
 }
 
-func (l Layout) fill(field string, shard int) string {
+// fieldValue returns what a field of the template stands for in a shard's name.
+func (l Layout) fieldValue(field string, shard int) string {
 	m, number := templateField.FindStringSubmatch(field), shard
 	switch m[1] + m[2] {
 	case tableField:
 		return l.Table
 	case databaseField:
-		number = l.home(shard)
+		number = l.databaseOf(shard)
 	case localField:
-		number = l.local(shard)
+		number = l.localNumber(shard)
 	}
 	width, _ := strconv.Atoi(m[3]) // 0 if there is none
 	return fmt.Sprintf("%0*d", width, number)
 }
 
-// home returns a shard's database, where the layout fixes their number.
-func (l Layout) home(shard int) int { return l.Database(shard, l.Routing.Databases()) }
+// databaseOf returns a shard's database, where the layout fixes their number.
+func (l Layout) databaseOf(shard int) int { return l.Database(shard, l.Routing.Databases()) }
 
-// local counts the lower shards in the same database.
-func (l Layout) local(shard int) (number int) {
+// localNumber counts the lower shards in the same database.
+func (l Layout) localNumber(shard int) (number int) {
 	databases := l.Routing.Databases()
-	home := l.Database(shard, databases)
+	own := l.Database(shard, databases)
 	for lower := range shard {
-		if l.Database(lower, databases) == home {
+		if l.Database(lower, databases) == own {
 			number++
 		}
 	}
@@ -70,15 +72,15 @@ func (l Layout) Suffix(shard int) string {
 }
 
 func (l Layout) repeatsNames() bool {
-	f := l.Routing.Topology
-	return f.Template != "" && !f.names(shardField) && !f.names(databaseField) && l.Routing.Databases() > 1
+	t := l.Routing.Topology
+	return t.Template != "" && !t.hasField(shardField) && !t.hasField(databaseField) && l.Routing.Databases() > 1
 }
 
 // Label tells a shard's table from all others: by its name and, where databases have tables of
 // the same name, its database's number, as in t_order@1.
 func (l Layout) Label(shard int) string {
 	if l.repeatsNames() {
-		return l.TableName(shard) + "@" + strconv.Itoa(l.home(shard))
+		return l.TableName(shard) + "@" + strconv.Itoa(l.databaseOf(shard))
 	}
 	return l.TableName(shard)
 }
@@ -103,13 +105,13 @@ func (l Layout) TableRange() string {
 
 // checkNames makes sure that each shard has a table of its own, which MySQL can name.
 func (l Layout) checkNames() error {
-	f := l.Routing.Topology
+	t := l.Routing.Topology
 	switch {
-	case f.Template == "":
+	case t.Template == "":
 		return checkTableName("--table", l.Table, l.TableName(0))
-	case strings.ContainsAny(templateField.ReplaceAllString(f.Template, ""), "{}"):
-		return fmt.Errorf("--table-template: %q has a field other than {table}, {shard}, {local} and {database}, or a width unlike {shard:4}", f.Template)
-	case l.Routing.Databases() == 0 && (f.names(localField) || f.names(databaseField)):
+	case strings.ContainsAny(templateField.ReplaceAllString(t.Template, ""), "{}"):
+		return fmt.Errorf("--table-template: %q has a field other than {table}, {shard}, {local} and {database}, or a width unlike {shard:4}", t.Template)
+	case l.Routing.Databases() == 0 && (t.hasField(localField) || t.hasField(databaseField)):
 		return errors.New("--table-template: {local} and {database} need --databases or --database-map")
 	}
 	shards := map[string]int{}
@@ -118,7 +120,7 @@ func (l Layout) checkNames() error {
 		if err := checkTableName("--table-template", l.Table, name); err != nil {
 			return err
 		}
-		label := name + "@" + strconv.Itoa(l.home(shard))
+		label := name + "@" + strconv.Itoa(l.databaseOf(shard))
 		if other, taken := shards[label]; taken {
 			return fmt.Errorf("--table-template: shards %d and %d would both be the table %s of one database; add {local} or {shard}", other, shard, name)
 		}

@@ -39,9 +39,9 @@ func (p Partitioning) IndexOf(d Day) int {
 
 // OwnPartition returns the name of the period's own partition, or "". Once older partitions are dropped, that
 // one takes their days too.
-func (p Partitioning) OwnPartition(s PartitionUnit, period Day) string {
+func (p Partitioning) OwnPartition(unit PartitionUnit, period Day) string {
 	at := p.IndexOf(period)
-	if at == len(p.Partitions) || p.Partitions[at].Before != s.add(period, 1) || strings.HasPrefix(p.Partitions[at].Name, gapPrefix) {
+	if at == len(p.Partitions) || p.Partitions[at].Before != unit.add(period, 1) || strings.HasPrefix(p.Partitions[at].Name, gapPrefix) {
 		return ""
 	}
 	return p.Partitions[at].Name
@@ -55,22 +55,22 @@ type Split struct {
 
 // Splits returns the changes that give some periods, which are in order, partitions of their own.
 // All that lies between two of them gets one partition, however long it is.
-func (p Partitioning) Splits(s PartitionUnit, periods []Day) (splits []Split) {
+func (p Partitioning) Splits(unit PartitionUnit, periods []Day) (splits []Split) {
 	cuts := map[int][]Day{}
 	for _, period := range periods {
-		if p.OwnPartition(s, period) != "" {
+		if p.OwnPartition(unit, period) != "" {
 			continue
 		}
 		at := p.IndexOf(period)
 		from, old := p.extent(at)
-		for _, cut := range []Day{period, s.add(period, 1)} {
+		for _, cut := range []Day{period, unit.add(period, 1)} {
 			if from < cut && cut < old.Before {
 				cuts[at] = append(cuts[at], cut)
 			}
 		}
 	}
 	for _, at := range slices.Sorted(maps.Keys(cuts)) {
-		splits = append(splits, p.split(s, at, slices.Compact(cuts[at])))
+		splits = append(splits, p.split(unit, at, slices.Compact(cuts[at])))
 	}
 	return splits
 }
@@ -86,7 +86,7 @@ func (p Partitioning) extent(at int) (from Day, partition Partition) {
 	return from, p.Partitions[at]
 }
 
-func (p Partitioning) split(s PartitionUnit, at int, bounds []Day) Split {
+func (p Partitioning) split(unit PartitionUnit, at int, bounds []Day) Split {
 	from, old := p.extent(at)
 	if old.Name != "" {
 		bounds = append(bounds, old.Before)
@@ -94,13 +94,13 @@ func (p Partitioning) split(s PartitionUnit, at int, bounds []Day) Split {
 	split := Split{Old: old.Name}
 	for _, bound := range bounds {
 		name := old.Name
-		own := "p" + s.label(from)
+		own := "p" + unit.label(from)
 		switch {
 		case bound == old.Before && name == own:
-		case from == s.Period(from) && s.add(from, 1) == bound:
+		case from == unit.Period(from) && unit.add(from, 1) == bound:
 			name = p.freeName(own)
 		case bound != old.Before:
-			name = p.freeName(gapPrefix + s.label(bound))
+			name = p.freeName(gapPrefix + unit.label(bound))
 		}
 		split.New, from = append(split.New, Partition{Name: name, Before: bound}), bound
 	}

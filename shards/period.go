@@ -44,31 +44,31 @@ const (
 
 // ParsePartitionUnit reads day or month.
 func ParsePartitionUnit(text string) (PartitionUnit, error) {
-	if s := PartitionUnit(strings.ToLower(text)); s == Daily || s == Monthly {
-		return s, nil
+	if unit := PartitionUnit(strings.ToLower(text)); unit == Daily || unit == Monthly {
+		return unit, nil
 	}
 	return "", fmt.Errorf("%q is neither day nor month", text)
 }
 
 // Period returns the period that a day is in.
-func (s PartitionUnit) Period(d Day) Day {
-	if s == Monthly {
+func (unit PartitionUnit) Period(d Day) Day {
+	if unit == Monthly {
 		return d/100*100 + 1
 	}
 	return d
 }
 
 // add goes forward by n periods.
-func (s PartitionUnit) add(period Day, n int) Day {
-	if s == Monthly {
+func (unit PartitionUnit) add(period Day, n int) Day {
+	if unit == Monthly {
 		return period.plus(n, 0)
 	}
 	return period.plus(0, n)
 }
 
 // label spells a period for a name.
-func (s PartitionUnit) label(period Day) string {
-	if s == Monthly {
+func (unit PartitionUnit) label(period Day) string {
+	if unit == Monthly {
 		period /= 100
 	}
 	return fmt.Sprint(int32(period))
@@ -92,7 +92,7 @@ func (l Layout) checkPartitionColumn() error {
 const nearPeriods, manyRows = 366, 1000
 
 // PeriodsToPartition returns, in order, the periods that should have partitions, given the rows that each is to get.
-func (s PartitionUnit) PeriodsToPartition(rows map[Day]int64) []Day {
+func (unit PartitionUnit) PeriodsToPartition(rows map[Day]int64) []Day {
 	periods := slices.Sorted(maps.Keys(rows))
 	var total, before int64
 	for _, n := range rows {
@@ -102,7 +102,7 @@ func (s PartitionUnit) PeriodsToPartition(rows map[Day]int64) []Day {
 	for i := 0; before*2 < total; i++ {
 		median, before = periods[i], before+rows[periods[i]]
 	}
-	first, last := s.add(median, -nearPeriods), s.add(median, nearPeriods)
+	first, last := unit.add(median, -nearPeriods), unit.add(median, nearPeriods)
 	return slices.DeleteFunc(periods, func(period Day) bool {
 		isStray := (period < first || period > last) && rows[period] < manyRows
 		return isStray || period < 1000_01_01 || period >= 9999_01_01 // where MySQL's calendar ends

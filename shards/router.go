@@ -76,14 +76,14 @@ func (l Layout) newChooser(c choice, among int) (chooser, error) {
 func (r *Router) Shard(file int, key, databaseKey []byte) (int, error) {
 	table := r.table.choose(file, key)
 	if table == rule.NoShard {
-		return r.unplaced(&r.table, key)
+		return r.defaultShard(&r.table, key)
 	}
 	if r.database.among == 0 {
 		return table, nil
 	}
 	database := r.database.choose(file, databaseKey)
 	if database == rule.NoShard {
-		return r.unplaced(&r.database, databaseKey)
+		return r.defaultShard(&r.database, databaseKey)
 	}
 	return database*r.table.among + table, nil
 }
@@ -95,7 +95,8 @@ func (c *chooser) choose(file int, key []byte) int {
 	return c.route(key)
 }
 
-func (r *Router) unplaced(c *chooser, key []byte) (int, error) {
+// defaultShard is for a key that a rule has no shard for. The error is the reason of a reject.
+func (r *Router) defaultShard(c *chooser, key []byte) (int, error) {
 	if r.fallback != nil {
 		return *r.fallback, nil
 	}
@@ -116,7 +117,7 @@ func (l Layout) CheckStored(column Column, stored Type) error {
 	for _, c := range []choice{l.Routing.choice(), l.Routing.Topology.choice()} {
 		found, err := rule.Find(c.rule)
 		if err == nil && c.by != ByFile && l.ColumnIndex(c.by) == l.ColumnIndex(column.Name) && !keyTypesOf[found.Keys].routesAlike(column.Type, stored) {
-			return fmt.Errorf("%s is %s there and staged as %s, and the rule %s places the two differently", column.Name, stored, column.Type, c.rule)
+			return fmt.Errorf("%s is %s there and staged as %s, and the rule %s routes the two differently", column.Name, stored, column.Type, c.rule)
 		}
 	}
 	return nil

@@ -68,7 +68,7 @@ func (r Routing) Databases() int {
 		return t.Databases
 	case len(t.Map) > 0:
 		return slices.Max(t.Map) + 1
-	case t.Template != "" && !t.names(shardField) && !t.names(localField):
+	case t.Template != "" && !t.hasField(shardField) && !t.hasField(localField):
 		return r.Shards // only its database tells one table from another
 	default:
 		return 0

@@ -30,10 +30,10 @@ func (p *Params) addValue(text string) error {
 var printedInteger = regexp.MustCompile(`^(0|-?[1-9]\d*)$`)
 
 // newEnum is DBLE's enum: a list of exact values, each with its shard.
-func newEnum(p Params, t Key, n int) (Func, error) {
+func newEnum(p Params, column Key, n int) (Func, error) {
 	for _, value := range slices.Sorted(maps.Keys(p.Values)) {
-		if t.IsInteger && !printedInteger.MatchString(value) {
-			return nil, fmt.Errorf("values has %q, which is not how MySQL prints any %s", value, t.Type)
+		if column.IsInteger && !printedInteger.MatchString(value) {
+			return nil, fmt.Errorf("values has %q, which is not how MySQL prints any %s", value, column.Type)
 		}
 		if err := checkTarget("values", strconv.Quote(value), p.Values[value], n); err != nil {
 			return nil, err

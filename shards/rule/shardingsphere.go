@@ -7,9 +7,9 @@ import (
 )
 
 // newHashMod is ShardingSphere's HASH_MOD, which goes by Java's hashCode.
-func newHashMod(_ Params, t Key, n int) (Func, error) {
+func newHashMod(_ Params, column Key, n int) (Func, error) {
 	return func(key []byte) int {
-		code, ok := hashCode(key, t)
+		code, ok := hashCode(key, column)
 		if !ok {
 			return NoShard
 		}
@@ -17,11 +17,11 @@ func newHashMod(_ Params, t Key, n int) (Func, error) {
 	}, nil
 }
 
-func hashCode(key []byte, t Key) (code int32, ok bool) {
-	if t.IsText {
+func hashCode(key []byte, column Key) (code int32, ok bool) {
+	if column.IsText {
 		return int32(javaHash(key, 0, math.MaxInt)), key != nil
 	}
-	if v, ok := readInt64(key); ok && t.IsJavaInteger {
+	if v, ok := readInt64(key); ok && column.IsJavaInteger {
 		return int32(v), true
 	} else if ok {
 		return int32(v ^ v>>32), true

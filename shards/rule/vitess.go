@@ -18,13 +18,13 @@ import (
 
 // newVitessHash encrypts an integer by DES with a key of zeros. A negative one counts as its
 // two's complement, but only in a column of numbers.
-func newVitessHash(p Params, t Key, n int) (Func, error) {
+func newVitessHash(p Params, column Key, n int) (Func, error) {
 	space, spaceErr := newKeySpace(p, n)
 	cipher, err := des.NewCipher(make([]byte, des.BlockSize))
 	block := make([]byte, des.BlockSize)
 	return func(key []byte) int {
 		number, ok := readUint64(key)
-		if !ok && t.IsInteger {
+		if !ok && column.IsInteger {
 			signed, isSigned := readInt64(key)
 			number, ok = uint64(signed), isSigned
 		}
@@ -60,7 +60,7 @@ func parseKeyRange(name string) (keyRange, error) {
 		return keyRange{}, fmt.Errorf(`%q is not a key range like "-40", "40-80" or "c0-"`, name)
 	}
 	bound := func(digits string) uint64 {
-		n, _ := strconv.ParseUint(digits+strings.Repeat("0", 16-len(digits)), 16, 64) // the syntax has vouched for it
+		n, _ := strconv.ParseUint(digits+strings.Repeat("0", 16-len(digits)), 16, 64) // the syntax has checked it
 		return n
 	}
 	first, end := bound(m[1]), bound(m[2])

@@ -15,7 +15,7 @@ import (
 // bitFitter is for BIT(n), whose values are staged as decimal numbers.
 //
 // Programs write one as a decimal number, in binary digits, or as its bytes, and some texts are
-// all three. Such a text is refused unless the column says which is meant.
+// all three. Such a text is a reject unless the column says which is meant.
 type bitFitter struct {
 	t        shards.Type
 	spelling stage.BitSpelling // or "" if it is not known
@@ -44,16 +44,16 @@ func (f *bitFitter) read(value []byte, isRaw bool) (uint64, error) {
 	case isLiteral && !isRaw:
 		return literal, nil
 	case isLiteral && f.spelling == "":
-		return 0, refuse(value, "which may be text or raw bytes; set `bits: decimal` for text, or `bits: bytes`")
+		return 0, reject(value, "which may be text or raw bytes; set `bits: decimal` for text, or `bits: bytes`")
 	}
 	// SELECT INTO OUTFILE does not escape the bytes of a BIT, so a backslash among them is lost when the file is read.
 	if f.spelling == stage.BitsBytes && f.mayBeRaw && len(value) < (f.t.Size+7)/8 {
-		return 0, refuse(value, "which has too few bytes for "+f.t.String()+"; export the column as a number, by adding 0 to it, and set `bits: decimal`")
+		return 0, reject(value, "which has too few bytes for "+f.t.String()+"; export the column as a number, by adding 0 to it, and set `bits: decimal`")
 	}
 	if f.spelling != "" {
 		n, ok := f.readAs(f.spelling, value)
 		if !ok {
-			return 0, refuse(value, fmt.Sprintf("not a value of %s with `bits: %s`", f.t, f.spelling))
+			return 0, reject(value, fmt.Sprintf("not a value of %s with `bits: %s`", f.t, f.spelling))
 		}
 		return n, nil
 	}
@@ -88,11 +88,11 @@ func (f *bitFitter) explain(value []byte, isRaw bool) error {
 	}
 	switch {
 	case choices != nil:
-		return refuse(value, "which could be read in several ways; set"+string(bytes.TrimPrefix(choices, []byte(", or"))))
+		return reject(value, "which could be read in several ways; set"+string(bytes.TrimPrefix(choices, []byte(", or"))))
 	case allDigits(trim(value)):
 		return outOfRange(value, f.t)
 	default:
-		return refuse(value, "not a value of "+f.t.String()+"; write it like 5, b'101' or 0x05, or set `bits: bytes` if it is the raw bytes")
+		return reject(value, "not a value of "+f.t.String()+"; write it like 5, b'101' or 0x05, or set `bits: bytes` if it is the raw bytes")
 	}
 }
 

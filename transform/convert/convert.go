@@ -196,7 +196,7 @@ func (c *Converter) Convert(value []byte) (out []byte, altered bool, err error) 
 	if !c.verbatim {
 		value = trim(value)
 	}
-	if value != nil && c.source.Constant == nil && !c.isMarker(value) {
+	if value != nil && c.source.Constant == nil && !c.meansNull(value) {
 		if out, altered, err = c.fit.fit(c.out, value); out != nil || err != nil {
 			return out, altered, err
 		}
@@ -207,9 +207,9 @@ func (c *Converter) Convert(value []byte) (out []byte, altered bool, err error) 
 	return c.fallback, false, nil
 }
 
-func (c *Converter) isMarker(value []byte) bool {
-	for _, marker := range c.source.Nulls {
-		if marker == string(value) {
+func (c *Converter) meansNull(value []byte) bool {
+	for _, null := range c.source.Nulls {
+		if null == string(value) {
 			return true
 		}
 	}
@@ -233,15 +233,15 @@ func trim(value []byte) []byte {
 	return value
 }
 
-// refuse returns an error that shows a value and goes on with the reason.
-func refuse(value []byte, reason string) error {
+// reject returns the reason of a reject, which shows the value and then what is wrong with it.
+func reject(value []byte, reason string) error {
 	return fmt.Errorf("is %s, %s", shards.Excerpt(value), reason)
 }
 
 func outOfRange(value []byte, t shards.Type) error {
-	return refuse(value, "out of range for "+t.String())
+	return reject(value, "out of range for "+t.String())
 }
 
 func wouldRound(value []byte, t shards.Type) error {
-	return refuse(value, "which "+t.String()+" would round; choose a finer type, or set `round`")
+	return reject(value, "which "+t.String()+" would round; choose a finer type, or set `round`")
 }

@@ -42,11 +42,11 @@ func (f uuidFitter) fit(dst, value []byte) ([]byte, bool, error) {
 	case trim(value) == nil:
 		return nil, false, nil
 	case !ok:
-		return nil, false, refuse(value, "not a UUID"+nullsHint)
+		return nil, false, reject(value, "not a UUID"+nullsHint)
 	}
 	// MariaDB could not tell these from the ones that it stores with their groups reversed.
 	if id[6] >= 0x80 && id[8] > 0 && id[8] <= 0x80 {
-		return nil, false, refuse(value, "whose version and variant MariaDB's UUID does not take; use BINARY(16)")
+		return nil, false, reject(value, "whose version and variant MariaDB's UUID does not take; use BINARY(16)")
 	}
 	for i, group := range [...][]byte{id[:4], id[4:6], id[6:8], id[8:10], id[10:]} {
 		if i > 0 {
@@ -65,13 +65,13 @@ func (f addressFitter) fit(dst, value []byte) ([]byte, bool, error) {
 	address, err := netip.ParseAddr(unsafe.String(&value[0], len(value)))
 	switch {
 	case err != nil:
-		return nil, false, refuse(value, "not an IP address"+nullsHint)
+		return nil, false, reject(value, "not an IP address"+nullsHint)
 	case address.Zone() != "":
-		return nil, false, refuse(value, "and "+f.t.String()+" has no room for the zone of an address; use VARCHAR")
+		return nil, false, reject(value, "and "+f.t.String()+" has no room for the zone of an address; use VARCHAR")
 	case f.t.Kind == shards.Inet6: // It holds an IPv4 address in the mapped form.
 		return netip.AddrFrom16(address.As16()).AppendTo(dst), false, nil
 	case !address.Is4():
-		return nil, false, refuse(value, "not an IPv4 address; use INET6")
+		return nil, false, reject(value, "not an IPv4 address; use INET6")
 	default:
 		return address.AppendTo(dst), false, nil
 	}

@@ -26,20 +26,20 @@ type jsonFitter struct {
 
 	text   []byte   // the decoded keys of the open objects
 	keys   [][]byte // the same, one by one
-	open   []opening
+	open   []container
 	n      number
 	floats floats
 }
 
-// opening is how much of text and keys lies outside an array or object.
-type opening struct{ text, keys int }
+// container is how much of text and keys lies outside an array or object.
+type container struct{ text, keys int }
 
 func (f *jsonFitter) fit(_, value []byte) (out []byte, altered bool, err error) {
 	if !utf8.Valid(value) {
 		return nil, false, errEncoding(value, f.typed)
 	}
 	if !json.Valid(value) {
-		return nil, false, refuse(value, "not JSON"+keepAsText)
+		return nil, false, reject(value, "not JSON"+keepAsText)
 	}
 	f.text, f.keys, f.open = f.text[:0], f.keys[:0], f.open[:0]
 	for s := (scanner{value}); !s.done() && err == nil; {
@@ -65,7 +65,7 @@ func (f *jsonFitter) fit(_, value []byte) (out []byte, altered bool, err error) 
 }
 
 func (f *jsonFitter) enter() error {
-	f.open = append(f.open, opening{len(f.text), len(f.keys)})
+	f.open = append(f.open, container{len(f.text), len(f.keys)})
 	if len(f.open) > maxJSONDepth {
 		return fmt.Errorf("is JSON nested more than %d deep%s", maxJSONDepth, keepAsText)
 	}

@@ -34,10 +34,10 @@ func (f *enumFitter) fit(_, value []byte) ([]byte, bool, error) {
 	}
 	for _, member := range f.t.Members() {
 		if strings.EqualFold(member, string(value)) {
-			return nil, false, refuse(value, fmt.Sprintf("which the ENUM spells %q; use VARCHAR to keep both", member))
+			return nil, false, reject(value, fmt.Sprintf("which the ENUM spells %q; use VARCHAR to keep both", member))
 		}
 	}
-	return nil, false, refuse(value, "not a value of the ENUM; add it to the type, or to `nulls`")
+	return nil, false, reject(value, "not a value of the ENUM; add it to the type, or to `nulls`")
 }
 
 // setFitter takes members as they are spelled, in any order. The server would also take a number
@@ -65,12 +65,12 @@ func (f *setFitter) fit(_, value []byte) ([]byte, bool, error) {
 		member, rest, more = bytes.Cut(rest, []byte(","))
 		bit := f.bit(member)
 		if bit == 0 {
-			return nil, false, f.refuseMember(value, trim(member))
+			return nil, false, f.rejectMember(value, trim(member))
 		}
 		set, repeats = set|bit, repeats || set&bit != 0
 	}
 	if repeats && !f.cut {
-		return nil, false, refuse(value, "and a SET holds each value only once; use VARCHAR, or set `cut` to drop the repeats")
+		return nil, false, reject(value, "and a SET holds each value only once; use VARCHAR, or set `cut` to drop the repeats")
 	}
 	out := f.out
 	for i, member := range f.members {
@@ -92,18 +92,18 @@ func (f *setFitter) bit(member []byte) uint64 {
 	return f.bits[string(trim(member))]
 }
 
-func (f *setFitter) refuseMember(value, stranger []byte) error {
+func (f *setFitter) rejectMember(value, unknown []byte) error {
 	for _, member := range f.members {
-		if strings.EqualFold(member, string(stranger)) {
-			return refuse(value, fmt.Sprintf("and the SET spells %q otherwise; use VARCHAR to keep both spellings", member))
+		if strings.EqualFold(member, string(unknown)) {
+			return reject(value, fmt.Sprintf("and the SET spells %q otherwise; use VARCHAR to keep both spellings", member))
 		}
 	}
 	switch {
-	case stranger == nil:
-		return refuse(value, "which has a comma with no value beside it; remove that comma, or use VARCHAR")
+	case unknown == nil:
+		return reject(value, "which has a comma with no value beside it; remove that comma, or use VARCHAR")
 	case allDigits(trim(value)):
-		return refuse(value, "a number and not a value of the SET; export the values by name, or add this one to the type")
+		return reject(value, "a number and not a value of the SET; export the values by name, or add this one to the type")
 	default:
-		return refuse(value, "in which "+shards.Excerpt(stranger)+" is not a value of the SET; add it to the type, or add the whole text to `nulls`")
+		return reject(value, "in which "+shards.Excerpt(unknown)+" is not a value of the SET; add it to the type, or add the whole text to `nulls`")
 	}
 }

@@ -172,7 +172,7 @@ var (
 )
 
 // readName reads an English name, or three or more of its first letters, and returns its
-// place from 1, or 0.
+// position from 1, or 0.
 func readName(s *scanner, names []string) int {
 	ahead := *s
 	word := ahead.letters()

@@ -37,13 +37,13 @@ func (f *integerFitter) fit(dst, value []byte) ([]byte, bool, error) {
 		}
 	}
 	if err := f.n.parse(value, &f.notation); errors.Is(err, errNotNumber) {
-		return nil, false, refuse(value, "not a whole number"+nullsHint)
+		return nil, false, reject(value, "not a whole number"+nullsHint)
 	} else if err != nil {
-		return nil, false, refuse(value, err.Error())
+		return nil, false, reject(value, err.Error())
 	}
 	altered, ok := f.n.limit(0, &f.source)
 	if !ok {
-		return nil, false, refuse(value, "not a whole number; use DECIMAL, or set `round`")
+		return nil, false, reject(value, "not a whole number; use DECIMAL, or set `round`")
 	}
 	if f.n.point > len(f.most) {
 		return nil, false, outOfRange(value, f.t)
@@ -87,7 +87,7 @@ type decimalFitter struct {
 
 func (f *decimalFitter) fit(dst, value []byte) ([]byte, bool, error) {
 	if err := f.n.parse(value, &f.notation); err != nil {
-		return nil, false, refuse(value, err.Error())
+		return nil, false, reject(value, err.Error())
 	}
 	altered, ok := f.n.limit(f.t.Scale, &f.source)
 	if !ok {
@@ -120,7 +120,7 @@ func (f *floatFitter) fit(dst, value []byte) ([]byte, bool, error) {
 		}
 	}
 	if err := f.n.parse(value, &f.notation); err != nil {
-		return nil, false, refuse(value, err.Error())
+		return nil, false, reject(value, err.Error())
 	}
 	single := f.t.Size == 4
 	if single && f.typed && (!f.n.negative || !f.t.Unsigned) {
@@ -160,7 +160,7 @@ type scaledFitter struct {
 
 func (f *scaledFitter) fit(_, value []byte) ([]byte, bool, error) {
 	if err := f.n.parse(value, &f.notation); err != nil {
-		return nil, false, refuse(value, err.Error())
+		return nil, false, reject(value, err.Error())
 	}
 	if f.typed && f.t.Size == 4 && (!f.n.negative || !f.t.Unsigned) {
 		x, isFloat32 := f.floats.asFloat32(&f.n)
@@ -195,7 +195,7 @@ func (f *scaledFitter) fit(_, value []byte) ([]byte, bool, error) {
 		}
 		f.n, f.printed, altered = f.printed, f.n, true
 	}
-	return nil, false, refuse(value, "which "+f.t.String()+" cannot hold steadily; use DECIMAL, or DOUBLE with no digits")
+	return nil, false, reject(value, "which "+f.t.String()+" cannot hold steadily; use DECIMAL, or DOUBLE with no digits")
 }
 
 // store returns what the column stores for a staged number.
@@ -207,12 +207,12 @@ func (f *scaledFitter) store(staged []byte) (stored float64, inRange bool) {
 	return f.t.StoreScaled(x)
 }
 
-// yearFitter refuses one and two digits, for which the server would guess a century.
+// yearFitter rejects one and two digits, for which the server would guess a century.
 type yearFitter struct{}
 
 func (yearFitter) fit(_, value []byte) ([]byte, bool, error) {
 	if len(value) != 4 || !allDigits(value) || string(value) < "1901" || string(value) > "2155" {
-		return nil, false, refuse(value, "not a year from 1901 to 2155"+nullsHint)
+		return nil, false, reject(value, "not a year from 1901 to 2155"+nullsHint)
 	}
 	return value, false, nil
 }

@@ -9,25 +9,25 @@ import (
 	"stageload/stage"
 )
 
-// usualMarkers are what programs write for a missing value. Among text they may mean
+// usualNulls are what programs write for a missing value. Among text they may mean
 // themselves: NA is Namibia.
-var usualMarkers = []string{`\N`, "NULL", "null", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "-", "0000-00-00", "0000-00-00 00:00:00"}
+var usualNulls = []string{`\N`, "NULL", "null", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "-", "0000-00-00", "0000-00-00 00:00:00"}
 
-// sample is the values of a field, without spaces around them, empty ones or NULL markers.
+// sample is the values of a field, without spaces around them, empty ones or those that mean NULL.
 type sample [][]byte
 
-func newSample(values [][]byte) (s sample, markers []string) {
+func newSample(values [][]byte) (s sample, nulls []string) {
 	for _, value := range values {
 		value = trim(value)
 		switch {
-		case slices.Contains(usualMarkers, string(value)):
-			markers = append(markers, string(value))
+		case slices.Contains(usualNulls, string(value)):
+			nulls = append(nulls, string(value))
 		case value != nil:
 			s = append(s, value)
 		}
 	}
-	slices.Sort(markers)
-	return s, slices.Compact(markers)
+	slices.Sort(nulls)
+	return s, slices.Compact(nulls)
 }
 
 // guess is a way to read a field.
@@ -36,19 +36,19 @@ type guess struct {
 	source stage.Source
 }
 
-// Suggest returns a roomy type, and how to read values for it, under which each of some
+// Suggest returns a generous type, and how to read values for it, under which each of some
 // sampled values converts unchanged. What might be misread stays text.
 func Suggest(values [][]byte) (shards.Type, stage.Source) {
-	s, markers := newSample(values)
+	s, nulls := newSample(values)
 	if len(s) > 0 {
 		for _, g := range slices.Concat(s.numberGuesses(), s.timeGuesses()) {
 			if s.suits(g) {
-				g.source.Nulls = markers
+				g.source.Nulls = nulls
 				return g.t, g.source
 			}
 		}
 	}
-	return roomyText(values), stage.Source{}
+	return textTypeFor(values), stage.Source{}
 }
 
 func (s sample) suits(g guess) bool {
@@ -108,12 +108,12 @@ func (s sample) numberGuesses() []guess {
 
 // SuggestGroups returns the reading that sampled values such as 1.200.000 prove for a column that is known to hold numbers.
 func SuggestGroups(values [][]byte) (_ stage.Source, ok bool) {
-	s, markers := newSample(values)
+	s, nulls := newSample(values)
 	switch {
 	case s.all(commaShape) && s.some(twoPoints):
-		return stage.Source{DecimalComma: true, Nulls: markers}, true
+		return stage.Source{DecimalComma: true, Nulls: nulls}, true
 	case s.all(groupedShape) && s.some(twoCommas):
-		return stage.Source{Thousands: ",", Nulls: markers}, true
+		return stage.Source{Thousands: ",", Nulls: nulls}, true
 	default:
 		return stage.Source{}, false
 	}
@@ -173,8 +173,8 @@ func (s sample) timeGuesses() []guess {
 	return guesses
 }
 
-// roomyText returns a type that holds text of twice the length of the longest value.
-func roomyText(values [][]byte) shards.Type {
+// textTypeFor returns a type that holds text of twice the length of the longest value.
+func textTypeFor(values [][]byte) shards.Type {
 	longest := 0
 	for _, value := range values {
 		longest = max(longest, len(appendUTF8(nil, value)))

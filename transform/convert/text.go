@@ -23,7 +23,7 @@ func (f *textFitter) fit(_, value []byte) ([]byte, bool, error) {
 		f.spelled = appendUTF8(f.spelled[:0], value)
 		value = f.spelled
 	}
-	kept := value[:f.room(value)]
+	kept := value[:f.fittingLength(value)]
 	if len(kept) < len(value) && !f.cut {
 		if f.t.Kind == shards.Text {
 			return nil, false, errTooLong(value, len(value), "bytes", f.t)
@@ -36,14 +36,14 @@ func (f *textFitter) fit(_, value []byte) ([]byte, bool, error) {
 			return kept, false, nil
 		}
 		if len(kept) < len(value) && !f.cut {
-			return nil, false, refuse(value, "and CHAR drops trailing spaces; use VARCHAR, or set `cut`")
+			return nil, false, reject(value, "and CHAR drops trailing spaces; use VARCHAR, or set `cut`")
 		}
 	}
 	return kept, len(kept) < len(value), nil
 }
 
-// room returns the length of the longest run of whole characters that fits.
-func (f *textFitter) room(value []byte) int {
+// fittingLength returns the length of the longest run of whole characters that fits.
+func (f *textFitter) fittingLength(value []byte) int {
 	if f.t.Kind == shards.Text {
 		n := int(min(int64(len(value)), f.t.MaxBytes()))
 		for n < len(value) && !utf8.RuneStart(value[n]) {
@@ -64,9 +64,9 @@ func (f *textFitter) room(value []byte) int {
 
 func errEncoding(value []byte, typed bool) error {
 	if typed {
-		return refuse(value, "which is not UTF-8; give the column a binary type, such as MEDIUMBLOB")
+		return reject(value, "which is not UTF-8; give the column a binary type, such as MEDIUMBLOB")
 	}
-	return refuse(value, "which is not UTF-8; name the input's character set with --encoding, such as windows-1252")
+	return reject(value, "which is not UTF-8; name the input's character set with --encoding, such as windows-1252")
 }
 
 func errTooLong(value []byte, length int, unit string, t shards.Type) error {
@@ -102,13 +102,13 @@ func (f *binaryFitter) fit(dst, value []byte) ([]byte, bool, error) {
 		if id, isUUID := shards.ParseUUID(trim(value)); isUUID {
 			return appendUUID(dst, id, f.swapUUID), false, nil
 		} else if !f.cut {
-			return nil, false, refuse(value, "neither a UUID nor 16 bytes"+nullsHint)
+			return nil, false, reject(value, "neither a UUID nor 16 bytes"+nullsHint)
 		}
 	}
-	switch room := f.t.MaxBytes(); {
-	case int64(len(value)) > room && f.cut:
-		return value[:room], true, nil
-	case int64(len(value)) > room:
+	switch most := f.t.MaxBytes(); {
+	case int64(len(value)) > most && f.cut:
+		return value[:most], true, nil
+	case int64(len(value)) > most:
 		return nil, false, errTooLong(value, len(value), "bytes", f.t)
 	case f.t.Kind != shards.Binary || len(value) == f.t.Size:
 		return value, false, nil

@@ -83,7 +83,7 @@ func (f *timeFitter) fit(dst, value []byte) ([]byte, bool, error) {
 		m = moment{}
 	}
 	if err := f.read(&m, value); err != nil {
-		return nil, false, refuse(value, err.Error())
+		return nil, false, reject(value, err.Error())
 	}
 	m.zoned = m.zoned || f.fromFormat
 	if f.t.Kind == shards.DateTime || f.t.Kind == shards.Timestamp {
@@ -118,9 +118,9 @@ func (f *timeFitter) fitDate(dst, value []byte, m *moment) ([]byte, bool, error)
 	altered := m.hour != 0 || m.minute != 0 || m.second != 0 || m.nanos != 0 || m.finer
 	switch {
 	case err != nil:
-		return nil, false, refuse(value, err.Error())
+		return nil, false, reject(value, err.Error())
 	case altered && !f.source.Cut:
-		return nil, false, refuse(value, "and DATE drops the time of day; use DATETIME, or set `cut`")
+		return nil, false, reject(value, "and DATE drops the time of day; use DATETIME, or set `cut`")
 	case m.year < 1 || m.year > 9999:
 		return nil, false, outOfRange(value, f.t)
 	default:
@@ -129,9 +129,9 @@ func (f *timeFitter) fitDate(dst, value []byte, m *moment) ([]byte, bool, error)
 }
 
 func (f *timeFitter) fitDateTime(dst, value []byte, m *moment) ([]byte, bool, error) {
-	t, err := f.place(m)
+	t, err := f.inTableZone(m)
 	if err != nil {
-		return nil, false, refuse(value, err.Error())
+		return nil, false, reject(value, err.Error())
 	}
 	change, altered, ok := f.limit(m)
 	t = t.Add(change)
@@ -143,14 +143,14 @@ func (f *timeFitter) fitDateTime(dst, value []byte, m *moment) ([]byte, bool, er
 	case f.t.Kind == shards.DateTime:
 		return f.appendDateTime(dst, t), altered, nil
 	case t.Before(firstTimestamp) || !t.Before(endOfTimestamp):
-		return nil, false, refuse(value, "out of range for TIMESTAMP, which runs from 1970 to 2038; use DATETIME")
+		return nil, false, reject(value, "out of range for TIMESTAMP, which runs from 1970 to 2038; use DATETIME")
 	default:
 		return chunk.AppendDSTOffset(f.appendDateTime(dst, t), t), altered, nil
 	}
 }
 
-// place returns a time whose clock reads what the column is to show.
-func (f *timeFitter) place(m *moment) (time.Time, error) {
+// inTableZone returns a time whose clock reads what the column is to show.
+func (f *timeFitter) inTableZone(m *moment) (time.Time, error) {
 	zone := f.Zone
 	switch {
 	case !f.AsWritten || m.zoned || m.zoneName != nil:
@@ -167,11 +167,11 @@ func (f *timeFitter) place(m *moment) (time.Time, error) {
 // fitTimeOfDay takes the clock's reading as it is written.
 func (f *timeFitter) fitTimeOfDay(dst, value []byte, m *moment) ([]byte, bool, error) {
 	if _, err := m.wall(); err != nil {
-		return nil, false, refuse(value, err.Error())
+		return nil, false, reject(value, err.Error())
 	}
 	drops := f.layout == nil || f.layout.hasDate || m.offset != 0 || m.zoneName != nil
 	if drops && !f.source.Cut {
-		return nil, false, refuse(value, "and TIME drops the date and zone; use DATETIME, or set `cut`")
+		return nil, false, reject(value, "and TIME drops the date and zone; use DATETIME, or set `cut`")
 	}
 	out, altered, err := f.fitTime(dst, value, m, false)
 	return out, err == nil && (altered || drops), err
@@ -182,7 +182,7 @@ func (f *timeFitter) fitTime(dst, value []byte, m *moment, negative bool) ([]byt
 	d := time.Duration((m.hour*60+m.minute)*60+m.second)*time.Second + time.Duration(m.nanos) + change
 	switch {
 	case m.minute > 59 || m.second > 59:
-		return nil, false, refuse(value, errNotReal.Error())
+		return nil, false, reject(value, errNotReal.Error())
 	case !ok:
 		return nil, false, wouldRound(value, f.t)
 	case d > longestTime:

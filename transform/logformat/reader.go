@@ -142,7 +142,7 @@ func (r *Reader) Review(record []byte, err error) error {
 	return r.reviewer.Review(record, err)
 }
 
-// UnreadFields returns the names that the inputs so far have and the reading's fields lack.
+// UnreadFields returns the names that the inputs so far have and the input format's fields lack.
 func (r *Reader) UnreadFields() []string {
 	if s, ok := r.parser.(Selective); ok {
 		return s.UnreadFields()

@@ -16,13 +16,13 @@ import (
 // Masker applies the rules to records. It is for one goroutine, and allocates nothing per record.
 type Masker struct {
 	*Rules
-	targets   []target
-	standing  []target   // those that are masked even in a clean record
-	replacers []replacer // for each of Rules.values
-	client    *replacer  // for any client's address, or nil
-	lists     []int      // the indexes of the values that have further clients' addresses, and nothing else
-	names     [][]byte   // of Rules.params
-	nameTexts []string   // the same
+	targets      []target
+	alwaysMasked []target   // those that are masked even in a clean record
+	replacers    []replacer // for each of Rules.values
+	client       *replacer  // for any client's address, or nil
+	lists        []int      // the indexes of the values that have further clients' addresses, and nothing else
+	names        [][]byte   // of Rules.params
+	nameTexts    []string   // the same
 	// hasOddNames says that a parameter's name may be spelled in ways that no quick test finds.
 	hasOddNames bool
 	editor      rewrite.Editor
@@ -93,7 +93,7 @@ func (r *Rules) NewMasker(env *funcs.Env, indexes []int) (*Masker, error) {
 			t.index = index
 			m.targets = append(m.targets, t)
 			if t.isDropped || t.isExtra || t.holdsMasked || t.param >= 0 || m.client != nil && (t.content.hasAddresses() || t.mayBeClient) {
-				m.standing = append(m.standing, t)
+				m.alwaysMasked = append(m.alwaysMasked, t)
 			}
 			if m.client != nil && t.content == addresses && t.ownField < 0 {
 				m.lists = append(m.lists, index)
@@ -109,7 +109,7 @@ func (m *Masker) Apply(record logformat.Record) (replaced int64, err error) {
 	m.findSecrets(record)
 	targets := m.targets
 	if m.known = m.known[:0]; m.isClean(record) {
-		targets = m.standing
+		targets = m.alwaysMasked
 	} else {
 		for i := range m.addresses {
 			m.known = append(m.known, m.addresses[i].Addr)

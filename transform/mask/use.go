@@ -55,12 +55,12 @@ type use struct {
 func (u use) has(test func(step) bool) bool { return slices.ContainsFunc(u.through, test) }
 
 func (u use) calls(names ...string) bool {
-	return slices.ContainsFunc(u.through, func(c step) bool { return slices.Contains(names, c.name) })
+	return slices.ContainsFunc(u.through, func(s step) bool { return slices.Contains(names, s.name) })
 }
 
 // isJust reports whether the field goes through some calls and no others.
 func (u use) isJust(names ...string) bool {
-	return slices.EqualFunc(u.through, names, func(c step, name string) bool { return c.name == name })
+	return slices.EqualFunc(u.through, names, func(s step, name string) bool { return s.name == name })
 }
 
 // isOpen reports whether some of the field's text may reach the column.
@@ -120,7 +120,7 @@ func (u use) hiddenParams() (names []string) {
 }
 
 func (u use) picksParam(name string) bool {
-	return slices.ContainsFunc(u.through, func(c step) bool {
-		return c.name == urlParam && len(c.constants) > 0 && strings.EqualFold(string(c.constants[0].Text), name)
+	return slices.ContainsFunc(u.through, func(s step) bool {
+		return s.name == urlParam && len(s.constants) > 0 && strings.EqualFold(string(s.constants[0].Text), name)
 	})
 }

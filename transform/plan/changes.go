@@ -35,19 +35,19 @@ func (h *History) earlierVersion(url string) *Log {
 	return log
 }
 
-// settleChange returns the outcome that --on-change gives a file, which has had one by the usual rules: row "changed".
-func (j *judge) settleChange(s Probe, best *pair, usual stage.Outcome) stage.Outcome {
+// settleChange returns the outcome that --on-change gives a file, which has had one by the usual rules: case "changed".
+func (j *judge) settleChange(probe Probe, best *pair, usual stage.Outcome) stage.Outcome {
 	if j.onChange == stage.FailOnChange {
 		return usual
 	}
-	if moved, holder := j.movedVersion(s.URL); moved != nil && j.isChange(best, moved, usual) {
-		return j.settleMoved(s, best, moved, holder, usual)
+	if moved, holder := j.movedVersion(probe.URL); moved != nil && j.isChange(best, moved, usual) {
+		return j.settleMoved(probe, best, moved, holder, usual)
 	}
-	earlier := j.history.earlierVersion(s.URL)
+	earlier := j.history.earlierVersion(probe.URL)
 	if earlier == nil || !j.isChange(best, earlier, usual) || j.rotated[earlier] != "" {
 		return usual
 	}
-	in := s.Input
+	in := probe.Input
 	in.Replaces, in.OnChange = earlier.To.Origin, j.onChange
 	return stage.Outcome{Input: in}
 }

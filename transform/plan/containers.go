@@ -35,7 +35,7 @@ func (n Name) IsContainerLog() bool {
 	return isKubelets || dockerLog.MatchString(n.Live) && strings.HasPrefix(n.Live, path.Base(n.Folder))
 }
 
-// Deleted returns the outcome of an unsettled input that is gone, and reports whether that settles it: row
+// Deleted returns the outcome of an unsettled input that is gone, and reports whether that settles it: case
 // "deleted". Containers' logs go without notice and cannot be put back, so a last line that waited becomes a
 // reject. A person is still asked about a log that was set aside, or of which whole lines were left for later.
 func Deleted(o stage.Outcome) (stage.Outcome, bool) {

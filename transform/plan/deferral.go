@@ -14,11 +14,11 @@ func (j *judge) mustWait(probes []Probe, best []*pair, outcomes []stage.Outcome)
 	waits := make([]bool, len(probes))
 	continuations := j.continuations(probes, outcomes)
 	var fresh []int // the new files that start with another new file, or are its start
-	for i, s := range probes {
+	for i, probe := range probes {
 		if best[i] != nil {
 			chosen, changes := continuations[best[i].log]
-			waits[i] = changes && chosen != i && s.Verdict == ""
-		} else if outcomes[i].Verdict == "" && len(s.Prefixes) > 0 {
+			waits[i] = changes && chosen != i && probe.Verdict == ""
+		} else if outcomes[i].Verdict == "" && len(probe.Prefixes) > 0 {
 			fresh = append(fresh, i)
 		}
 	}
@@ -26,18 +26,18 @@ func (j *judge) mustWait(probes []Probe, best []*pair, outcomes []stage.Outcome)
 	slices.SortStableFunc(fresh, func(a, b int) int { return j.compareFresh(probes[a], probes[b]) })
 	wholes, prefixes := goingAhead{}, goingAhead{}
 	for _, i := range fresh {
-		s, paths := probes[i], j.history.paths
-		keys := append(paths.keys(s.URL), "")
+		probe, paths := probes[i], j.history.paths
+		keys := append(paths.keys(probe.URL), "")
 		isLinked := func(url string) bool {
-			return (s.Identity != stage.Auto || !areDistinctObjects(s.URL, url)) && min(paths.kinship(s.URL, url), paths.kinship(url, s.URL)) < otherValues
+			return (probe.Identity != stage.Auto || !areDistinctObjects(probe.URL, url)) && min(paths.kinship(probe.URL, url), paths.kinship(url, probe.URL)) < otherValues
 		}
 		isLinkedToLonger := func(url string) bool {
-			return isLinked(url) && (!j.history.isData(s.URL) || relateNames(ParseName(s.URL), ParseName(url)).isRotation())
+			return isLinked(url) && (!j.history.isData(probe.URL) || relateNames(ParseName(probe.URL), ParseName(url)).isRotation())
 		}
-		waits[i] = wholes.has(s.Prefixes, keys, isLinked) || prefixes.has([]string{s.Whole}, keys, isLinkedToLonger)
+		waits[i] = wholes.has(probe.Prefixes, keys, isLinked) || prefixes.has([]string{probe.Whole}, keys, isLinkedToLonger)
 		if !waits[i] {
-			wholes.add([]string{s.Whole}, keys, s.URL)
-			prefixes.add(s.Prefixes, keys, s.URL)
+			wholes.add([]string{probe.Whole}, keys, probe.URL)
+			prefixes.add(probe.Prefixes, keys, probe.URL)
 		}
 	}
 	return waits

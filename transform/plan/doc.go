@@ -6,7 +6,7 @@
 // another order or among new ones.
 //
 // The rules are the situations that docs/inputs.md lists under "What counts as new" and "Inputs that
-// are set aside". Comments call each a row, by these names:
+// are set aside". Comments call each a case, by these names:
 //
 //	rotated         a log grows, is renamed, compressed or moved: each line loads once
 //	archived        a loaded file is archived, or put again with the same bytes: nothing is new
@@ -15,7 +15,7 @@
 //	new delivery    a data file with a new name shares some rows with an earlier one: it loads whole
 //	copy            a log is a copy of a staged one, or proven to be its start: it is skipped
 //	edited          a known path is changed, and keeps some of its lines or is a Parquet file: it stops
-//	changed         under --on-change, a file of row "edited" or "older version" loads whole, and may supersede the earlier one
+//	changed         under --on-change, a file of case "edited" or "older version" loads whole, and may supersede the earlier one
 //	put back        a version that was replaced is at its path again: it loads whole, or stops if it would be beside the later one
 //	completed       a data file starts with all of a withdrawn one: it stops, or under --on-change loads whole
 //	joined or split logs are joined or split, or standard input repeats some lines: it stops

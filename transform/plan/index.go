@@ -53,25 +53,26 @@ type HeadGroup struct {
 }
 
 // With returns the latest of the logs whose text has a hash.
-func (c *HeadGroup) With(hash string) []*Log { return c.byHash[hash] }
+func (g *HeadGroup) With(hash string) []*Log { return g.byHash[hash] }
 
-func (c *HeadGroup) complete() {
-	if len(c.logs) <= maxCompared {
+// complete indexes a group that is too large to be compared one by one.
+func (g *HeadGroup) complete() {
+	if len(g.logs) <= maxCompared {
 		return
 	}
-	c.byHash = map[string][]*Log{}
-	for _, log := range c.logs {
+	g.byHash = map[string][]*Log{}
+	for _, log := range g.logs {
 		size, hash := log.To.Size(), log.To.Last.WholeHash
 		if hash == "" {
 			size, hash = log.To.Bytes, log.To.Hash
 		}
-		c.Sizes, c.byHash[hash] = append(c.Sizes, size), withLatest(c.byHash[hash], log)
+		g.Sizes, g.byHash[hash] = append(g.Sizes, size), withLatest(g.byHash[hash], log)
 	}
-	slices.Sort(c.Sizes)
-	c.Sizes = slices.Compact(c.Sizes)
+	slices.Sort(g.Sizes)
+	g.Sizes = slices.Compact(g.Sizes)
 }
 
-func join[K comparable](groups map[K]*HeadGroup, key K, log *Log) {
+func addToGroup[K comparable](groups map[K]*HeadGroup, key K, log *Log) {
 	if groups[key] == nil {
 		groups[key] = new(HeadGroup)
 	}
@@ -95,7 +96,7 @@ func indexOnce(h *History, k *known) func() *logIndex {
 			ix.addLog(log, h.paths)
 		}
 		for _, o := range k.past {
-			join(ix.byHead, o.LogHead().Last(), &Log{Outcome: o, At: o.FileVersion(), isPast: true})
+			addToGroup(ix.byHead, o.LogHead().Last(), &Log{Outcome: o, At: o.FileVersion(), isPast: true})
 		}
 		for group := range maps.Values(ix.byHead) {
 			group.complete()
@@ -142,11 +143,11 @@ func (ix *logIndex) addLog(log *Log, paths paths) {
 	ix.allByURL[log.At.URL] = append(ix.allByURL[log.At.URL], log)
 	ix.byMark.logs = append(ix.byMark.logs, log)
 	if head := log.LogHead(); head == "" {
-		join(ix.headless, log.name().Live, log)
+		addToGroup(ix.headless, log.name().Live, log)
 	} else {
-		join(ix.byHead, head.Last(), log)
+		addToGroup(ix.byHead, head.Last(), log)
 		for _, key := range paths.keys(log.firstURL()) {
-			join(ix.byPathHead, pathMark{key, head.Last()}, log)
+			addToGroup(ix.byPathHead, pathMark{key, head.Last()}, log)
 		}
 	}
 }

@@ -21,13 +21,13 @@ type judge struct {
 
 func newJudge(h *History, found Findings) *judge {
 	j := &judge{history: h, listed: found.Listed, onChange: found.OnChange, rotated: map[*Log]string{}, grown: map[*Log]bool{}}
-	for _, s := range found.Probes {
-		if s.Verdict == stage.Known && !isBackup(s.URL) {
-			j.rotated[h.Log(s.From.Origin)] = s.URL
+	for _, probe := range found.Probes {
+		if probe.Verdict == stage.Known && !isBackup(probe.URL) {
+			j.rotated[h.Log(probe.From.Origin)] = probe.URL
 		}
-		for _, r := range s.Relations {
-			if (r.Match == Same || r.Match == Longer) && !isBackup(s.URL) && h.paths.kinshipWith(s.URL, r.Log) < archived {
-				j.rotated[r.Log], j.grown[r.Log] = s.URL, j.grown[r.Log] || r.Match == Longer
+		for _, r := range probe.Relations {
+			if (r.Match == Same || r.Match == Longer) && !isBackup(probe.URL) && h.paths.kinshipWith(probe.URL, r.Log) < archived {
+				j.rotated[r.Log], j.grown[r.Log] = probe.URL, j.grown[r.Log] || r.Match == Longer
 			}
 		}
 	}
@@ -40,10 +40,10 @@ func isBackup(url string) bool {
 }
 
 // bestPair returns the staged log that a file most likely is, or nil.
-func (j *judge) bestPair(s Probe) *pair {
+func (j *judge) bestPair(probe Probe) *pair {
 	var pairs []pair
-	for _, r := range s.Relations {
-		if p := j.history.newPair(s.Input, r); !j.isApart(p) && j.matters(p) {
+	for _, r := range probe.Relations {
+		if p := j.history.newPair(probe.Input, r); !j.isApart(p) && j.matters(p) {
 			pairs = append(pairs, p)
 		}
 	}
@@ -65,56 +65,56 @@ func (j *judge) matters(p pair) bool {
 		// An earlier state of a data file counts only if the file equals it.
 		return false
 	case p.match == Longer:
-		// Row "rotated", unless it is "two hosts". Every file starts with an empty log, so that needs a fitting name.
+		// Case "rotated", unless it is "two hosts". Every file starts with an empty log, so that needs a fitting name.
 		hasMoved := j.history.wasTakenBack(p.log) && p.names.related && !p.stays && !j.history.isData(p.file.URL)
 		return (p.log.HasRows() || p.samePath || p.names.isRotation() || hasMoved) && !j.isFinishedElsewhere(p)
 	case j.history.wasTakenBack(p.log):
 		// Its start may rightly come again, corrected. Any later lines that the file repeats show as it is read.
 		return false
 	case !p.log.HasRows() || p.match != Prefix && !p.log.startsLike(p.file):
-		// Row "replaced": not even the first row is shared.
+		// Case "replaced": not even the first row is shared.
 		return false
 	case p.samePath || p.file.URL == Stdin:
-		// Row "edited", or a shorter standard input.
+		// Case "edited", or a shorter standard input.
 		return true
 	case p.match == Differs:
-		// Row "joined or split" if logs of one folder share their whole head. Otherwise it is
+		// Case "joined or split" if logs of one folder share their whole head. Otherwise it is
 		// "two hosts" or "new delivery".
 		return p.names.sameFolder && !p.names.numbered && !j.history.isData(p.file.URL) && p.file.Head.Last() == p.log.LogHead().Last()
 	case j.history.isData(p.file.URL):
-		// The start of a data file is row "new delivery", unless its name shows that it was made from that.
+		// The start of a data file is case "new delivery", unless its name shows that it was made from that.
 		return p.isDerived()
 	default:
-		// The start of a log is row "copy" or "unproven", unless it is "two hosts".
+		// The start of a log is case "copy" or "unproven", unless it is "two hosts".
 		return !j.isFinishedElsewhere(p)
 	}
 }
 
 // decide returns the outcome of a file, given its best pair. One with no verdict is an input to stage.
-func (j *judge) decide(s Probe, best *pair) stage.Outcome {
+func (j *judge) decide(probe Probe, best *pair) stage.Outcome {
 	switch {
-	case !utf8.ValidString(s.URL):
-		return s.Judged(stage.SetAside, "its name is not UTF-8; rename it")
-	case j.history.pending.awaits(s):
-		return s.Judged(stage.Waiting, "some of its lines may be in a part that is not staged yet; a later plan takes the rest")
-	case s.Verdict != "":
-		return s.Outcome
+	case !utf8.ValidString(probe.URL):
+		return probe.Judged(stage.SetAside, "its name is not UTF-8; rename it")
+	case j.history.pending.awaits(probe):
+		return probe.Judged(stage.Waiting, "some of its lines may be in a part that is not staged yet; a later plan takes the rest")
+	case probe.Verdict != "":
+		return probe.Outcome
 	case best == nil:
-		return j.settleChange(s, nil, stopRewritten(s, j.decideNew(s.Input)))
-	case best.isUnproven && s.Identity != stage.ByContent:
+		return j.settleChange(probe, nil, stopRewritten(probe, j.decideNew(probe.Input)))
+	case best.isUnproven && probe.Identity != stage.ByContent:
 		return best.unprovenColumns()
 	case j.lacksValues(*best) != nil:
-		return s.Judged(stage.SetAside, j.lacksValues(*best).Error())
+		return probe.Judged(stage.SetAside, j.lacksValues(*best).Error())
 	case j.mayBeEither(*best):
 		return j.eitherFile(*best)
 	case j.isCompleted(*best):
-		return j.decideCompleted(s, *best)
+		return j.decideCompleted(probe, *best)
 	}
 	o := j.decidePair(*best)
 	if o.Repeats {
 		o.RepeatsLog = best.log.To.Origin
 	}
-	return j.settleChange(s, best, o)
+	return j.settleChange(probe, best, o)
 }
 
 // decidePair is for a file that has something of a staged log.
@@ -126,7 +126,7 @@ func (j *judge) decidePair(p pair) stage.Outcome {
 	case p.samePath:
 		return j.decideAtItsPath(p)
 	case p.match == Differs:
-		// Row "joined or split".
+		// Case "joined or split".
 		return setAsideAsRepeat(p.file, fmt.Sprintf("it starts as %s does, and then differs", p.log.At.URL))
 	case p.file.Identity == stage.ByContent || p.file.URL == Stdin || p.log.At.URL == Stdin:
 		// Names do not count under --identity content, and standard input has none.
@@ -148,11 +148,11 @@ func (j *judge) decideNew(in stage.Input) stage.Outcome {
 		return in.Judged(stage.SetAside, fmt.Sprintf("it has changed since it was staged as file %d, and --identity path knows it by its path; "+
 			"give it a new name if all its lines are new", was.File)+onChangeHint)
 	case was.Sample.Records == 0 && in.Identity == stage.Auto && in.URL != Stdin:
-		// Without a sample, row "replaced" cannot be told from "edited".
+		// Without a sample, case "replaced" cannot be told from "edited".
 		return in.Judged(stage.SetAside, fmt.Sprintf("it has changed since it was staged as file %d, in a format that keeps too little "+
 			"to tell which lines it had. If all its lines are new, run once with --identity content; if none is, withdraw it", was.File)+onChangeHint)
 	default:
-		// Row "replaced". It becomes "edited" if staging finds a row of the old log in it.
+		// Case "replaced". It becomes "edited" if staging finds a row of the old log in it.
 		in.Replaces = was.To.Origin
 	}
 	return stage.Outcome{Input: in}
@@ -183,19 +183,19 @@ func (j *judge) replaced(in stage.Input) *Log {
 func (j *judge) decideAtItsPath(p pair) stage.Outcome {
 	switch {
 	case p.match == Same && j.history.isData(p.file.URL) && j.isOlderDelivery(p):
-		// Row "older version".
+		// Case "older version".
 		return olderDelivery(p)
 	case p.match == Same:
-		// Row "archived": the same bytes were put again.
+		// Case "archived": the same bytes were put again.
 		return p.known()
 	case p.match == Longer && j.history.isData(p.file.URL) && j.isOlderDelivery(p):
-		// Row "older version", with more rows at its end.
+		// Case "older version", with more rows at its end.
 		return setAsideAsChanged(p.file, p.log.To.Origin, fmt.Sprintf("it starts with all of an earlier version, which was staged as file %d", p.log.File))
 	case p.match == Longer:
-		// Row "rotated": it has grown.
+		// Case "rotated": it has grown.
 		return p.continued()
 	default:
-		// Row "edited".
+		// Case "edited".
 		return Changed(p.file, p.log.To.Origin)
 	}
 }

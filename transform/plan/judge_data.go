@@ -11,26 +11,26 @@ import (
 func (j *judge) decideData(p pair) stage.Outcome {
 	switch {
 	case p.match == Shorter || p.match == Prefix:
-		// Row "unproven" or "copy". Only a derived name gets here; see matters.
+		// Case "unproven" or "copy". Only a derived name gets here; see matters.
 		return p.byProof()
 	case p.match == Same && p.keepsTime() && !p.stays:
-		// Row "archived": it was moved with its modification time.
+		// Case "archived": it was moved with its modification time.
 		return p.known()
 	case p.name.Count == 0 && !p.name.isArchivedFrom(ParseName(p.log.firstURL())) && j.isOlderDelivery(p):
-		// Row "older version".
+		// Case "older version".
 		return olderDelivery(p)
 	case p.isDerived():
-		// Row "archived", by its name.
+		// Case "archived", by its name.
 		return p.byProof()
 	case p.match == Same && j.history.wasTakenBack(p.log):
-		// Row "copy": the user wants none of these rows.
+		// Case "copy": the user wants none of these rows.
 		return p.copied()
 	case p.match == Same:
-		// Row "equal delivery".
+		// Case "equal delivery".
 		return setAsideForUser(p.file, fmt.Sprintf("it is the same as %s, which is staged. "+
 			"If it is a copy, withdraw it; if it is a new delivery, load it alone with --identity path", p.log.At.URL))
 	default:
-		// Row "equal delivery": it may be a running total.
+		// Case "equal delivery": it may be a running total.
 		return setAsideForUser(p.file, fmt.Sprintf("it starts with all of %s, which is staged. If it is a running total, "+
 			"load it alone with --identity content, which takes the rest; if it is a new delivery, with --identity path", p.log.At.URL))
 	}

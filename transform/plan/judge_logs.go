@@ -14,33 +14,33 @@ func (j *judge) decideLog(p pair) stage.Outcome {
 	mayBeHost := isHost || p.names.numbered || !p.names.sameFolder && p.names.related && p.name.IsLive()
 	switch {
 	case p.match == Same && (p.stays || isHost):
-		// Row "copy". If it is another host's log after all, it is judged again when it grows.
+		// Case "copy". If it is another host's log after all, it is judged again when it grows.
 		return p.copied()
 	case p.match == Same:
-		// Row "rotated": the log has been renamed, compressed or moved.
+		// Case "rotated": the log has been renamed, compressed or moved.
 		return p.known()
 	case p.match == Longer && (p.names.isRotation() || !p.stays && !isHost):
-		// Row "rotated": it had more lines before it moved.
+		// Case "rotated": it had more lines before it moved.
 		return p.continued()
 	case p.match == Longer && (p.names.related || p.names.numbered) && p.stays && p.log.name().mayGrow() && j.listed(p.log.At.URL):
-		// Row "two hosts", where the shorter log is staged and may still grow.
+		// Case "two hosts", where the shorter log is staged and may still grow.
 		return p.file.Judged(stage.Waiting, fmt.Sprintf("it starts with all of %s; once that grows, it shows whether they are one log or two", p.log.At.URL))
 	case p.match == Longer:
-		// Row "rotated" or "two hosts", and no later run could tell which.
+		// Case "rotated" or "two hosts", and no later run could tell which.
 		return p.file.Judged(stage.SetAside, fmt.Sprintf("it starts with all of %s. If it is a longer copy of that log, "+
 			"load it alone with --identity content, which takes the rest; if it is another log, with --identity path", p.log.At.URL))
 	case !mayBeHost && p.match == Prefix:
-		// Row "copy".
+		// Case "copy".
 		return p.copied()
 	case mayBeHost && p.name.mayGrow() && (p.match == Prefix || j.wasWaiting(p.file.URL)):
-		// Row "two hosts", where the longer log is staged and this one may still grow.
+		// Case "two hosts", where the longer log is staged and this one may still grow.
 		return p.file.Judged(stage.Waiting, fmt.Sprintf("so far it is only the start of %s; once it grows, it shows whether they are one log or two", p.log.At.URL))
 	case p.match == Prefix:
-		// Row "copy" or "two hosts", and no later run could tell which.
+		// Case "copy" or "two hosts", and no later run could tell which.
 		return p.file.Judged(stage.SetAside, fmt.Sprintf("it is the start of %s, and grows no more. "+
 			"If it is a copy, withdraw it; if it is another host's log, load it alone with --identity path", p.log.At.URL))
 	default:
-		// Row "unproven".
+		// Case "unproven".
 		return p.unproven()
 	}
 }
@@ -52,7 +52,7 @@ func (j *judge) isOtherHost(p pair) bool {
 }
 
 // isFinishedElsewhere reports whether, of two hosts' logs, the shorter has been rotated. It then gets no
-// more lines, so the two are different logs although one is the start of the other: row "two hosts".
+// more lines, so the two are different logs although one is the start of the other: case "two hosts".
 func (j *judge) isFinishedElsewhere(p pair) bool {
 	if p.file.Identity != stage.Auto || j.history.isData(p.file.URL) || !j.isOtherHost(p) {
 		return false

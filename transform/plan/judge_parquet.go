@@ -10,16 +10,16 @@ import (
 // HasParquetName reports whether a name ends as that of a Parquet file mostly does.
 func HasParquetName(url string) bool { return strings.HasSuffix(url, ".parquet") }
 
-// stopRewritten sets aside a Parquet file that would be row "replaced". Its rows are read only in the job's columns,
-// which may have changed, so they cannot show that it keeps none of the earlier file's: it is row "edited".
-func stopRewritten(s Probe, o stage.Outcome) stage.Outcome {
-	if !s.IsParquet || o.Verdict != "" || o.Replaces == 0 {
+// stopRewritten sets aside a Parquet file that would be case "replaced". Its rows are read only in the job's columns,
+// which may have changed, so they cannot show that it keeps none of the earlier file's: it is case "edited".
+func stopRewritten(probe Probe, o stage.Outcome) stage.Outcome {
+	if !probe.IsParquet || o.Verdict != "" || o.Replaces == 0 {
 		return o
 	}
-	return setAsideAsChanged(s.Input, o.Replaces, fmt.Sprintf("it has been written anew since its path was staged as file %d", o.Replaces))
+	return setAsideAsChanged(probe.Input, o.Replaces, fmt.Sprintf("it has been written anew since its path was staged as file %d", o.Replaces))
 }
 
-// unprovenColumns sets aside a Parquet file that may differ from a staged one in the columns that were never fetched: row "unproven".
+// unprovenColumns sets aside a Parquet file that may differ from a staged one in the columns that were never fetched: case "unproven".
 func (p pair) unprovenColumns() stage.Outcome {
 	return setAsideForUser(p.file, fmt.Sprintf("it is the same as file %d in its footer and in the columns that were loaded, and the others were never fetched. "+
 		"If it is that file, load it alone with --identity content, which adds nothing; if it is a new delivery, %s", p.log.File, loadWhole(p.file.URL)))

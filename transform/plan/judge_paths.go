@@ -8,7 +8,7 @@ import (
 )
 
 // isApart reports whether the values of a file's path show that it is not a log, whatever bytes they
-// share: row "other values".
+// share: case "other values".
 func (j *judge) isApart(p pair) bool {
 	switch {
 	case p.kinship < archived:
@@ -27,8 +27,8 @@ func (j *judge) isApart(p pair) bool {
 	}
 }
 
-// isSibling reports whether a file has a place of its own beside that of a log which is gone. A name
-// cannot show that for a log, since a copy may get any: only the logs that its place has had can.
+// isSibling reports whether a file has a path of its own beside that of a log which is gone. A name
+// cannot show that for a log, since a copy may get any: only the logs that its path has had can.
 func (j *judge) isSibling(p pair) bool {
 	switch {
 	case p.names.isRotation() || p.name.isArchivedFrom(p.log.name()):
@@ -54,7 +54,7 @@ func (j *judge) lacksValues(p pair) error {
 	return err
 }
 
-// mayBeEither reports whether a file that is not apart from a log may still be another: row "new values".
+// mayBeEither reports whether a file that is not apart from a log may still be another: case "new values".
 func (j *judge) mayBeEither(p pair) bool {
 	if p.kinship == sameValues || p.file.Identity == stage.ByContent || p.match != Same && p.match != Longer {
 		return false
@@ -88,7 +88,7 @@ func (j *judge) eitherFile(p pair) stage.Outcome {
 
 // withPathValues gives an input that is to be staged the values of its path, or sets it aside if that has none.
 // A log that has been rotated or archived keeps those that it had.
-func (j *judge) withPathValues(s Probe, o stage.Outcome) stage.Outcome {
+func (j *judge) withPathValues(probe Probe, o stage.Outcome) stage.Outcome {
 	paths := j.history.paths
 	if o.Verdict == stage.Copy {
 		o.PathValues, _ = paths.Values(o.URL) // by which isOutdatedCopy knows that they have counted
@@ -101,12 +101,12 @@ func (j *judge) withPathValues(s Probe, o stage.Outcome) stage.Outcome {
 		isRival := func(r Relation) bool {
 			return r.Match == Longer && !r.Stays && paths.kinship(r.Log.firstURL(), o.FirstURL) == otherValues
 		}
-		if first, firstErr := paths.Values(o.FirstURL); firstErr == nil && (err == nil || !slices.ContainsFunc(s.Relations, isRival)) {
+		if first, firstErr := paths.Values(o.FirstURL); firstErr == nil && (err == nil || !slices.ContainsFunc(probe.Relations, isRival)) {
 			values, err = first, nil
 		}
 	}
 	if err != nil {
-		return s.Judged(stage.SetAside, err.Error())
+		return probe.Judged(stage.SetAside, err.Error())
 	}
 	o.PathValues = values
 	return o

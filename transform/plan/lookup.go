@@ -17,9 +17,9 @@ func (h *History) LogsLastSeenAt(url string) []*Log {
 }
 
 // Recognise returns the log that a file is, under any name and grown or not, or nil.
-func (h *History) Recognise(s Probe) *Log {
-	j := newJudge(h, Findings{Probes: []Probe{s}, Listed: func(string) bool { return false }})
-	if o := j.decide(s, j.bestPair(s)); o.Verdict == "" || o.Verdict == stage.Known {
+func (h *History) Recognise(probe Probe) *Log {
+	j := newJudge(h, Findings{Probes: []Probe{probe}, Listed: func(string) bool { return false }})
+	if o := j.decide(probe, j.bestPair(probe)); o.Verdict == "" || o.Verdict == stage.Known {
 		return h.Log(o.From.Origin)
 	}
 	return nil

@@ -49,15 +49,15 @@ func isCompressionOf(url, plain string) bool {
 }
 
 // settleMoved is settleChange for a file whose earlier version has moved to holder.
-func (j *judge) settleMoved(s Probe, best *pair, earlier *Log, holder string, usual stage.Outcome) stage.Outcome {
-	in, origin := s.Input, earlier.To.Origin
+func (j *judge) settleMoved(probe Probe, best *pair, earlier *Log, holder string, usual stage.Outcome) stage.Outcome {
+	in, origin := probe.Input, earlier.To.Origin
 	switch {
 	case j.onChange == stage.AddOnChange:
 		in.Replaces, in.OnChange = origin, j.onChange
 		return stage.Outcome{Input: in}
 	case best != nil && (best.log == earlier || usual.Verdict != stage.SetAside),
-		j.history.isData(s.URL) && earlier.firstURL() == s.URL && !j.wasRotatedAsLog(s.URL, earlier, holder):
-		return s.Judged(stage.SetAside, describeMoved(origin, holder))
+		j.history.isData(probe.URL) && earlier.firstURL() == probe.URL && !j.wasRotatedAsLog(probe.URL, earlier, holder):
+		return probe.Judged(stage.SetAside, describeMoved(origin, holder))
 	case best == nil && usual.Verdict == "":
 		// It is the next log, unless staging finds the lines of the earlier one in it.
 		usual.Follows, usual.FollowsURL = origin, holder

@@ -118,13 +118,13 @@ type nameRelation struct {
 }
 
 func relateNames(a, b Name) nameRelation {
-	k := nameRelation{sameFolder: a.Folder == b.Folder}
-	k.related = a.Live == b.Live && (a.Label == b.Label || a.Label == "" || b.Label == "")
-	k.numbered = !k.isRotation() && a.series() == b.series()
-	return k
+	names := nameRelation{sameFolder: a.Folder == b.Folder}
+	names.related = a.Live == b.Live && (a.Label == b.Label || a.Label == "" || b.Label == "")
+	names.numbered = !names.isRotation() && a.series() == b.series()
+	return names
 }
 
-func (k nameRelation) isRotation() bool { return k.sameFolder && k.related }
+func (names nameRelation) isRotation() bool { return names.sameFolder && names.related }
 
 // areDistinctObjects reports whether two files are different inputs by their names alone, as objects
 // on S3 and HDFS are unless one can have become the other.
@@ -132,8 +132,8 @@ func areDistinctObjects(a, b string) bool {
 	if !isRemote(a) && !isRemote(b) || a == Stdin || b == Stdin {
 		return false
 	}
-	k := relateNames(ParseName(a), ParseName(b))
-	return !k.related || k.numbered
+	names := relateNames(ParseName(a), ParseName(b))
+	return !names.related || names.numbered
 }
 
 func isRemote(url string) bool { return url != Stdin && !store.OnDisk(url) }

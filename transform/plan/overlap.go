@@ -29,7 +29,7 @@ func newOverlap(in stage.Input, staged, scratch *Samples) *overlap {
 	case in.Identity == stage.ByPath && in.OnChange != stage.ReplaceOnChange:
 		// The user has said that all its lines are new.
 	case in.URL == Stdin || !o.history.isData(in.URL) && in.ByContent && in.Identity != stage.ByPath:
-		// A log must repeat no other: row "joined or split".
+		// A log must repeat no other: case "joined or split".
 		o.among = []*Samples{staged, scratch}
 		if o.earlier != nil && o.history.paths.IsUsed() {
 			// Logs with other values may have all its lines, and a line finds only the latest logs.
@@ -37,7 +37,7 @@ func newOverlap(in stage.Input, staged, scratch *Samples) *overlap {
 			o.among[2].logs = []*sampled{o.earlier}
 		}
 	case o.earlier != nil:
-		// A data file may repeat others (row "new delivery"), but not the one at its own path ("edited").
+		// A data file may repeat others (case "new delivery"), but not the one at its own path ("edited").
 		replaced := staged.scratch()
 		replaced.add(o.earlier.Log)
 		o.among = []*Samples{replaced}
@@ -100,7 +100,7 @@ func (o *overlap) outcome() (stage.Outcome, bool) {
 	return stage.Outcome{}, false
 }
 
-// isApart reports whether the input may have a log's lines, because it has other values: row "other values".
+// isApart reports whether the input may have a log's lines, because it has other values: case "other values".
 func (o *overlap) isApart(log *sampled) bool {
 	url := o.in.URL
 	if o.history.paths.key(url) == "" {
@@ -114,36 +114,36 @@ func (o *overlap) isApart(log *sampled) bool {
 // files are, the more it takes.
 func (o *overlap) repeats(log *sampled) bool {
 	name := ParseName(o.in.URL)
-	k, e := o.relateNames(log, name), o.weigh(log)
+	names, e := o.relateNames(log, name), o.weigh(log)
 	isOwnGrowth := o.in.From.Origin != 0 && (o.in.FirstURL == "" || relateNames(ParseName(o.in.FirstURL), name).related)
-	isNamesake := k.related || ParseName(log.firstURL()).Live == name.Live
+	isNamesake := names.related || ParseName(log.firstURL()).Live == name.Live
 	switch {
 	case log.To.Origin == o.in.Replaces || o.in.URL == Stdin && o.in.From.Origin == 0:
-		// Row "edited", or "joined or split" for standard input. One shared row is enough.
+		// Case "edited", or "joined or split" for standard input. One shared row is enough.
 		return true
 	case log.lacksSample() && o.hasFirstRowOf(log):
-		// Row "joined or split", for a log of which only the first row is known.
-		return o.in.URL == Stdin || k.sameFolder && (!k.numbered || o.shared[log][log.LogHead().First().Hash()] > 0)
-	case isNamesake && !k.sameFolder:
-		// Row "near copy" if it is as long and lacks at most one later row. Otherwise it is "two hosts".
-		isHost := k.numbered || isOwnGrowth || o.history.hasSeenLive(name) || !name.IsLive() && o.history.hasSeenLive(name.inParent())
+		// Case "joined or split", for a log of which only the first row is known.
+		return o.in.URL == Stdin || names.sameFolder && (!names.numbered || o.shared[log][log.LogHead().First().Hash()] > 0)
+	case isNamesake && !names.sameFolder:
+		// Case "near copy" if it is as long and lacks at most one later row. Otherwise it is "two hosts".
+		isHost := names.numbered || isOwnGrowth || o.history.hasSeenLive(name) || !name.IsLive() && o.history.hasSeenLive(name.inParent())
 		isAsLong := max(o.records-log.Sample.Records, log.Sample.Records-o.records) <= 1
 		return !isHost && isAsLong && e.laterShared >= fingerprint.SampleTail && e.laterShared >= e.later-1
 	case isOwnGrowth:
-		// Row "joined or split": another log of the folder has been appended to this one.
-		return k.sameFolder && e.shared >= 2 && e.hasNearlyAll()
-	case k.isRotation():
-		// Row "joined or split". A line or two may rightly come on both sides of a rotation.
+		// Case "joined or split": another log of the folder has been appended to this one.
+		return names.sameFolder && e.shared >= 2 && e.hasNearlyAll()
+	case names.isRotation():
+		// Case "joined or split". A line or two may rightly come on both sides of a rotation.
 		return e.inside >= 3 || e.shared >= 2 && (e.hasNearlyAll() || e.isStretch)
-	case k.sameFolder && k.numbered:
-		// Row "joined or split". These may be the logs of two hosts, so a common start counts for little.
+	case names.sameFolder && names.numbered:
+		// Case "joined or split". These may be the logs of two hosts, so a common start counts for little.
 		return e.laterInside >= 2 || e.laterShared >= 2 && e.isStretch || e.shared >= 2 && e.shared == e.sampled
-	case k.sameFolder || log.At.URL == Stdin || o.in.URL == Stdin:
-		// Row "joined or split", under an unrelated name.
+	case names.sameFolder || log.At.URL == Stdin || o.in.URL == Stdin:
+		// Case "joined or split", under an unrelated name.
 		return e.hasNearlyAll() || e.inside >= 2 || e.isStretch && (e.shared >= 2 || e.inside == 1)
 	default:
-		// Row "joined or split", in another folder.
-		return e.shared >= 3 && (e.hasNearlyAll() && !k.numbered || e.laterShared >= 3 && e.isStretch)
+		// Case "joined or split", in another folder.
+		return e.shared >= 3 && (e.hasNearlyAll() && !names.numbered || e.laterShared >= 3 && e.isStretch)
 	}
 }
 

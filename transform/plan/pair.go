@@ -71,7 +71,7 @@ func (p pair) byProof() stage.Outcome {
 	}
 }
 
-// continued stages the lines of the file that follow the log's: row "rotated".
+// continued stages the lines of the file that follow the log's: case "rotated".
 func (p pair) continued() stage.Outcome {
 	p.file.From = p.log.To
 	if first := p.log.firstURL(); first != p.file.URL {
@@ -80,7 +80,7 @@ func (p pair) continued() stage.Outcome {
 	return stage.Outcome{Input: p.file}
 }
 
-// known records that the log itself is now at the file's path: rows "rotated" and "archived".
+// known records that the log itself is now at the file's path: cases "rotated" and "archived".
 func (p pair) known() stage.Outcome {
 	if !p.log.isPast {
 		p.file.From = stage.Extent{Origin: p.log.To.Origin}
@@ -88,7 +88,7 @@ func (p pair) known() stage.Outcome {
 	return p.file.Judged(stage.Known, "")
 }
 
-// copied skips the file, and names it once: row "copy".
+// copied skips the file, and names it once: case "copy".
 func (p pair) copied() stage.Outcome {
 	p.file.From = stage.Extent{Origin: p.log.To.Origin}
 	if p.match == Prefix {
@@ -100,7 +100,7 @@ func (p pair) copied() stage.Outcome {
 	return p.file.Judged(stage.Copy, fmt.Sprintf("it is a copy of %s, which is staged", p.log.At.URL))
 }
 
-// unproven sets the file aside: row "unproven".
+// unproven sets the file aside: case "unproven".
 func (p pair) unproven() stage.Outcome {
 	return p.file.Judged(stage.SetAside, fmt.Sprintf("it starts as %s did and is shorter, and that is no longer there to compare. "+
 		"If it is the start of that, withdraw it; if it is another log, load it alone with --identity path", p.log.At.URL))

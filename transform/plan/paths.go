@@ -83,11 +83,11 @@ func (p paths) kinshipWith(url string, log *Log) kinship {
 	if !p.IsUsed() || url == log.At.URL {
 		return sameValues
 	}
-	places := slices.DeleteFunc([]string{log.firstURL(), log.At.URL}, func(place string) bool { return p.key(place) == "" })
-	if len(places) == 0 {
+	urls := slices.DeleteFunc([]string{log.firstURL(), log.At.URL}, func(url string) bool { return p.key(url) == "" })
+	if len(urls) == 0 {
 		return sameValues
 	}
-	return min(p.kinship(url, places[0]), p.kinship(url, places[len(places)-1]))
+	return min(p.kinship(url, urls[0]), p.kinship(url, urls[len(urls)-1]))
 }
 
 // key is equal for paths with equal values, and empty for one with none.

@@ -58,12 +58,12 @@ func (h *History) IsPending(in stage.Input, start Start) bool {
 }
 
 // awaits reports whether a probe can be judged only once the unfinished parts are staged.
-func (p pending) awaits(s Probe) bool {
-	_, isWaiting := p.versions[s.URL]
-	for _, r := range s.Relations {
+func (p pending) awaits(probe Probe) bool {
+	_, isWaiting := p.versions[probe.URL]
+	for _, r := range probe.Relations {
 		isWaiting = isWaiting || r.Match != Differs && p.origins[r.Log.To.Origin]
 	}
-	return isWaiting || s.IsPending
+	return isWaiting || probe.IsPending
 }
 
 // Awaits reports whether a file, as it is now, is in an unfinished part.

@@ -30,7 +30,7 @@ type Plan struct {
 	NotStaged, ToRecord []stage.Outcome
 	// Deferred are the files that can be judged only when the batch is finished.
 	Deferred []stage.Outcome
-	// Succeeded are the departed inputs whose place a file of the batch takes, and Missing those
+	// Succeeded are the departed inputs that a file of the batch succeeds, and Missing those
 	// that no probe accounts for.
 	Succeeded []stage.FileVersion
 	Missing   []stage.Outcome
@@ -40,9 +40,9 @@ type Plan struct {
 func Make(h *History, found Findings, partSize int64) (Plan, error) {
 	j, probes := newJudge(h, found), found.Probes
 	best, outcomes := make([]*pair, len(probes)), make([]stage.Outcome, len(probes))
-	for i, s := range probes {
-		best[i] = j.bestPair(s)
-		outcomes[i] = j.withPathValues(s, j.decide(s, best[i]))
+	for i, probe := range probes {
+		best[i] = j.bestPair(probe)
+		outcomes[i] = j.withPathValues(probe, j.decide(probe, best[i]))
 	}
 	j.stopSplits(probes, best, outcomes)
 
@@ -94,9 +94,9 @@ func (plan *Plan) followDeparted(h *History, found Findings, outcomes []stage.Ou
 		return
 	}
 	judged := make([]Probe, len(outcomes))
-	for i, s := range found.Probes {
-		judged[i] = Probe{Outcome: outcomes[i], Resembles: s.Resembles}
-		judged[i].Gist = s.Gist
+	for i, probe := range found.Probes {
+		judged[i] = Probe{Outcome: outcomes[i], Resembles: probe.Resembles}
+		judged[i].Gist = probe.Gist
 	}
 	isDeferred := map[string]bool{}
 	for _, o := range plan.Deferred {
@@ -126,11 +126,11 @@ func (h *History) numberInputs(wanted []stage.Input, partSize int64) [][]stage.I
 			fresh = append(fresh, in)
 		}
 	}
-	return append(pack(fresh, h.lastFile+1, partSize), pack(retried, h.lastFile+1+len(fresh), partSize)...)
+	return append(groupIntoParts(fresh, h.lastFile+1, partSize), groupIntoParts(retried, h.lastFile+1+len(fresh), partSize)...)
 }
 
-// pack numbers files from first, and groups neighbours into parts.
-func pack(files []stage.Input, first int, partSize int64) [][]stage.Input {
+// groupIntoParts numbers files from first, and groups neighbours into parts.
+func groupIntoParts(files []stage.Input, first int, partSize int64) [][]stage.Input {
 	var parts [][]stage.Input
 	var size int64
 	for i, file := range files {

@@ -39,7 +39,7 @@ func loadWhole(url string) string {
 	return "give it a new name, and load it alone with --identity path"
 }
 
-// Changed returns the outcome of an input that should go on from where a log was left, and does not: row "edited".
+// Changed returns the outcome of an input that should go on from where a log was left, and does not: case "edited".
 func Changed(in stage.Input, origin int) stage.Outcome {
 	return setAsideAsChanged(in, origin, fmt.Sprintf("it starts as file %d did when that was staged, and then differs or ends early", origin))
 }

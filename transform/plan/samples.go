@@ -148,7 +148,7 @@ func (s *Samples) indexLog(log *sampled) {
 	}
 }
 
-// lacksSample is true for a log firstURLs in format 1, of whose early lines only the very first is known.
+// lacksSample is true for a log that was first staged in format 1, of whose early lines only the very first is known.
 func (l *Log) lacksSample() bool { return l.Sample.Records < l.To.Records() }
 
 // eachOwner calls use with the latest logs whose samples have a row.

@@ -19,7 +19,7 @@ func splitNameOf(url string) splitName {
 	return splitName{folder: folder, first: name[0], length: len(name)}
 }
 
-// stopSplits sets aside the files that a staged log may have been split into: row "joined or split".
+// stopSplits sets aside the files that a staged log may have been split into: case "joined or split".
 // The first of them is the start of that log. The others may be too short to hold a line of its sample,
 // so they are known by their names.
 func (j *judge) stopSplits(probes []Probe, best []*pair, outcomes []stage.Outcome) {
@@ -28,11 +28,11 @@ func (j *judge) stopSplits(probes []Probe, best []*pair, outcomes []stage.Outcom
 		log   *Log
 	}
 	splits := map[splitName]split{}
-	for i, s := range probes {
+	for i, probe := range probes {
 		p := best[i]
 		isStart := p != nil && (p.match == Prefix || p.match == Shorter) && !p.samePath
-		if isStart && !p.names.related && !p.names.numbered && s.Identity != stage.ByPath && !j.history.isData(s.URL) {
-			splits[splitNameOf(s.URL)] = split{first: i, log: p.log}
+		if isStart && !p.names.related && !p.names.numbered && probe.Identity != stage.ByPath && !j.history.isData(probe.URL) {
+			splits[splitNameOf(probe.URL)] = split{first: i, log: p.log}
 		}
 	}
 	for i, o := range outcomes {

@@ -53,8 +53,8 @@ func newSuccessors(h *History, probes []Probe) successors {
 	return s
 }
 
-func isNew(s Probe) bool {
-	return s.From.Origin == 0 && s.Verdict != stage.Known && s.Verdict != stage.Copy
+func isNew(probe Probe) bool {
+	return probe.From.Origin == 0 && probe.Verdict != stage.Known && probe.Verdict != stage.Copy
 }
 
 // find looks for the input renamed, then changed at its path, then rotated, and last by its name alone.
@@ -120,11 +120,11 @@ func sharesLooseHashes(o stage.Outcome, file Probe) bool {
 // isRotated reports whether a file that starts as an unsettled input did is that input under another name.
 func isRotated(o stage.Outcome, file Probe) bool {
 	name := ParseName(file.URL)
-	k := relateNames(ParseName(o.URL), name)
-	if !k.sameFolder && (k.numbered || k.related && name.IsLive() && !isNew(file)) {
+	names := relateNames(ParseName(o.URL), name)
+	if !names.sameFolder && (names.numbered || names.related && name.IsLive() && !isNew(file)) {
 		return false // it is another host's
 	}
-	return k.related || isNew(file) || !o.Repeats && o.From.Origin != 0 && file.From.Origin == o.From.Origin
+	return names.related || isNew(file) || !o.Repeats && o.From.Origin != 0 && file.From.Origin == o.From.Origin
 }
 
 // wasRotated reports whether a log that moved before it could be read has been staged from its
@@ -135,7 +135,7 @@ func (h *History) wasRotated(o stage.Outcome) bool {
 	return o.Verdict == stage.Moved && slices.ContainsFunc(logs, func(log *Log) bool { return log.At.URL != o.URL })
 }
 
-// Lost returns the outcome of an unsettled input that is gone: row "vanished".
+// Lost returns the outcome of an unsettled input that is gone: case "vanished".
 func Lost(o stage.Outcome) stage.Outcome {
 	if o.URL == Stdin && o.Repeats {
 		o.Lost, o.Note = true, "an earlier standard input was set aside: "+o.Note

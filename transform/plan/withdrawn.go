@@ -11,30 +11,30 @@ func (h *History) IsWithdrawnData(url string, log *Log) bool {
 	return h.isData(url) && log.Verdict == stage.GivenUp
 }
 
-// isPutBack reports whether a file has all of a version that another one has replaced at its path: row "put back".
+// isPutBack reports whether a file has all of a version that another one has replaced at its path: case "put back".
 func (j *judge) isPutBack(p pair) bool {
 	return (p.match == Same || p.match == Longer) && !p.log.HasRows() && j.history.WasReplacedAt(p.log.To.Origin, p.file.URL)
 }
 
-// isCompleted reports whether a data file goes on after the rows of a withdrawn one: row "completed".
+// isCompleted reports whether a data file goes on after the rows of a withdrawn one: case "completed".
 func (j *judge) isCompleted(p pair) bool {
 	return p.match == Longer && j.history.IsWithdrawnData(p.file.URL, p.log) && !j.isPutBack(p)
 }
 
 // decideCompleted is for a file that may be the whole of an export which was cut short, or have new rows after bad ones.
 // If the rows before the withdrawn ones are staged, adding the whole file would repeat them.
-func (j *judge) decideCompleted(s Probe, p pair) stage.Outcome {
-	isAtItsPath := p.samePath && s.URL != Stdin
+func (j *judge) decideCompleted(probe Probe, p pair) stage.Outcome {
+	isAtItsPath := p.samePath && probe.URL != Stdin
 	switch {
 	case isAtItsPath && j.onChange == stage.ReplaceOnChange && p.log.HasRows():
 		p.file.Replaces, p.file.OnChange = p.log.To.Origin, j.onChange
 		return stage.Outcome{Input: p.file}
 	case isAtItsPath && j.onChange != stage.FailOnChange && !p.log.HasRows():
-		return j.settleChange(s, nil, stage.Outcome{Input: p.file})
+		return j.settleChange(probe, nil, stage.Outcome{Input: p.file})
 	case p.file.Identity == stage.ByContent:
 		return p.continued()
 	}
-	whole := loadWhole(s.URL)
+	whole := loadWhole(probe.URL)
 	if isAtItsPath {
 		whole = "pass --on-change replace"
 	}

@@ -58,9 +58,9 @@ func endsInFlag(text string) bool {
 }
 
 // KnownTo returns a test for Message, of whether a text is the name of a column or a field, or a part of a log format.
-func KnownTo(reading stage.InputFormat, layout shards.Layout) func(string) bool {
+func KnownTo(inputFormat stage.InputFormat, layout shards.Layout) func(string) bool {
 	return func(text string) bool {
-		return slices.Contains(reading.Fields, text) || slices.ContainsFunc(layout.Columns, func(c shards.Column) bool { return c.Name == text }) || strings.Contains(reading.LogFormat, text)
+		return slices.Contains(inputFormat.Fields, text) || slices.ContainsFunc(layout.Columns, func(c shards.Column) bool { return c.Name == text }) || strings.Contains(inputFormat.LogFormat, text)
 	}
 }
 

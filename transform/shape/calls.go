@@ -155,7 +155,7 @@ func (t *translator) own(node ast.Node, f funcs.Func, args []term) (term, error)
 		}, args[0]).node
 	case result.kind == text:
 		result.read = chained(read, call, failure)
-		result = t.reading(result)
+		result = t.withNode(result)
 	default:
 		result.node = t.callOf(func(...value) (value, error) {
 			arg, err := read()

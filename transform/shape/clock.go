@@ -25,8 +25,8 @@ type clock struct {
 	isWall bool
 }
 
-// reading returns the options under which a converter gives the text that parse takes.
-func (c clock) reading(options convert.Options) convert.Options {
+// converterOptions returns the options under which a converter gives the text that parse takes.
+func (c clock) converterOptions(options convert.Options) convert.Options {
 	if c.isWall {
 		return options
 	}
@@ -83,7 +83,7 @@ func appendValue(dst []byte, v value) ([]byte, error) {
 func (e *Evaluator) newTimeReader(isInTableZone bool) (func(string) (value, error), error) {
 	options := e.options
 	options.AsWritten = options.AsWritten || isInTableZone
-	converter, err := e.newConverter(preciseTime, stage.Source{}, shards.PlainText, e.clock.reading(options))
+	converter, err := e.newConverter(preciseTime, stage.Source{}, shards.PlainText, e.clock.converterOptions(options))
 	return func(written string) (value, error) {
 		converted, _, err := converter.Convert([]byte(written))
 		if err != nil {

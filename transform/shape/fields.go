@@ -75,11 +75,11 @@ func (t *translator) field(at int) (term, error) {
 		if len(source.Nulls) > 0 {
 			result.read = withNulls(result.read, source.Nulls)
 		}
-		return t.reading(result), nil
+		return t.withNode(result), nil
 	}
 	source, options := convert.SpellingIn(e.spec.InputFormat, at, typ, source, t.options)
 	if result.kind == moment {
-		typ, options = shards.DateTimeOf(typ.Size), t.clock.reading(options)
+		typ, options = shards.DateTimeOf(typ.Size), t.clock.converterOptions(options)
 	}
 	converter, err := t.newConverter(typ, source, t.format.WrittenAs(at), options)
 	result.read = func() ([]byte, error) {
@@ -89,7 +89,7 @@ func (t *translator) field(at int) (term, error) {
 		}
 		return converted, nil
 	}
-	return t.reading(result), err
+	return t.withNode(result), err
 }
 
 func (e *Evaluator) newConverter(t shards.Type, source stage.Source, field shards.Type, options convert.Options) (*convert.Converter, error) {
@@ -108,8 +108,8 @@ func withNulls(read reader, nulls []string) reader {
 	}
 }
 
-// reading completes a term that has a reader with the node that calls it.
-func (t *translator) reading(result term) term {
+// withNode completes a term that has a reader with the node that calls it.
+func (t *translator) withNode(result term) term {
 	parse := func(s string) (value, error) { return s, nil }
 	switch result.kind {
 	case integer, number:

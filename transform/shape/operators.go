@@ -114,8 +114,8 @@ func (t *translator) binary(node *ast.BinaryNode) (term, error) {
 		right, rightErr := t.condition(node.Right)
 		return junction(node.Operator, left, right), cmp.Or(leftErr, rightErr)
 	}
-	if span, ok := node.Right.(*ast.BinaryNode); ok && node.Operator == "in" && span.Operator == ".." {
-		return t.inRange(node, span)
+	if bounds, ok := node.Right.(*ast.BinaryNode); ok && node.Operator == "in" && bounds.Operator == ".." {
+		return t.inRange(node, bounds)
 	}
 	sides, err := t.translateEach(node.Left, node.Right)
 	if err != nil {
@@ -291,8 +291,8 @@ func isNetwork(item value) bool {
 }
 
 // inRange makes no list of the range, which may be long.
-func (t *translator) inRange(node, span *ast.BinaryNode) (term, error) {
-	args, err := t.translateEach(node.Left, span.Left, span.Right)
+func (t *translator) inRange(node, bounds *ast.BinaryNode) (term, error) {
+	args, err := t.translateEach(node.Left, bounds.Left, bounds.Right)
 	if err != nil {
 		return term{}, err
 	}

@@ -95,12 +95,12 @@ func (t term) fits(column shards.Type) bool {
 
 // defaultType leaves room for other literals, as a stage keeps its types when an expression changes.
 func (t term) defaultType() shards.Type {
-	roomy := map[kind][]shards.Type{integer: {shards.BigInt}, text: {shards.VarCharOf(255), shards.PlainText}}[t.kind]
+	wideTypes := map[kind][]shards.Type{integer: {shards.BigInt}, text: {shards.VarCharOf(255), shards.PlainText}}[t.kind]
 	switch {
 	case t.kind == boolean:
 		return shards.Bool
 	case t.bound != (shards.Type{}):
-		for _, wider := range roomy {
+		for _, wider := range wideTypes {
 			if !t.isDeclared && wider.Holds(t.bound) {
 				return wider
 			}

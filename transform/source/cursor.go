@@ -46,7 +46,7 @@ type Cursor struct {
 	kind    string // of compression
 	text    io.Reader
 	recoded bool   // text is not the bytes that the file holds
-	marked  bool   // the file has a byte-order mark
+	hasBOM  bool   // the file has a byte-order mark
 	ahead   []byte // read from text, and not yet from the Cursor
 	zeros   int64
 	head    head
@@ -155,7 +155,7 @@ func open(file *fileBytes, encoding string) (*Cursor, error) {
 		return c, c.openParquet(unpacked)
 	}
 	c.text, err = decode(unpacked, encoding)
-	_, c.marked = c.text.(markedText)
+	_, c.hasBOM = c.text.(bomText)
 	c.recoded = kind != "" || c.text != io.Reader(unpacked)
 	return c, err
 }

@@ -9,16 +9,16 @@ import (
 )
 
 // candidates returns the logs that a file may be, by the start that it has now or had under fewer formats.
-func (p *Prober) candidates(s *plan.Probe, c *Cursor) ([]*plan.Log, []*plan.HeadGroup, error) {
-	logs, groups := p.History.Candidates(s.Input, c.head.start)
+func (p *Prober) candidates(probe *plan.Probe, c *Cursor) ([]*plan.Log, []*plan.HeadGroup, error) {
+	logs, groups := p.History.Candidates(probe.Input, c.head.start)
 	starts, err := p.earlierStarts(c)
 	for _, start := range starts {
-		then := s.Input
+		then := probe.Input
 		then.Head = start.Head()
 		moreLogs, moreGroups := p.History.Candidates(then, start)
 		moreLogs = slices.DeleteFunc(moreLogs, func(log *plan.Log) bool { return slices.Contains(logs, log) })
 		logs, groups = append(logs, moreLogs...), append(groups, moreGroups...)
-		s.Resembles = append(s.Resembles, p.History.Resembled(s.URL, start)...)
+		probe.Resembles = append(probe.Resembles, p.History.Resembled(probe.URL, start)...)
 	}
 	return logs, groups, err
 }
@@ -51,9 +51,9 @@ func (p *Prober) earlierStarts(c *Cursor) (starts []plan.Start, err error) {
 func (p *Prober) earlierFormats() ([]logformat.Format, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for reading := p.InputFormat; len(p.earlier) < len(p.InputFormat.FurtherLogFormats); {
-		reading.FurtherLogFormats = p.InputFormat.FurtherLogFormats[:len(p.earlier)]
-		format, err := registry.New(reading)
+	for inputFormat := p.InputFormat; len(p.earlier) < len(p.InputFormat.FurtherLogFormats); {
+		inputFormat.FurtherLogFormats = p.InputFormat.FurtherLogFormats[:len(p.earlier)]
+		format, err := registry.New(inputFormat)
 		if err != nil {
 			return nil, err
 		}

@@ -54,10 +54,10 @@ func MarksFaults(name string) bool {
 
 // HasByteOrderMark reports whether the file names its own character set, which is then one of
 // Unicode's, so that MarksFaults does not hold for it.
-func (c *Cursor) HasByteOrderMark() bool { return c.marked }
+func (c *Cursor) HasByteOrderMark() bool { return c.hasBOM }
 
-// markedText is text that was decoded as its byte-order mark says.
-type markedText struct{ io.Reader }
+// bomText is text that was decoded as its byte-order mark says.
+type bomText struct{ io.Reader }
 
 // byteOrderMarks name the character sets that a file can name itself.
 var byteOrderMarks = map[string]string{"\xff\xfe": "utf-16le", "\xfe\xff": "utf-16be", "\xef\xbb\xbf": "utf-8"}
@@ -78,7 +78,7 @@ func decode(text *bufio.Reader, name string) (io.Reader, error) {
 		return nil, UnfitError(err.Error())
 	case mark != "":
 		_, _ = text.Discard(len(mark)) // it is buffered
-		return markedText{transform.NewReader(text, newDecoder(set))}, nil
+		return bomText{transform.NewReader(text, newDecoder(set))}, nil
 	case set == encoding.Nop:
 		return text, nil
 	default:
@@ -123,11 +123,11 @@ func (d strictDecoder) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, e
 
 // Sample returns the first n bytes of a file's text, decompressed and decoded, or all of it if
 // it has fewer. It reports the file's bytes that this takes to progress. Of a Parquet file it
-// returns the header, and the first rows of any fields that the reading has.
-func Sample(ctx context.Context, files store.Store, url string, file store.Reader, reading stage.InputFormat, n int, progress func(int64)) ([]byte, error) {
-	c, err := open(newFileBytes(ctx, files, store.File{URL: url, Version: file.Version()}, file, progress), reading.Encoding)
+// returns the header, and the first rows of any fields that the input format has.
+func Sample(ctx context.Context, files store.Store, url string, file store.Reader, inputFormat stage.InputFormat, n int, progress func(int64)) ([]byte, error) {
+	c, err := open(newFileBytes(ctx, files, store.File{URL: url, Version: file.Version()}, file, progress), inputFormat.Encoding)
 	if err == nil && c.IsParquet() {
-		return c.parquet.sample(reading.Fields, n)
+		return c.parquet.sample(inputFormat.Fields, n)
 	}
 	if err == nil {
 		err = c.skipZeros()

@@ -18,7 +18,7 @@ const workFolder, successFile = "_temporary", "_SUCCESS"
 // SignOfWriter says what shows that an export, in some folders, is still being written, or returns "".
 func SignOfWriter(ctx context.Context, files store.Store, export []store.File, folders []string) (string, error) {
 	for _, folder := range folders {
-		if _, isThere, err := findMark(ctx, files, folder+workFolder); err != nil {
+		if _, isThere, err := statIfThere(ctx, files, folder+workFolder); err != nil {
 			return "", err
 		} else if !isThere {
 			continue
@@ -35,13 +35,13 @@ func SignOfWriter(ctx context.Context, files store.Store, export []store.File, f
 	return "", nil
 }
 
-// AreMarkedWhole reports whether each of an export's folders has its writer's mark of success.
+// AreMarkedWhole reports whether each of an export's folders has its writer's _SUCCESS file.
 // One that is older than a part may be left from an earlier export.
 func AreMarkedWhole(ctx context.Context, files store.Store, export []store.File, folders []string) (bool, error) {
 	for _, folder := range folders {
-		mark, isThere, err := findMark(ctx, files, folder+successFile)
+		found, isThere, err := statIfThere(ctx, files, folder+successFile)
 		isLater := func(part store.File) bool {
-			return strings.HasPrefix(part.URL, folder) && part.Written().After(mark.Written())
+			return strings.HasPrefix(part.URL, folder) && part.Written().After(found.Written())
 		}
 		if !isThere || slices.ContainsFunc(export, isLater) {
 			return false, err
@@ -50,11 +50,11 @@ func AreMarkedWhole(ctx context.Context, files store.Store, export []store.File,
 	return true, nil
 }
 
-func findMark(ctx context.Context, files store.Store, url string) (mark store.File, isThere bool, err error) {
-	mark, err = files.Stat(ctx, url)
+func statIfThere(ctx context.Context, files store.Store, url string) (found store.File, isThere bool, err error) {
+	found, err = files.Stat(ctx, url)
 	// S3 denies access to a missing object, unless the bucket may be listed.
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
-		return mark, false, fmt.Errorf("see whether the export is whole: %w", err)
+		return found, false, fmt.Errorf("see whether the export is whole: %w", err)
 	}
-	return mark, err == nil, nil
+	return found, err == nil, nil
 }

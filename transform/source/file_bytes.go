@@ -27,47 +27,47 @@ type fileBytes struct {
 
 // newFileBytes covers a version of a file, which r reads. It reports what is read in order to progress.
 func newFileBytes(ctx context.Context, files store.Store, file store.File, r io.Reader, progress func(int64)) *fileBytes {
-	s := &fileBytes{ctx: ctx, r: r, files: files, file: file, left: file.Size, progress: progress}
+	b := &fileBytes{ctx: ctx, r: r, files: files, file: file, left: file.Size, progress: progress}
 	if file.URL == Stdin {
-		s.left = unsized
+		b.left = unsized
 	}
-	return s
+	return b
 }
 
 // ranges returns a reader of any range of the file, or nil for standard input.
-func (s *fileBytes) ranges() *io.SectionReader {
-	if s.file.URL == Stdin {
+func (b *fileBytes) ranges() *io.SectionReader {
+	if b.file.URL == Stdin {
 		return nil
 	}
-	return io.NewSectionReader(s, 0, s.file.Size)
+	return io.NewSectionReader(b, 0, b.file.Size)
 }
 
-func (s *fileBytes) ReadAt(p []byte, offset int64) (int, error) {
-	if err := s.files.ReadRange(s.ctx, s.file, offset, p); err != nil {
-		s.err = err
+func (b *fileBytes) ReadAt(p []byte, offset int64) (int, error) {
+	if err := b.files.ReadRange(b.ctx, b.file, offset, p); err != nil {
+		b.err = err
 		return 0, err
 	}
 	return len(p), nil
 }
 
-func (s *fileBytes) Read(p []byte) (int, error) {
-	if s.left == 0 {
+func (b *fileBytes) Read(p []byte) (int, error) {
+	if b.left == 0 {
 		return 0, io.EOF
 	}
-	if err := s.ctx.Err(); err != nil {
-		s.err = err
+	if err := b.ctx.Err(); err != nil {
+		b.err = err
 		return 0, err
 	}
-	n, err := s.r.Read(p[:min(int64(len(p)), s.left)])
-	s.progress(int64(n))
-	if s.left != unsized {
-		s.left -= int64(n)
-		if err == io.EOF && s.left > 0 {
+	n, err := b.r.Read(p[:min(int64(len(p)), b.left)])
+	b.progress(int64(n))
+	if b.left != unsized {
+		b.left -= int64(n)
+		if err == io.EOF && b.left > 0 {
 			err = store.ErrChanged
 		}
 	}
 	if err != nil && err != io.EOF {
-		s.err = err
+		b.err = err
 	}
 	return n, err
 }

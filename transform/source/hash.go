@@ -18,11 +18,11 @@ type RecordHasher struct {
 	text    []byte
 }
 
-// NewRecordHasher returns the hasher for a reading. A row of a data file is known by its values,
+// NewRecordHasher returns the hasher for an input format. A row of a data file is known by its values,
 // so that other quotes, spaces or another order of columns do not hide it; unless fields are left
 // out, which may be all that tells two rows apart. The lines of a Parquet file have one spelling as it is.
-func NewRecordHasher(reading stage.InputFormat, records *logformat.Reader) *RecordHasher {
-	return &RecordHasher{records: records, byValue: records.Tabular && !records.IsParquet && reading.Wrapping.Wrapper == "" && (!reading.Chosen || reading.ChoseAll)}
+func NewRecordHasher(inputFormat stage.InputFormat, records *logformat.Reader) *RecordHasher {
+	return &RecordHasher{records: records, byValue: records.Tabular && !records.IsParquet && inputFormat.Wrapping.Wrapper == "" && (!inputFormat.Chosen || inputFormat.ChoseAll)}
 }
 
 // Hash returns the hash of a record, with the values that it has if it parses. That of a line is

@@ -58,7 +58,7 @@ func (c *Cursor) readHead() error {
 		}
 		start = max(start, 0)
 		c.head.offset, c.head.state = int64(start), c.Records.State()
-		c.mark(text[start:], final)
+		c.setHead(text[start:], final)
 		if !c.head.start.IsAll || final {
 			c.head.looseHashes = looseHashesOf(text[start:], start == 0)
 			return nil
@@ -88,9 +88,9 @@ func (c *Cursor) firstRow(text []byte, final bool) (start int, hasRecords bool) 
 	return -1, hasRecords
 }
 
-// mark sets the head from the records that start text. A line with no newline may yet change, so
+// setHead sets the head from the records that start text. A line with no newline may yet change, so
 // it counts only where there is nothing else to go by.
-func (c *Cursor) mark(text []byte, final bool) {
+func (c *Cursor) setHead(text []byte, final bool) {
 	c.head.shapes, c.head.example = c.head.shapes[:0], foreign.Example{}
 	hasher, size := chunk.NewHasher(), 0
 	marks := make([]byte, 0, 64*fingerprint.MarkLength)

@@ -19,16 +19,16 @@ const firstWindow = 64 << 10
 func (p *Prober) findNested(ctx context.Context, probes []plan.Probe) error {
 	groups := map[fingerprint.Mark][]*plan.Probe{}
 	var keys []fingerprint.Mark
-	for _, s := range probes {
-		if _, isKey := groups[s.Key]; !isKey && s.Key != "" {
-			groups[s.Key], keys = nil, append(keys, s.Key)
+	for _, probe := range probes {
+		if _, isKey := groups[probe.Key]; !isKey && probe.Key != "" {
+			groups[probe.Key], keys = nil, append(keys, probe.Key)
 		}
 	}
 	for i := range probes {
-		s := &probes[i]
-		for mark := range s.Head.Marks() {
-			if group, isKey := groups[mark]; isKey && mayBeNew(s) {
-				groups[mark] = append(group, s)
+		probe := &probes[i]
+		for mark := range probe.Head.Marks() {
+			if group, isKey := groups[mark]; isKey && mayBeNew(probe) {
+				groups[mark] = append(group, probe)
 			}
 		}
 	}
@@ -44,14 +44,14 @@ func (p *Prober) findNested(ctx context.Context, probes []plan.Probe) error {
 	return nil
 }
 
-func mayBeNew(s *plan.Probe) bool {
+func mayBeNew(probe *plan.Probe) bool {
 	isStaged := func(r plan.Relation) bool { return r.Match == plan.Same || r.Match == plan.Longer }
-	return s.Verdict == "" && s.URL != Stdin && s.Identity != stage.ByPath && !slices.ContainsFunc(s.Relations, isStaged)
+	return probe.Verdict == "" && probe.URL != Stdin && probe.Identity != stage.ByPath && !slices.ContainsFunc(probe.Relations, isStaged)
 }
 
 // findNestedIn finds which files of a group start with those that have its key, and end within a window.
 func (p *Prober) findNestedIn(ctx context.Context, key fingerprint.Mark, group []*plan.Probe, window int64) error {
-	isKeyed := func(s *plan.Probe) bool { return s.Key == key }
+	isKeyed := func(probe *plan.Probe) bool { return probe.Key == key }
 	if len(group) < 2 || !slices.ContainsFunc(group, isKeyed) {
 		return nil
 	}
@@ -61,12 +61,12 @@ func (p *Prober) findNestedIn(ctx context.Context, key fingerprint.Mark, group [
 	}
 	var sizes []int64
 	wholes, alike := map[string]bool{}, map[string][]*plan.Probe{}
-	for i, s := range group {
+	for i, probe := range group {
 		if found[i].ended {
-			s.Whole, s.Prefixes = found[i].whole, append(s.Prefixes, found[i].whole)
-			sizes, wholes[s.Whole] = append(sizes, found[i].size), true
+			probe.Whole, probe.Prefixes = found[i].whole, append(probe.Prefixes, found[i].whole)
+			sizes, wholes[probe.Whole] = append(sizes, found[i].size), true
 		} else if found[i].whole != "" {
-			alike[found[i].whole] = append(alike[found[i].whole], s)
+			alike[found[i].whole] = append(alike[found[i].whole], probe)
 		}
 	}
 	if len(sizes) > 0 {
@@ -109,13 +109,13 @@ func (p *Prober) hashAll(ctx context.Context, group []*plan.Probe, sizes []int64
 func (p *Prober) forEachReadable(ctx context.Context, group []*plan.Probe, step func(int, comparison) error) error {
 	var threads errgroup.Group
 	threads.SetLimit(p.Threads)
-	for i, s := range group {
+	for i, probe := range group {
 		threads.Go(func() error {
-			if s.Verdict != "" || ctx.Err() != nil {
+			if probe.Verdict != "" || ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
-			if err := step(i, p.newComparison(s)); err != nil {
-				return p.failed(ctx, s, err)
+			if err := step(i, p.newComparison(probe)); err != nil {
+				return p.failed(ctx, probe, err)
 			}
 			return nil
 		})

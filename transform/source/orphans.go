@@ -88,22 +88,22 @@ func (f *OrphanFinder) readStart(ctx context.Context, in stage.Input, records *l
 }
 
 // endingBefore returns how the log ended before an input with some start. If the file before is gone
-// or cannot be read, the stage's last sight of it tells.
+// or cannot be read, what the stage has recorded of it tells.
 func (f *OrphanFinder) endingBefore(ctx context.Context, in stage.Input, name plan.Name, start []byte) (ending, error) {
 	older, err := f.older(ctx, name)
 	if err != nil {
 		return ending{}, err
 	}
-	staged, lastSight := f.History.LogBefore(in), ending{}
+	staged, lastKnown := f.History.LogBefore(in), ending{}
 	if staged != nil {
-		lastSight = ending{open: staged.OpenStreams, unsure: staged.UnsureStreams}
+		lastKnown = ending{open: staged.OpenStreams, unsure: staged.UnsureStreams}
 	}
 	records, count := f.Format.NewReader(), max(name.Count+1, countOfFirst)
 	var text []byte
 	for _, g := range older {
 		isNext := g.Count <= count
 		count = max(count, g.Count+1)
-		if staged != nil && f.History.IsBefore(g.File, staged) || !isNext && lastSight != (ending{}) {
+		if staged != nil && f.History.IsBefore(g.File, staged) || !isNext && lastKnown != (ending{}) {
 			break
 		}
 		end, err := f.readEnd(ctx, in, g.File)
@@ -113,7 +113,7 @@ func (f *OrphanFinder) endingBefore(ctx context.Context, in stage.Input, name pl
 		case errors.Is(err, fs.ErrNotExist):
 			return ending{}, errRotating
 		case isUnreadable(err):
-			return lastSight, nil
+			return lastKnown, nil
 		case err != nil:
 			return ending{}, err
 		}
@@ -126,10 +126,10 @@ func (f *OrphanFinder) endingBefore(ctx context.Context, in stage.Input, name pl
 			return found, nil
 		}
 		if found.open != (stage.Streams{}) || staged != nil && staged.At.URL == g.URL {
-			lastSight = found
+			lastKnown = found
 		}
 	}
-	return lastSight, nil
+	return lastKnown, nil
 }
 
 // hasStreamsOf reports whether a text has a line of each stream that another has.

@@ -42,7 +42,7 @@ type opening struct {
 	started, ready chan struct{}
 
 	file   store.Reader
-	cursor *Cursor           // only of a compressed input until its turn comes
+	cursor *Cursor           // only of a compressed input until it is handed out
 	ahead  *readahead.Reader // only of a compressed input
 	err    error
 }
@@ -76,8 +76,8 @@ func (p Prefetcher) ForEach(ctx context.Context, inputs []stage.Outcome, use fun
 
 func (p Prefetcher) openAll(ctx context.Context, inputs []stage.Outcome, budget *semaphore.Weighted, queue chan<- *opening) error {
 	threads, memory := semaphore.NewWeighted(int64(p.Threads)), readahead.NewMemory(p.Memory, p.Threads)
-	turn := make(chan struct{})
-	close(turn)
+	previousStarted := make(chan struct{})
+	close(previousStarted)
 	for i, in := range inputs {
 		if in.Verdict != "" {
 			continue
@@ -88,8 +88,8 @@ func (p Prefetcher) openAll(ctx context.Context, inputs []stage.Outcome, budget 
 		}
 		if plan.HasCompressedName(in.URL) {
 			o.started = make(chan struct{})
-			go p.openAhead(ctx, o, turn, threads, memory)
-			turn = o.started
+			go p.openAhead(ctx, o, previousStarted, threads, memory)
+			previousStarted = o.started
 		} else {
 			go func() {
 				defer close(o.ready)
@@ -101,11 +101,11 @@ func (p Prefetcher) openAll(ctx context.Context, inputs []stage.Outcome, budget 
 	return nil
 }
 
-// openAhead opens an input and decompresses it. Inputs take threads in turn, or later ones could
+// openAhead opens an input and decompresses it. Inputs take threads in order, or later ones could
 // hold them all while they wait for memory.
-func (p Prefetcher) openAhead(ctx context.Context, o *opening, turn <-chan struct{}, threads *semaphore.Weighted, memory *readahead.Memory) {
+func (p Prefetcher) openAhead(ctx context.Context, o *opening, previousStarted <-chan struct{}, threads *semaphore.Weighted, memory *readahead.Memory) {
 	o.open(ctx, p.Store)
-	<-turn
+	<-previousStarted
 	if o.err == nil {
 		o.err = threads.Acquire(ctx, 1)
 	}
@@ -125,7 +125,7 @@ func (p Prefetcher) openAhead(ctx context.Context, o *opening, turn <-chan struc
 	o.ahead.Fill(text)
 }
 
-// start returns the cursor of an input whose turn has come.
+// start returns the cursor of the input that is handed out next.
 func (p Prefetcher) start(ctx context.Context, o *opening) (c *Cursor, err error) {
 	c, err = o.cursor, o.err
 	if c == nil && err == nil {

@@ -35,7 +35,7 @@ func (c *Cursor) hashPrefixes(sizes []int64) (p prefixes, err error) {
 			}
 			hasher.Add(text)
 			p.size, p.ended = p.size+int64(len(text)), len(text) < want
-			c.pass(len(text))
+			c.drop(len(text))
 		}
 		if p.ended {
 			break
@@ -46,8 +46,8 @@ func (c *Cursor) hashPrefixes(sizes []int64) (p prefixes, err error) {
 	return p, nil
 }
 
-// pass drops bytes that have been peeked at, and keeps their buffer if that empties it.
-func (c *Cursor) pass(n int) {
+// drop discards bytes that have been peeked at, and keeps their buffer if that empties it.
+func (c *Cursor) drop(n int) {
 	if n == len(c.ahead) {
 		c.ahead = c.ahead[:0]
 	} else {
@@ -103,7 +103,7 @@ func (c *Cursor) compareWithSample(sample fingerprint.Sample, hasher *RecordHash
 	return plan.Prefix, nil
 }
 
-// nextRecord passes the next record, or the start of one that is too long.
+// nextRecord takes the next record, or the start of one that is too long.
 func (c *Cursor) nextRecord() (record []byte, ended bool, err error) {
 	for size := len(c.ahead); ; size = max(2*size, 64<<10) {
 		text, err := c.peek(size)

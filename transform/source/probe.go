@@ -36,17 +36,17 @@ func (p *Prober) ProbeAll(ctx context.Context, files []store.File, identity stag
 	group, probing := errgroup.WithContext(ctx)
 	group.SetLimit(p.Threads + 2)
 	for i, file := range files {
-		s := &probes[i]
-		s.Input = stage.Input{URL: file.URL, Version: file.Version, Identity: identity, ByContent: needsProbe(file)}
-		if !s.ByContent {
+		probe := &probes[i]
+		probe.Input = stage.Input{URL: file.URL, Version: file.Version, Identity: identity, ByContent: needsProbe(file)}
+		if !probe.ByContent {
 			continue
 		}
 		group.Go(func() error {
 			if err := context.Cause(probing); err != nil {
 				return err
 			}
-			if err := p.probe(probing, s); err != nil {
-				return p.failed(ctx, s, err)
+			if err := p.examine(probing, probe); err != nil {
+				return p.failed(ctx, probe, err)
 			}
 			return nil
 		})
@@ -58,67 +58,67 @@ func (p *Prober) ProbeAll(ctx context.Context, files []store.File, identity stag
 }
 
 // failed gives a file that could not be read its verdict, or returns an error that is transient.
-func (p *Prober) failed(ctx context.Context, s *plan.Probe, cause error) error {
-	outcome, err := Diagnose(ctx, p.Store, s.Input, cause)
-	if outcome.Verdict != stage.SetAside || !p.keepVerdictIfRenamed(ctx, s) {
-		s.Outcome = outcome
+func (p *Prober) failed(ctx context.Context, probe *plan.Probe, cause error) error {
+	outcome, err := Diagnose(ctx, p.Store, probe.Input, cause)
+	if outcome.Verdict != stage.SetAside || !p.keepVerdictIfRenamed(ctx, probe) {
+		probe.Outcome = outcome
 	}
 	return err
 }
 
-// probe reads a file's head, and as much more as it takes to compare it with the logs that it may be.
-func (p *Prober) probe(ctx context.Context, s *plan.Probe) error {
-	file := p.newComparison(s)
-	c, err := Open(ctx, p.Store, s.URL, file.records)
+// examine reads a file's head, and as much more as it takes to compare it with the logs that it may be.
+func (p *Prober) examine(ctx context.Context, probe *plan.Probe) error {
+	file := p.newComparison(probe)
+	c, err := Open(ctx, p.Store, probe.URL, file.records)
 	if err != nil {
 		return err
 	}
 	defer c.Close()
-	s.Version = c.Version // the name may have passed to another file since it was listed
-	s.Head, s.Unended, s.Gist, s.Key = c.Head(), c.head.unended, c.LooseHashes(), c.head.start.Key()
-	s.IsParquet = c.IsParquet()
-	s.Resembles, s.IsPending = p.History.Resembled(s.URL, c.head.start), p.History.IsPending(s.Input, c.head.start)
-	if s.Head == "" || p.keepVerdictIfRenamed(ctx, s) {
+	probe.Version = c.Version // the name may have passed to another file since it was listed
+	probe.Head, probe.Unended, probe.Gist, probe.Key = c.Head(), c.head.unended, c.LooseHashes(), c.head.start.Key()
+	probe.IsParquet = c.IsParquet()
+	probe.Resembles, probe.IsPending = p.History.Resembled(probe.URL, c.head.start), p.History.IsPending(probe.Input, c.head.start)
+	if probe.Head == "" || p.keepVerdictIfRenamed(ctx, probe) {
 		return nil
 	}
-	logs, groups, err := p.candidates(s, c)
+	logs, groups, err := p.candidates(probe, c)
 	if err != nil {
 		return err
 	}
-	if s.URL == Stdin {
-		s.Relations = assumeLonger(logs, c.head.start)
+	if probe.URL == Stdin {
+		probe.Relations = assumeLonger(logs, c.head.start)
 		return nil
 	}
 	if err := file.compare(ctx, c, logs, groups); err != nil {
 		return err
 	}
-	if len(s.Relations) == 0 {
+	if len(probe.Relations) == 0 {
 		return nil
 	}
-	return Confirm(ctx, p.Store, s.Input, file.records)
+	return Confirm(ctx, p.Store, probe.Input, file.records)
 }
 
 // keepVerdictIfRenamed gives a file that has only been renamed the verdict that it had, and reports whether it did.
-func (p *Prober) keepVerdictIfRenamed(ctx context.Context, s *plan.Probe) bool {
-	earlier := p.History.BeforeRename(s.Input)
+func (p *Prober) keepVerdictIfRenamed(ctx context.Context, probe *plan.Probe) bool {
+	earlier := p.History.BeforeRename(probe.Input)
 	switch {
-	case earlier == nil || earlier.URL != s.URL && !HasChanged(ctx, p.Store, earlier.FileVersion()):
+	case earlier == nil || earlier.URL != probe.URL && !HasChanged(ctx, p.Store, earlier.FileVersion()):
 		return false
-	case earlier.Repeats && earlier.URL == s.URL && p.OnChange != earlier.OnChange && p.History.HasGivenRows(s.URL):
+	case earlier.Repeats && earlier.URL == probe.URL && p.OnChange != earlier.OnChange && p.History.HasGivenRows(probe.URL):
 		return false // --on-change may settle it now.
 	case earlier.Repeats:
-		s.Verdict, s.Note, s.Repeats, s.RepeatsLog = stage.SetAside, earlier.Note, true, earlier.RepeatsLog
-	case p.History.WasReplacedAt(max(earlier.To.Origin, earlier.From.Origin), s.URL):
+		probe.Verdict, probe.Note, probe.Repeats, probe.RepeatsLog = stage.SetAside, earlier.Note, true, earlier.RepeatsLog
+	case p.History.WasReplacedAt(max(earlier.To.Origin, earlier.From.Origin), probe.URL):
 		return false
 	case earlier.Advances() || earlier.Verdict == stage.Known && earlier.From.Origin != 0:
-		if s.Size < trustedSize {
+		if probe.Size < trustedSize {
 			return false
 		}
-		s.Verdict, s.From.Origin = stage.Known, max(earlier.To.Origin, earlier.From.Origin)
-	case earlier.Verdict == stage.Copy && plan.IsRotationOf(earlier.URL, s.URL):
+		probe.Verdict, probe.From.Origin = stage.Known, max(earlier.To.Origin, earlier.From.Origin)
+	case earlier.Verdict == stage.Copy && plan.IsRotationOf(earlier.URL, probe.URL):
 		return false // Nobody rotates a copy, so it may be another host's log.
 	default:
-		s.Verdict = stage.Known
+		probe.Verdict = stage.Known
 	}
 	return true
 }

@@ -27,11 +27,11 @@ type Clock struct {
 	zone    *time.Location // for times that name none; nil if they must
 
 	layout string
-	Offset *time.Location // reusing it saves time.Parse from making another
+	Offset *time.Location // of the last time that named one; reusing it saves an allocation
 	second []byte         // the last good time as logged, without its fraction
 	next   []byte         // scratch for the one after
 	utc    []byte
-	Moment time.Time // of second
+	Moment time.Time // the last good time, without its fraction
 }
 
 // ErrNoZone is for a time that names no zone, where none is known.

@@ -113,7 +113,7 @@ func (p *elbParser) parseKnown(text []byte) (rest []byte, err error) {
 	return text, nil
 }
 
-// accesslog.SetRequest allows for the dash that stands for each part that the load balancer could not read.
+// setRequest allows for the dash that stands for each part that the load balancer could not read.
 func (p *elbParser) setRequest(request []byte) {
 	if url, unread := bytes.CutPrefix(request, []byte("- ")); unread {
 		url, unread = bytes.CutSuffix(bytes.TrimRight(url, " "), []byte(" -"))

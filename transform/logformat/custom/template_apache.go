@@ -33,18 +33,18 @@ func apacheTokens(text string) ([]token, error) {
 		}
 		last.after, text = last.after+text[:at], text[at+len(match[0]):]
 		argument, letter := match[2], match[4]
-		switch piece := timePiece(argument); {
+		switch part := timePart(argument); {
 		case letter == "%":
 			last.after += "%"
-		case letter == "t" && piece == "":
+		case letter == "t" && part == "":
 			last.after, strftime = last.after+"[", ""
 			tokens = append(tokens, token{nginxVariable("time_local"), "]"})
-		case letter == "t" && strftime != "" && len(last.after) <= 1 && continuesTime(strftime, piece):
-			strftime += last.after + piece
+		case letter == "t" && strftime != "" && len(last.after) <= 1 && continuesTime(strftime, part):
+			strftime += last.after + part
 			*last = token{variable: timeVariable(strftime)}
 		case letter == "t":
-			strftime = piece
-			tokens = append(tokens, token{variable: timeVariable(piece)})
+			strftime = part
+			tokens = append(tokens, token{variable: timeVariable(part)})
 		default:
 			v, ok := apacheVariable(letter, notInName.ReplaceAllString(strings.ToLower(argument), "_"))
 			if !ok {
@@ -92,8 +92,8 @@ func apacheVariable(letter, argument string) (v variable, known bool) {
 	return nginxVariable(name), known
 }
 
-// timePiece returns the argument of %t as for strftime, with %f for a second's fraction.
-func timePiece(argument string) string {
+// timePart returns the argument of %t as for strftime, with %f for a second's fraction.
+func timePart(argument string) string {
 	argument = strings.TrimPrefix(strings.TrimPrefix(argument, "begin:"), "end:")
 	switch argument {
 	case "begin", "end":
@@ -107,10 +107,10 @@ func timePiece(argument string) string {
 	}
 }
 
-// continuesTime reports whether a piece belongs to the time before it, as in Apache's example
+// continuesTime reports whether a part belongs to the time before it, as in Apache's example
 // %{%d/%b/%Y %T}t.%{msec_frac}t %{%z}t.
-func continuesTime(strftime, piece string) bool {
-	return piece == "%f" || piece == "%z" || strings.Contains(piece, "%") && timeVariable(strftime).role == roleNone
+func continuesTime(strftime, part string) bool {
+	return part == "%f" || part == "%z" || strings.Contains(part, "%") && timeVariable(strftime).role == roleNone
 }
 
 var (

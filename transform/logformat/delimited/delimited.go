@@ -97,9 +97,9 @@ type csvState struct {
 
 type csvParser struct {
 	tabular.Unread
-	reading stage.InputFormat
-	ignore  int
-	scan    csvScanner
+	inputFormat stage.InputFormat
+	ignore      int
+	scan        csvScanner
 	// positions stands in for the header of inputs that have none, and is otherwise nil.
 	positions *csvHeader
 	signs     signs
@@ -111,7 +111,7 @@ type csvParser struct {
 }
 
 func newCSVParser(r stage.InputFormat) *csvParser {
-	p := &csvParser{reading: r, ignore: tabular.Option(r.Dialect.IgnoreLines, 0), scan: newCSVScanner(r), record: make(logformat.Record, len(r.Fields))}
+	p := &csvParser{inputFormat: r, ignore: tabular.Option(r.Dialect.IgnoreLines, 0), scan: newCSVScanner(r), record: make(logformat.Record, len(r.Fields))}
 	if r.Dialect.LacksHeader() {
 		p.positions = newCSVHeader(r.Fields, r.Fields)
 	}
@@ -124,7 +124,7 @@ func (p *csvParser) State() string { return p.encoded }
 func (p *csvParser) Lacks(field int) bool { return p.header != nil && p.header.Lacks(field) }
 
 func (p *csvParser) MayChange(records []byte) bool {
-	return p.LacksHeader() || p.reading.TrailingSeparator && p.state.Width == 0 || p.mayEnd(records)
+	return p.LacksHeader() || p.inputFormat.TrailingSeparator && p.state.Width == 0 || p.mayEnd(records)
 }
 
 func (p *csvParser) SetState(state string) {
@@ -133,7 +133,7 @@ func (p *csvParser) SetState(state string) {
 	}
 	p.state, p.encoded, p.header = csvState{}, state, p.positions
 	if json.Unmarshal([]byte(state), &p.state) == nil && p.state.Header != nil {
-		p.setHeader(newCSVHeader(p.state.Header, p.reading.Fields))
+		p.setHeader(newCSVHeader(p.state.Header, p.inputFormat.Fields))
 	}
 	p.scan.spaced = p.state.Spaced
 }
@@ -173,8 +173,8 @@ func (p *csvParser) Finish() error {
 }
 
 func (p *csvParser) noHeader() error {
-	return logformat.InputError(fmt.Sprintf("no header with the columns %s is at the top of the file; add it, or pass over what is above it with --ignore-lines",
-		tabular.QuoteNames(p.reading.Fields)))
+	return logformat.InputError(fmt.Sprintf("no header with the columns %s is at the top of the file; add it, or skip what is above it with --ignore-lines",
+		tabular.QuoteNames(p.inputFormat.Fields)))
 }
 
 func (p *csvParser) Parse(record []byte) (logformat.Record, error) {
@@ -197,12 +197,12 @@ func (p *csvParser) Parse(record []byte) (logformat.Record, error) {
 		return nil, logformat.ErrSkipped
 	case p.header.resembles(cells):
 		return nil, p.repeated(cells)
-	case p.reading.TrailingSeparator:
+	case p.inputFormat.TrailingSeparator:
 		if cells, err = p.withoutTrailingSeparator(cells); err != nil {
 			return nil, err
 		}
 	}
-	if null := p.reading.Dialect.Null; null != nil {
+	if null := p.inputFormat.Dialect.Null; null != nil {
 		p.scan.markNulls(*null)
 	}
 	return p.arrange(cells)
@@ -223,10 +223,10 @@ func (p *csvParser) arrange(cells [][]byte) (logformat.Record, error) {
 
 // isEmptyRow knows the rows like ;;; that spreadsheets leave. Empty values in quotes are data.
 func (p *csvParser) isEmptyRow(line []byte, cells [][]byte) bool {
-	if len(cells) < 2 || filled(cells) > 0 || tabular.Option(p.reading.Dialect.Null, `\N`) == "" {
+	if len(cells) < 2 || filled(cells) > 0 || tabular.Option(p.inputFormat.Dialect.Null, `\N`) == "" {
 		return false
 	}
-	return p.reading.Revision == 0 || len(p.scan.quote) == 0 || !bytes.Contains(line, p.scan.quote)
+	return p.inputFormat.Revision == 0 || len(p.scan.quote) == 0 || !bytes.Contains(line, p.scan.quote)
 }
 
 // withoutTrailingSeparator drops an empty cell past the header's last, if the input's first row
@@ -262,11 +262,11 @@ func (p *csvParser) readTop(line []byte) error {
 	if filled(cells) == 0 {
 		return logformat.ErrSkipped
 	}
-	header := newCSVHeader(headerCells(cells), p.reading.Fields)
+	header := newCSVHeader(headerCells(cells), p.inputFormat.Fields)
 	_, isHint := separatorHint(line)
 	switch other := p.otherSeparator(line); {
 	case header.HasEnough() && !isHint:
-		if err := cmp.Or(header.Check(p.reading, "the header"), p.checkTitles(header)); err != nil {
+		if err := cmp.Or(header.Check(p.inputFormat, "the header"), p.checkTitles(header)); err != nil {
 			p.noteUnknown(header) // A run may yet find columns for them.
 			return err
 		}
@@ -280,8 +280,8 @@ func (p *csvParser) readTop(line []byte) error {
 			other, p.scan.separator))
 	case filled(cells) > 1 && !isHint:
 		return logformat.InputError(fmt.Sprintf("the header has %s, and hardly any of the columns %s; "+
-			"add or mend it, or pass over what is above it with --ignore-lines; files that have none need --no-header and a stage of their own",
-			tabular.QuoteNames(header.Names), tabular.QuoteNames(p.reading.Fields)))
+			"add or fix it, or skip what is above it with --ignore-lines; files that have none need --no-header and a stage of their own",
+			tabular.QuoteNames(header.Names), tabular.QuoteNames(p.inputFormat.Fields)))
 	case len(p.state.Titles) == maxTitles || len(line) > maxTitle:
 		return p.noHeader()
 	default:
@@ -296,7 +296,7 @@ func (p *csvParser) checkTitles(header *csvHeader) error {
 		_, isHint := separatorHint(line)
 		return !isHint
 	}
-	if p.reading.Revision == 0 || len(header.cells) > 1 || !slices.ContainsFunc(p.state.Titles, isTitle) {
+	if p.inputFormat.Revision == 0 || len(header.cells) > 1 || !slices.ContainsFunc(p.state.Titles, isTitle) {
 		return nil
 	}
 	return logformat.InputError(fmt.Sprintf("the lines above %s may be titles, or rows of a file that has no header; "+
@@ -307,7 +307,7 @@ func (p *csvParser) checkTitles(header *csvHeader) error {
 func (p *csvParser) otherSeparator(line []byte) string {
 	for _, separator := range separators {
 		scan := csvScanner{separator: []byte(separator), quote: p.scan.quote, lineEnd: p.scan.lineEnd}
-		if cells, _ := scan.split(line); len(cells) > 1 && newCSVHeader(headerCells(cells), p.reading.Fields).HasEnough() {
+		if cells, _ := scan.split(line); len(cells) > 1 && newCSVHeader(headerCells(cells), p.inputFormat.Fields).HasEnough() {
 			return separator
 		}
 	}

@@ -16,7 +16,7 @@ const errAfterEnd logformat.InputError = `a row follows the line \. which ends t
 // parseExport reads a trimmed record below the header.
 func (p *csvParser) parseExport(line []byte) (logformat.Record, error) {
 	cells, err := p.scan.split(line)
-	switch name := p.reading.Dialect.Name; {
+	switch name := p.inputFormat.Dialect.Name; {
 	case p.state.Ended && len(line) > 0:
 		return nil, errAfterEnd
 	case p.state.Ended:
@@ -41,7 +41,7 @@ func (p *csvParser) parseExport(line []byte) (logformat.Record, error) {
 // mayEnd reports whether some records may have the line that ends PostgreSQL's data.
 func (p *csvParser) mayEnd(records []byte) bool {
 	const end = dialect.EndOfData
-	return p.reading.Dialect.Name == stage.PostgresText && (bytes.HasPrefix(records, []byte(end)) || bytes.Contains(records, []byte("\n"+end)))
+	return p.inputFormat.Dialect.Name == stage.PostgresText && (bytes.HasPrefix(records, []byte(end)) || bytes.Contains(records, []byte("\n"+end)))
 }
 
 // readExport is bestTable for an export, whose first row is its header. It has the program's own separator,

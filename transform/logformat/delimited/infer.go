@@ -138,7 +138,7 @@ func bestTable(r stage.InputFormat, top csvTop) (csvTable, error) {
 	}
 }
 
-// otherScanners returns a scanner for each separator that a reading could have in place of its own.
+// otherScanners returns a scanner for each separator that an input format could have in place of its own.
 func otherScanners(r stage.InputFormat) (scanners []csvScanner) {
 	own := string(newCSVScanner(r).separator)
 	for _, separator := range separators {

@@ -31,30 +31,30 @@ func (p *csvParser) Review(record []byte, err error) error {
 		case rows > 0 && !p.quotesAreMeant():
 			return logformat.InputError(fmt.Sprintf("a quote joins %d lines into one row, but each would be a row without it; "+
 				`if it is one row add --fields-enclosed-by '"'; if quotes are plain text add --fields-enclosed-by '' `+
-				"(in a stage that has no rows yet), or else mend the quote", rows))
+				"(in a stage that has no rows yet), or else fix the quote", rows))
 		}
 	}
 	if err == nil {
 		err = p.reviewValues(line)
 	}
-	if err != nil || p.reading.TotalRows == stage.KeepTotalRows {
+	if err != nil || p.inputFormat.TotalRows == stage.KeepTotalRows {
 		return err
 	}
 	switch label := totalLabel(p.scan.row.Cells); {
 	case label == nil:
 		return nil
-	case p.reading.TotalRows == stage.SkipTotalRows:
+	case p.inputFormat.TotalRows == stage.SkipTotalRows:
 		return logformat.ErrSkipped
 	default:
 		return logformat.InputError(fmt.Sprintf("the row that starts with %s may be a total of other rows, or data; "+
-			"add --total-rows skip to pass over such rows, or --total-rows keep to load them", shards.Excerpt(label)))
+			"add --total-rows skip to leave out such rows, or --total-rows keep to load them", shards.Excerpt(label)))
 	}
 }
 
 // quotesAreMeant reports whether the user, the stage's first file, the header or a doubled quote
 // in the row at hand says that quotes enclose fields.
 func (p *csvParser) quotesAreMeant() bool {
-	return p.reading.Dialect.FieldsEnclosedBy != nil || p.reading.Dialect.Name == stage.Excel || p.reading.NeedsQuotes || p.state.Quoted || len(p.scan.row.Decoded) > 0
+	return p.inputFormat.Dialect.FieldsEnclosedBy != nil || p.inputFormat.Dialect.Name == stage.Excel || p.inputFormat.NeedsQuotes || p.state.Quoted || len(p.scan.row.Decoded) > 0
 }
 
 // rowsIfStray returns the number of a record's lines if they look like rows: the first, the last

@@ -11,7 +11,7 @@ import (
 
 const (
 	errStrayQuote logformat.InputError = "a quote in the record that starts here runs over later lines, and does not end with a field; " +
-		"mend it, or if quotes are plain text add --fields-enclosed-by ''"
+		"fix it, or if quotes are plain text add --fields-enclosed-by ''"
 	errLineFeed logformat.InputError = `its lines end in LF or CRLF, and the stage's in CR alone; save it like the others, or give it a stage of its own`
 )
 

@@ -82,7 +82,7 @@ func (p *csvParser) reviewValues(line []byte) error {
 	}
 	for _, field := range p.signs.binary {
 		if name := dialect.BinarySpeller(p.record[field]); name != "" {
-			return tabular.SpelledBinary(p.reading.Fields[field], p.record[field], "--dialect "+string(name), asItStands)
+			return tabular.SpelledBinary(p.inputFormat.Fields[field], p.record[field], "--dialect "+string(name), asItStands)
 		}
 	}
 	if p.scan.separator[0] == '\t' && dialect.HasOnlyEscapesOfCopy(line) {
@@ -93,7 +93,7 @@ func (p *csvParser) reviewValues(line []byte) error {
 
 // reviewMarked judges a cell that the scanner has marked, and that is not NULL.
 func (p *csvParser) reviewMarked(cell []byte, isQuoted bool, field int) error {
-	use, null := &p.signs.uses[field], p.reading.Dialect.Null
+	use, null := &p.signs.uses[field], p.inputFormat.Dialect.Null
 	switch {
 	case len(cell) == 0 && isQuoted:
 		p.signs.empties[field] |= quotedEmpty
@@ -105,10 +105,10 @@ func (p *csvParser) reviewMarked(cell []byte, isQuoted bool, field int) error {
 		return nil
 	case null == nil && string(cell) == `\N`:
 		return logformat.InputError(fmt.Sprintf(`the field %q is \N, which may be NULL or text; for NULL, add --null '%s', or --dialect postgres-text `+
-			"or hive if one of those wrote the file%s; for text, add %s", p.reading.Fields[field], p.scan.spell(cell, isQuoted), tabular.UnlessStaged, asItStands))
+			"or hive if one of those wrote the file%s; for text, add %s", p.inputFormat.Fields[field], p.scan.spell(cell, isQuoted), tabular.UnlessStaged, asItStands))
 	case null != nil && string(cell) == *null && p.scan.quoted == len(p.scan.row.Cells):
 		return logformat.InputError(fmt.Sprintf("the field %q has the text of --null in quotes, like every field of its row, so it may be NULL or text; "+
-			"for NULL, put the quotes into --null, as in %q%s; for text, add %s", p.reading.Fields[field], p.scan.spell(cell, true), tabular.UnlessStaged, asItStands))
+			"for NULL, put the quotes into --null, as in %q%s; for text, add %s", p.inputFormat.Fields[field], p.scan.spell(cell, true), tabular.UnlessStaged, asItStands))
 	default:
 		return nil
 	}
@@ -119,10 +119,10 @@ func (p *csvParser) TakeClues() (clues logformat.Clues) {
 		use := p.signs.uses[field]
 		keepsEmpty := (use.Text || use.Binary) && !use.TakesForNull("")
 		switch {
-		case ways == 0 || p.reading.Dialect.Null != nil:
+		case ways == 0 || p.inputFormat.Dialect.Null != nil:
 		case p.signs.doubts && keepsEmpty:
-			clues = append(clues, logformat.Clue{Doubt: twoEmpties(p.reading.Fields[field]), First: ways&bareEmpty != 0, Second: ways&quotedEmpty != 0})
-		case p.reading.Dialect.Name == stage.Spark:
+			clues = append(clues, logformat.Clue{Doubt: twoEmpties(p.inputFormat.Fields[field]), First: ways&bareEmpty != 0, Second: ways&quotedEmpty != 0})
+		case p.inputFormat.Dialect.Name == stage.Spark:
 			clues = append(clues, logformat.Clue{Doubt: errQuotedNulls, First: use.Typed, Second: keepsEmpty && !use.NotNull})
 		}
 	}

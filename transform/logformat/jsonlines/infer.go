@@ -46,7 +46,7 @@ func Infer(r stage.InputFormat, sample []byte) (stage.InputFormat, error) {
 	}
 	switch {
 	case len(r.Fields) > 0:
-		_, hasOthers, err := surveyJSON(r, sample)
+		_, hasOthers, err := compareSample(r, sample)
 		r.ChoseAll = r.Chosen && !hasOthers
 		return r, cmp.Or(err, keys.check(r.Fields))
 	case fault != nil && objects == 0:
@@ -59,9 +59,9 @@ func Infer(r stage.InputFormat, sample []byte) (stage.InputFormat, error) {
 	return r, nil
 }
 
-// surveyJSON reads a sample, and returns the fields that no object has, and whether any has a key
+// compareSample reads a sample, and returns the fields that no object has, and whether any has a key
 // that is no field.
-func surveyJSON(r stage.InputFormat, sample []byte) (absent []string, hasOthers bool, err error) {
+func compareSample(r stage.InputFormat, sample []byte) (absent []string, hasOthers bool, err error) {
 	format, err := Format(r, nil)
 	if err != nil {
 		return nil, false, err
@@ -91,7 +91,7 @@ func CheckKeys(r stage.InputFormat, known []string, sample []byte) error {
 	if r.Format != "json" || !r.Chosen {
 		return nil
 	}
-	absent, _, err := surveyJSON(r, sample)
+	absent, _, err := compareSample(r, sample)
 	absent = slices.DeleteFunc(absent, func(field string) bool { return slices.Contains(known, field) })
 	if len(absent) == 0 {
 		return err

@@ -13,20 +13,20 @@ const MaxDepth = 512
 
 // Scanner validates and reads one JSON text, and allocates only when it fails. Beyond
 // RFC 8259 it takes nginx's \xHH in strings. After a fault it finds nothing more, so a caller
-// need check only the error from end:
+// need check only the error from End:
 //
-//	s.reset(line)
-//	for key, ok := s.firstKey(); ok; key, ok = s.nextKey() {
-//		value := s.value() // or raw, or this loop again; exactly one of them
+//	s.Reset(line)
+//	for key, ok := s.FirstKey(); ok; key, ok = s.NextKey() {
+//		value := s.Value() // or Raw, or this loop again; exactly one of them
 //	}
-//	err := s.end()
+//	err := s.End()
 //
-// What it returns is valid until the next reset.
+// What it returns is valid until the next Reset.
 type Scanner struct {
 	Text    []byte
-	At      int
+	At      int // the position in Text of the next byte to read
 	decoded []byte
-	Wanted  string // at the first fault, which is at faultAt
+	Wanted  string // what was expected at the first fault, or ""
 	faultAt int
 }
 
@@ -67,7 +67,7 @@ func (s *Scanner) Peek() byte {
 	return 0
 }
 
-// accept passes the next token if it is c.
+// accept skips the next token if it is c.
 func (s *Scanner) accept(c byte) bool {
 	if s.Peek() != c {
 		return false
@@ -192,21 +192,21 @@ func (s *Scanner) word(word string) {
 }
 
 func (s *Scanner) number() {
-	s.pass('-', '-')
-	if !s.pass('0', '0') {
+	s.skipEither('-', '-')
+	if !s.skipEither('0', '0') {
 		s.digits("a value")
 	}
-	if s.pass('.', '.') {
+	if s.skipEither('.', '.') {
 		s.digits("a digit")
 	}
-	if s.pass('e', 'E') {
-		s.pass('+', '-')
+	if s.skipEither('e', 'E') {
+		s.skipEither('+', '-')
 		s.digits("a digit")
 	}
 }
 
-// pass passes the very next byte if it is one of two.
-func (s *Scanner) pass(a, b byte) bool {
+// skipEither skips the very next byte if it is one of two.
+func (s *Scanner) skipEither(a, b byte) bool {
 	if s.At == len(s.Text) || s.Text[s.At] != a && s.Text[s.At] != b {
 		return false
 	}
@@ -224,12 +224,12 @@ func (s *Scanner) digits(wanted string) {
 	}
 }
 
-// quoted passes a string, and returns what is between its quotes.
+// quoted reads a string, and returns what is between its quotes.
 func (s *Scanner) quoted() (body []byte, hasEscapes bool) {
 	start := s.At + 1
 	length, hasEscapes := jsonstring.Scan(s.Text[start:])
 	s.At = start + length
-	if !s.pass('"', '"') {
+	if !s.skipEither('"', '"') {
 		s.Fail("a closing quote or a valid escape")
 		return nil, false
 	}

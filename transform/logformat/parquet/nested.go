@@ -106,7 +106,7 @@ func (a *assembler) append(n *node, repetition uint8) error {
 	return err
 }
 
-// skip passes the one entry that each column has for a value that is NULL or empty.
+// skip reads past the one entry that each column has for a value that is NULL or empty.
 func (a *assembler) skip(n *node, repetition, definition uint8) error {
 	for _, column := range a.columnsOf(n) {
 		foundRepetition, foundDefinition, err := column.Levels()

@@ -17,7 +17,7 @@ import (
 // Format is parquet. A field has the type that the stage's schema gives it, or else is text.
 func Format(r stage.InputFormat, _ *time.Location) (logformat.Format, error) {
 	format := tabular.Format(r.Fields, func() logformat.Parser {
-		return &parser{reading: r, record: make(logformat.Record, len(r.Fields))}
+		return &parser{inputFormat: r, record: make(logformat.Record, len(r.Fields))}
 	})
 	format.IsParquet, format.Decodes, format.LineEnd = true, true, "\n"
 	for field, at := range tabular.NewMatch(shards.Layout{Columns: r.Schema}.ColumnNames(), r.Fields).Source {
@@ -31,7 +31,7 @@ func Format(r stage.InputFormat, _ *time.Location) (logformat.Format, error) {
 // parser has the header's line as its state.
 type parser struct {
 	tabular.Unread
-	reading stage.InputFormat
+	inputFormat stage.InputFormat
 
 	state  string
 	match  tabular.Match
@@ -60,11 +60,11 @@ func (p *parser) readHeader(line []byte) error {
 	if err != nil {
 		return err
 	}
-	p.match = h.match(p.reading.Fields)
-	for _, name := range append(p.match.Unknown(), h.unreadFolders(p.match, p.reading.Path)...) {
+	p.match = h.match(p.inputFormat.Fields)
+	for _, name := range append(p.match.Unknown(), h.unreadFolders(p.match, p.inputFormat.Path)...) {
 		p.Add(name)
 	}
-	if err := h.check(p.match, p.reading); err != nil {
+	if err := h.check(p.match, p.inputFormat); err != nil {
 		return err
 	}
 	p.state, p.cells = string(line), make([][]byte, len(h.Columns))

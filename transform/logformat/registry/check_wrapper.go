@@ -13,8 +13,8 @@ const checkedLines = 50
 
 // CheckWrapper says why an input seems to have another wrapper than the stage's, or returns "". That is certain if its
 // lines give wrong rows. If they give none, they may be only messages before the log's own. It changes the reader's state.
-func CheckWrapper(r *logformat.Reader, reading stage.InputFormat, text []byte) (why logformat.InputError, isCertain bool) {
-	if reading.Wrapping.Wrapper == "" && (reading.Wrapping.IsGiven || kindOf(reading).takesPrefix) {
+func CheckWrapper(r *logformat.Reader, inputFormat stage.InputFormat, text []byte) (why logformat.InputError, isCertain bool) {
+	if inputFormat.Wrapping.Wrapper == "" && (inputFormat.Wrapping.IsGiven || kindOf(inputFormat).takesPrefix) {
 		return "", false
 	}
 	for rest, n := text, 0; len(rest) > 0 && n < checkedLines; n++ {
@@ -24,13 +24,13 @@ func CheckWrapper(r *logformat.Reader, reading stage.InputFormat, text []byte) (
 		if r.Review(record, err) != nil {
 			continue
 		}
-		if !hasPrefixAsClient(r.Format, reading, values) {
+		if !hasPrefixAsClient(r.Format, inputFormat, values) {
 			return "", false
 		}
 		isCertain = true
 	}
 	found := unwrap.Sniff(text)
-	own, _ := unwrap.Lookup(reading.Wrapping.Wrapper)
+	own, _ := unwrap.Lookup(inputFormat.Wrapping.Wrapper)
 	if found == own || own != nil && own.Wraps(text) && (own.Name != unwrap.Kubectl || found.Name != unwrap.Syslog) {
 		return "", false
 	}
@@ -39,7 +39,7 @@ func CheckWrapper(r *logformat.Reader, reading stage.InputFormat, text []byte) (
 		has, name = "seem to be in "+found.Title, found.Name
 	}
 	return logformat.InputError(fmt.Sprintf("its lines %s, and the stage was made with --unwrap %s; "+
-		"load it into another stage with --unwrap %s, and leave it out here with --exclude", has, reading.Wrapping.Name(), name)), isCertain
+		"load it into another stage with --unwrap %s, and leave it out here with --exclude", has, inputFormat.Wrapping.Name(), name)), isCertain
 }
 
 // hasPrefixAsClient knows a --log-format whose first variable has swallowed a wrapper.

@@ -42,13 +42,13 @@ func detect(r stage.InputFormat, sample []byte) (stage.InputFormat, error) {
 		return withFormat(r, w3c.FormatOf(fields)), nil
 	}
 	log := bestLog(inUTC(r), sample)
-	if log.err == nil && log.rows > 0 && log.rows >= log.rejects && !isPlainJSON(log.reading, sample) {
-		log.reading.TimezoneOrigin = r.TimezoneOrigin
-		return log.reading, checkFields(log.reading, sample)
+	if log.err == nil && log.rows > 0 && log.rows >= log.rejects && !isPlainJSON(log.inputFormat, sample) {
+		log.inputFormat.TimezoneOrigin = r.TimezoneOrigin
+		return log.inputFormat, checkFields(log.inputFormat, sample)
 	}
 	data := bestData(r, sample)
 	if data.err == nil {
-		return data.reading, nil
+		return data.inputFormat, nil
 	}
 	if err := tabular.DoubtHive(r.Dialect, sample); err != nil && log.rows == 0 && bytes.IndexByte(sample, 0) < 0 {
 		return r, err
@@ -78,7 +78,7 @@ func withFormat(r stage.InputFormat, format string) stage.InputFormat {
 	return r
 }
 
-// CheckZone returns an error if a sample's times need a zone that the reading lacks.
+// CheckZone returns an error if a sample's times need a zone that the input format lacks.
 func CheckZone(r stage.InputFormat, sample []byte) error {
 	switch t := try(r, sample); {
 	case errors.Is(t.err, accesslog.ErrNoZone):
@@ -92,7 +92,7 @@ func CheckZone(r stage.InputFormat, sample []byte) error {
 
 // trial is what a format made of a sample.
 type trial struct {
-	reading       stage.InputFormat
+	inputFormat   stage.InputFormat
 	rows, rejects int
 	reject        error // the first
 	err           error // rules the format out
@@ -103,12 +103,12 @@ func try(r stage.InputFormat, sample []byte) trial { return tryWithin(r, sample,
 
 // tryWithin is try, but stops once there are more rejects than a limit.
 func tryWithin(r stage.InputFormat, sample []byte, mostRejects int) (t trial) {
-	t.reading, t.err = Infer(r, sample)
+	t.inputFormat, t.err = Infer(r, sample)
 	if t.err != nil {
 		return t
 	}
 	var format logformat.Format
-	format, t.err = New(t.reading)
+	format, t.err = New(t.inputFormat)
 	if t.err != nil {
 		return t
 	}
@@ -142,14 +142,14 @@ func (t trial) beats(stricter trial) bool {
 
 // bestLog returns the log format that reads the most lines.
 func bestLog(r stage.InputFormat, sample []byte) (best trial) {
-	var readings []stage.InputFormat
+	var inputFormats []stage.InputFormat
 	for _, k := range logKinds {
 		if k.name != stage.FormatTemplate && k.name != stage.FormatPattern {
-			readings = append(readings, withFormat(r, k.name))
+			inputFormats = append(inputFormats, withFormat(r, k.name))
 		}
 	}
 	for _, r.LogFormat = range stockTemplates {
-		readings = append(readings, withFormat(r, stage.FormatTemplate))
+		inputFormats = append(inputFormats, withFormat(r, stage.FormatTemplate))
 	}
 	whole := sample
 	if end := bytes.LastIndexByte(sample, '\n'); end >= 0 && len(bytes.TrimSpace(sample[:end])) > 0 {
@@ -157,9 +157,9 @@ func bestLog(r stage.InputFormat, sample []byte) (best trial) {
 	}
 	for _, text := range [...][]byte{whole, sample} {
 		lines := bytes.Count(text, []byte("\n")) + 1
-		for _, reading := range readings {
+		for _, inputFormat := range inputFormats {
 			// A format that has rejected too many lines to read as many as the best cannot beat it.
-			if t := tryWithin(reading, text, lines-best.rows); t.err == nil && t.beats(best) {
+			if t := tryWithin(inputFormat, text, lines-best.rows); t.err == nil && t.beats(best) {
 				best = t
 			}
 		}
@@ -197,7 +197,7 @@ func bestData(r stage.InputFormat, sample []byte) trial {
 // columns, a header, and rows that agree with it.
 func tryTable(r stage.InputFormat, sample []byte) trial {
 	t := try(r, sample)
-	names := t.reading.Fields
+	names := t.inputFormat.Fields
 	switch value := slices.IndexFunc(names, valueSyntax.MatchString); {
 	case t.err != nil:
 		t.err = fmt.Errorf("as %s, %w", r.Format, t.err)
@@ -217,9 +217,9 @@ func tryTable(r stage.InputFormat, sample []byte) trial {
 func whyNot(sample []byte, log, data trial) error {
 	line, _, _ := bytes.Cut(bytes.TrimSpace(logformat.Trim(sample)), []byte("\n"))
 	switch {
-	case log.rows > 0 && log.reading.Format != stage.FormatTemplate:
+	case log.rows > 0 && log.inputFormat.Format != stage.FormatTemplate:
 		return fmt.Errorf("only %d of the first %d lines are %s; to take those, pass --format %[3]s --max-rejects 100%%, or else paste the server's own line into --log-format",
-			log.rows, log.rows+log.rejects, log.reading.Format)
+			log.rows, log.rows+log.rejects, log.inputFormat.Format)
 	case bytes.HasPrefix(sample, []byte("\xFF\xFE")) || bytes.HasPrefix(sample, []byte("\xFE\xFF")):
 		return errors.New("the file is UTF-16; add --encoding utf-16")
 	case bytes.IndexByte(line, 0) >= 0:

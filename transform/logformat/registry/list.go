@@ -13,7 +13,7 @@ import (
 	"stageload/transform/logformat/formatlist"
 )
 
-// buildList returns a reading's format, with any further ones beside it.
+// buildList returns the stage's format, with any further ones beside it.
 func (k kind) buildList(r stage.InputFormat, zone *time.Location) (logformat.Format, error) {
 	first, err := k.build(r, zone)
 	if err != nil || len(r.FurtherLogFormats) == 0 {
@@ -29,7 +29,7 @@ func (k kind) buildList(r stage.InputFormat, zone *time.Location) (logformat.For
 	return formatlist.New(members), nil
 }
 
-// listMembers returns a reading's first format and its further ones.
+// listMembers returns the stage's first format and its further ones.
 func listMembers(r stage.InputFormat, first logformat.Format, zone *time.Location) (members []formatlist.Member, err error) {
 	for i, template := range templatesOf(r) {
 		m := formatlist.Member{Format: first, IsStrict: i > 0 || r.Format == stage.FormatTemplate}
@@ -49,7 +49,7 @@ func listMembers(r stage.InputFormat, first logformat.Format, zone *time.Locatio
 	return members, nil
 }
 
-// templatesOf returns the format string that describes each of a reading's formats. The first may have none.
+// templatesOf returns the format string that describes each of the stage's formats. The first may have none.
 func templatesOf(r stage.InputFormat) []string {
 	first := r.LogFormat
 	if r.Format == "combined" {
@@ -58,7 +58,7 @@ func templatesOf(r stage.InputFormat) []string {
 	return append([]string{first}, r.FurtherLogFormats...)
 }
 
-// TakesFurtherFormats reports whether --log-format can be added to a reading.
+// TakesFurtherFormats reports whether --log-format can be added to an input format.
 func TakesFurtherFormats(r stage.InputFormat) bool {
 	return slices.ContainsFunc(logKinds, func(k kind) bool {
 		return k.name == r.Format && !k.hasHeaders
@@ -69,7 +69,7 @@ func TakesFurtherFormats(r stage.InputFormat) bool {
 var ErrLookAlike = errors.New("so they would get the wrong columns; " +
 	"add a word of its own to it, in the server and in --log-format, or give its logs another --stage")
 
-// AddLogFormats returns a reading that has some format strings too. One that it has already, however spelled,
+// AddLogFormats returns an input format that has some format strings too. One that it has already, however spelled,
 // changes nothing, and nor does one that describes its built-in format.
 func AddLogFormats(r stage.InputFormat, templates []string) (stage.InputFormat, error) {
 	for _, template := range templates {
@@ -90,7 +90,7 @@ func AddLogFormats(r stage.InputFormat, templates []string) (stage.InputFormat, 
 	return r, nil
 }
 
-// membersOrNone returns the formats of a reading, or none if it has a mistake, which New reports.
+// membersOrNone returns the stage's formats, or none if one has a mistake, which New reports.
 func membersOrNone(r stage.InputFormat) []formatlist.Member {
 	k, err := lookup(r.Format)
 	if err != nil || !TakesFurtherFormats(r) {

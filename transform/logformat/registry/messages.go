@@ -11,7 +11,7 @@ import (
 	"stageload/transform/logformat/unwrap"
 )
 
-// inferInside completes a reading from the messages of a sample.
+// inferInside completes an input format from the messages of a sample.
 func inferInside(w *unwrap.Wrapper, r stage.InputFormat, sample []byte) (stage.InputFormat, error) {
 	wrapping := r.Wrapping
 	wrapping.Wrapper, r.Wrapping = w.Name, stage.Wrapping{}
@@ -38,7 +38,7 @@ func inferInside(w *unwrap.Wrapper, r stage.InputFormat, sample []byte) (stage.I
 	return inner, nil
 }
 
-// inferFromOutputs returns the reading of the messages, and the output that shows it, if one does.
+// inferFromOutputs returns the input format of the messages, and the output that shows it, if one does.
 // Requests count before other messages, and stdout before stderr.
 func inferFromOutputs(r stage.InputFormat, outputs []*unwrap.Output, rule stage.StderrRule) (stage.InputFormat, *unwrap.Output, error) {
 	var firstErr error
@@ -61,14 +61,14 @@ func inferFromOutputs(r stage.InputFormat, outputs []*unwrap.Output, rule stage.
 			switch {
 			case t.rows == 0 || pass.isAnyText && isAmongOthers && r.Format == Auto:
 				firstErr = cmp.Or(firstErr, t.err, errors.New("no message is a request in a known format; "+askForFormat))
-			case from != nil && t.reading.Format != best.reading.Format:
-				return r, nil, fmt.Errorf("%s writes %s, and %s writes %s; choose one with --format", from.Program, best.reading.Format, out.Program, t.reading.Format)
+			case from != nil && t.inputFormat.Format != best.inputFormat.Format:
+				return r, nil, fmt.Errorf("%s writes %s, and %s writes %s; choose one with --format", from.Program, best.inputFormat.Format, out.Program, t.inputFormat.Format)
 			case t.rows > best.rows:
 				best, from = t, out
 			}
 		}
 		if from != nil {
-			return inferFromAll(r, best.reading, from)
+			return inferFromAll(r, best.inputFormat, from)
 		}
 	}
 	if firstErr == nil {
@@ -92,7 +92,7 @@ func inferFromAll(asked, found stage.InputFormat, from *unwrap.Output) (stage.In
 	return found, from, err
 }
 
-// tryMessages is try for a reading whose format may be Auto. A table cannot be wrapped.
+// tryMessages is try for a format that may be Auto. A table cannot be wrapped.
 func tryMessages(r stage.InputFormat, text []byte) trial {
 	inner, err := Infer(r, text)
 	if errors.Is(err, ErrOnlyHeader) || err == nil && r.Format == Auto && inner.Format != "json" && NamesItsFields(inner.Format) {
@@ -100,10 +100,10 @@ func tryMessages(r stage.InputFormat, text []byte) trial {
 	} else if err != nil {
 		return trial{err: err}
 	}
-	return trial{reading: inner, rows: countSoundRows(inner, text)}
+	return trial{inputFormat: inner, rows: countSoundRows(inner, text)}
 }
 
-// Messages returns a sample without the reading's wrapper, and without stderr that is left out.
+// Messages returns a sample without the input format's wrapper, and without stderr that is left out.
 func Messages(r stage.InputFormat, sample []byte) (text []byte) {
 	w, err := unwrap.Lookup(r.Wrapping.Wrapper)
 	if err != nil {

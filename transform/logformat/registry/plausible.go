@@ -24,7 +24,7 @@ func checkFields(r stage.InputFormat, sample []byte) error {
 
 // CheckFields refuses a log whose format was detected, if more than one in five of its first rows
 // have fields that are not what that format has in their places. It changes the reader's state.
-func CheckFields(r *logformat.Reader, reading stage.InputFormat, text []byte, most int) error {
+func CheckFields(r *logformat.Reader, inputFormat stage.InputFormat, text []byte, most int) error {
 	var rows, odd int
 	var firstLine []byte
 	var firstFault string
@@ -46,9 +46,9 @@ func CheckFields(r *logformat.Reader, reading stage.InputFormat, text []byte, mo
 	if 5*odd <= rows {
 		return nil
 	}
-	name, flag := reading.Format, "--format "+reading.Format
-	if reading.Format == stage.FormatTemplate {
-		name, flag = "the nearest format", "--log-format "+logformat.ShellWord(reading.LogFormat)
+	name, flag := inputFormat.Format, "--format "+inputFormat.Format
+	if inputFormat.Format == stage.FormatTemplate {
+		name, flag = "the nearest format", "--log-format "+logformat.ShellWord(inputFormat.LogFormat)
 	}
 	return logformat.InputError(fmt.Sprintf("cannot tell the format: as %s, the line %.300q would have %s; if that is right, add %s; "+
 		"or else paste the server's own line into --log-format", name, firstLine, firstFault, flag))

@@ -20,7 +20,7 @@ func (e NoRowsError) Unwrap() error { return e.error }
 // plainSample is how much of a sample is also tried as it is.
 const plainSample = 256 << 10
 
-// MayBeWrapped reports whether the inputs of a reading have, or may turn out to have, a wrapper.
+// MayBeWrapped reports whether the inputs have, or may turn out to have, a wrapper.
 func MayBeWrapped(r stage.InputFormat) bool {
 	if r.Wrapping.IsGiven {
 		return r.Wrapping.Wrapper != ""
@@ -29,7 +29,7 @@ func MayBeWrapped(r stage.InputFormat) bool {
 }
 
 // InferWrapped is Infer for an input that may have a wrapper. With ErrNoRequests or a NoRowsError
-// the reading has the wrapper, and is complete if it needs nothing else from a sample.
+// the input format has the wrapper, and is complete if it needs nothing else from a sample.
 func InferWrapped(r stage.InputFormat, sample []byte) (stage.InputFormat, error) {
 	if !MayBeWrapped(r) || r.Format != Auto && r.Format != "json" && NamesItsFields(r.Format) {
 		return Infer(r, sample)
@@ -55,7 +55,7 @@ func InferWrapped(r stage.InputFormat, sample []byte) (stage.InputFormat, error)
 	return wrapped, err
 }
 
-// staysPlain chooses between two readings of a sample whose lines look wrapped.
+// staysPlain chooses between two input formats for a sample whose lines look wrapped.
 func staysPlain(w *unwrap.Wrapper, asked, plain, wrapped stage.InputFormat, wrappedErr error, sample []byte) bool {
 	isQuiet := errors.Is(wrappedErr, ErrNoRequests)
 	switch {
@@ -88,7 +88,7 @@ func countSoundRows(r stage.InputFormat, sample []byte) (rows int) {
 	return rows
 }
 
-// inUTC returns a reading that needs no zone, which is asked for once the format is known.
+// inUTC returns an input format that needs no zone, which is asked for once the format is known.
 func inUTC(r stage.InputFormat) stage.InputFormat {
 	r.TimezoneOrigin = stage.TimezoneGiven
 	return r

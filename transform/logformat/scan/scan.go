@@ -142,7 +142,7 @@ func IsIP(text []byte) bool {
 	return err == nil
 }
 
-// SkipColours passes a terminal's escape sequences, like ESC [36;1m.
+// SkipColours skips a terminal's escape sequences, like ESC [36;1m.
 func SkipColours(text []byte) []byte {
 	for len(text) > 2 && text[0] == '\x1b' && text[1] == '[' {
 		end := 2

@@ -15,7 +15,7 @@ var ErrWrongSource = errors.New("fix the column's source in the job file, or tak
 
 // ErrOpenQuote is for an input that ends within quotes.
 const ErrOpenQuote logformat.InputError = "a quote in the record that starts here is never closed; " +
-	"mend it, or if quotes are plain text add --fields-enclosed-by ''"
+	"fix it, or if quotes are plain text add --fields-enclosed-by ''"
 
 // EncodingFault knows from its top a file that was saved in a way in which no row could be read.
 func EncodingFault(text []byte) error {

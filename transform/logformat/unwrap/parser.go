@@ -10,7 +10,7 @@ import (
 	"stageload/transform/logformat"
 )
 
-// Format returns the format of a reading's lines, given that of their messages. Its records have
+// Format returns the format of wrapped lines, given that of their messages. Its records have
 // the message's values, and then the wrapper's. hasTabs says that tabs part the message's fields.
 func Format(r stage.InputFormat, inner logformat.Format, hasTabs bool) (logformat.Format, error) {
 	w, err := Lookup(r.Wrapping.Wrapper)

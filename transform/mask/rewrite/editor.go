@@ -85,12 +85,12 @@ func startsAsJSON(text []byte) bool {
 	return len(text) > 1 && (text[0] == '{' || text[0] == '[' || text[0] == '"')
 }
 
-// firstEscapeFrom returns the position of the first escape that ends after a place in the text.
+// firstEscapeFrom returns the position of the first escape that ends after a position in the text.
 func (e *Editor) firstEscapeFrom(i int) int {
 	return sort.Search(len(e.escapes), func(n int) bool { return e.escapes[n].end > i })
 }
 
-// offset returns the place in the source of one in the text.
+// offset returns the position in the source of one in the text.
 func (e *Editor) offset(i int) int {
 	if len(e.escapes) == 0 {
 		return i
@@ -116,15 +116,15 @@ func (e *Editor) at(i int) byte {
 	return e.text[i]
 }
 
-// followsCode reports whether a byte's code comes before a place, as HAProxy's #22 or CloudFront's \x20.
+// followsCode reports whether a byte's code comes before a position, as HAProxy's #22 or CloudFront's \x20.
 func (e *Editor) followsCode(i int) bool {
 	return (e.at(i-3) == '#' || e.at(i-3) == 'x' && e.at(i-4) == '\\') && ascii.IsHex(e.at(i-2)) && ascii.IsHex(e.at(i-1))
 }
 
-// isInNumberAt reports whether a digit comes before a place, other than that of a byte's code.
+// isInNumberAt reports whether a digit comes before a position, other than that of a byte's code.
 func (e *Editor) isInNumberAt(i int) bool { return ascii.IsDigit(e.at(i-1)) && !e.followsCode(i) }
 
-// replace puts other text in the place of text[from:to], which must not start before the last such place ends.
+// replace puts other text in the place of text[from:to], which must not start before the end of the last that was replaced.
 func (e *Editor) replace(from, to int, with []byte) {
 	e.out = append(append(e.out, e.source[e.offset(e.done):e.offset(from)]...), with...)
 	e.done = to

@@ -58,7 +58,7 @@ func (e *Editor) member(value, key []byte, start, depth int, replace func(key, t
 	return start
 }
 
-// endOfItem returns the place of the colon, comma or bracket that ends a key or a value of JSON, or else the text's length.
+// endOfItem returns the position of the colon, comma or bracket that ends a key or a value of JSON, or else the text's length.
 func endOfItem(text []byte, at int) int {
 	for depth := 0; at < len(text); at++ {
 		switch c := text[at]; {

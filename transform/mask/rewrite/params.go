@@ -20,7 +20,7 @@ const (
 
 const afterURL = "\"|} \t\r\n"
 
-// endOfURL returns where a URL ends that goes on at a place.
+// endOfURL returns where a URL ends that goes on at a position.
 func (e *Editor) endOfURL(from int, syntax Syntax) int {
 	for end := from; end < len(e.text) && (syntax != URL || e.isJSON); end++ {
 		if c := e.text[end]; !ascii.IsAlnum(c) && strings.IndexByte(afterURL, c) >= 0 && !e.isEncoded(end) {

@@ -55,7 +55,7 @@ func indexName(text, name []byte) int {
 }
 
 // indexFold returns where text first has a word in any case, or -1. It tests the word's first, middle and last
-// byte at eight places at once, since bytes.Index is slow where the first is common.
+// byte at eight positions at once, since bytes.Index is slow where the first is common.
 func indexFold(text, word []byte) int {
 	const ones, highs, lowerCase = 0x0101010101010101, 0x8080808080808080, 0x2020202020202020
 	if len(word) == 0 || len(text) < len(word) {
@@ -140,7 +140,7 @@ func endsInMapping(text []byte) bool {
 	return len(text) >= 4 && binary.LittleEndian.Uint32(text[len(text)-4:])|lowerCase == ffff
 }
 
-// octetAt returns the number of up to three digits at a place.
+// octetAt returns the number of up to three digits at a position.
 func octetAt(text []byte, at int) (octet int) {
 	for end := min(at+3, len(text)); at < end && ascii.IsDigit(text[at]); at++ {
 		octet = 10*octet + int(text[at]-'0')

@@ -98,7 +98,7 @@ func (e *Editor) seek(addresses []netip.Addr) {
 	}
 }
 
-// otherSpellingAt returns the address that surely starts at a place in another spelling. It takes what the usual one reads there.
+// otherSpellingAt returns the address that surely starts at a position in another spelling. It takes what the usual one reads there.
 func (e *Editor) otherSpellingAt(start int, usual Address) (spelled, bool) {
 	if usual.IsValid() && bytes.HasPrefix(e.text[start+len(usual.Text):], []byte(".in-addr.arpa")) {
 		octets := usual.As4()
@@ -137,7 +137,7 @@ func (e *Editor) isSure(s spelled, start, end int) bool {
 	return !s.isReversed && slices.Max(octets[:]) >= 100 && (e.at(end) != s.separator || !ascii.IsDigit(e.at(end+1)))
 }
 
-// isInHostName reports whether a name goes on from a place with two more labels, of which the last starts with a letter.
+// isInHostName reports whether a name goes on from a position with two more labels, of which the last starts with a letter.
 // With only one it may be a file's.
 func (e *Editor) isInHostName(from int) bool {
 	const longest = 253

@@ -59,7 +59,7 @@ func matches(text, word []byte, anyCase bool) bool {
 	return true
 }
 
-// joins reports whether a place is inside a word.
+// joins reports whether a position is inside a word.
 func (e *Editor) joins(i int) bool { return isWordByte(e.at(i-1)) && isWordByte(e.at(i)) }
 
 func isWordByte(c byte) bool { return ascii.IsAlnum(c) || c >= utf8.RuneSelf }

@@ -9,12 +9,12 @@ import (
 	"github.com/klauspost/compress/snappy"
 )
 
-// Hadoop's SnappyCodec writes blocks: the uncompressed length, and then pieces until they add up
+// Hadoop's SnappyCodec writes blocks: the uncompressed length, and then subblocks until they add up
 // to that, each a compressed length and raw snappy. Lengths are big-endian 32-bit numbers. There
 // is no magic number, and no checksum.
 
-// maxSnappyPiece is far above io.compression.codec.snappy.buffersize, which is 256 KiB.
-const maxSnappyPiece = 64 << 20
+// maxSnappySubblock is far above io.compression.codec.snappy.buffersize, which is 256 KiB.
+const maxSnappySubblock = 64 << 20
 
 var errSnappyLengths = errors.New("its lengths do not add up")
 
@@ -25,9 +25,9 @@ func isHadoopSnappy(start []byte) bool {
 		return false
 	}
 	block, packed := binary.BigEndian.Uint32(start), binary.BigEndian.Uint32(start[4:])
-	piece, err := snappy.DecodedLen(start[8:])
-	return err == nil && piece > 0 && piece <= maxSnappyPiece && int64(piece) <= int64(block) &&
-		packed > 0 && int64(packed) <= int64(snappy.MaxEncodedLen(piece))
+	subblock, err := snappy.DecodedLen(start[8:])
+	return err == nil && subblock > 0 && subblock <= maxSnappySubblock && int64(subblock) <= int64(block) &&
+		packed > 0 && int64(packed) <= int64(snappy.MaxEncodedLen(subblock))
 }
 
 type hadoopSnappy struct {
@@ -43,7 +43,7 @@ func (h *hadoopSnappy) Read(p []byte) (n int, err error) {
 	for len(h.unread) == 0 {
 		if h.left == 0 {
 			h.left, err = h.length()
-		} else if err = h.readPiece(); errors.Is(err, io.EOF) {
+		} else if err = h.readSubblock(); errors.Is(err, io.EOF) {
 			err = io.ErrUnexpectedEOF
 		}
 		if err != nil {
@@ -61,19 +61,19 @@ func (h *hadoopSnappy) length() (int64, error) {
 	return int64(binary.BigEndian.Uint32(b[:])), err
 }
 
-func (h *hadoopSnappy) readPiece() error {
+func (h *hadoopSnappy) readSubblock() error {
 	packed, err := h.length()
 	if err != nil {
 		return err
 	}
-	if packed > maxSnappyPiece {
+	if packed > maxSnappySubblock {
 		return errSnappyLengths
 	}
 	h.packed = slices.Grow(h.packed[:0], int(packed))[:packed]
 	if _, err := io.ReadFull(h.r, h.packed); err != nil {
 		return err
 	}
-	if size, err := snappy.DecodedLen(h.packed); err != nil || int64(size) > min(h.left, maxSnappyPiece) {
+	if size, err := snappy.DecodedLen(h.packed); err != nil || int64(size) > min(h.left, maxSnappySubblock) {
 		return errSnappyLengths
 	}
 	if h.text, err = snappy.DecodeStrict(h.text[:cap(h.text)], h.packed); err != nil {

@@ -9,7 +9,7 @@ import (
 	"stageload/transform/plan"
 )
 
-// Generation is a file's place among the rotations of one log.
+// Generation is a file's position among the rotations of one log.
 type Generation struct {
 	store.File
 	restarts int    // of a container, each of which starts a log
@@ -27,14 +27,14 @@ func (g Generation) compare(other Generation) int {
 	return cmp.Or(cmp.Compare(other.Count, g.Count), compareNatural(g.date, other.date))
 }
 
-// putOldestFirst reorders the rotations of each log among the places that they have in a list.
+// putOldestFirst reorders the rotations of each log among the positions that they have in a list.
 // A numbered name counts as a rotation if it is that of a log, or the live file is there too.
 func putOldestFirst(files []store.File) {
 	listed := map[string]bool{}
 	for _, file := range files {
 		listed[file.URL] = true
 	}
-	places, logs := map[string][]int{}, map[string][]Generation{}
+	positions, logs := map[string][]int{}, map[string][]Generation{}
 	for i, file := range files {
 		live, g := file.URL, Generation{File: file}
 		name := plan.ParseName(file.URL)
@@ -45,12 +45,12 @@ func putOldestFirst(files []store.File) {
 		if restarts, isKubelets := name.Restarts(); isKubelets {
 			live, g.restarts = name.Folder, restarts
 		}
-		places[live], logs[live] = append(places[live], i), append(logs[live], g)
+		positions[live], logs[live] = append(positions[live], i), append(logs[live], g)
 	}
 	for live, generations := range logs {
 		slices.SortStableFunc(generations, Generation.compare)
 		for i, g := range generations {
-			files[places[live][i]] = g.File
+			files[positions[live][i]] = g.File
 		}
 	}
 }

@@ -72,65 +72,65 @@ type Reader struct {
 
 // NewReader returns a reader that the caller must Fill, and Close.
 func NewReader(ctx context.Context, memory *Memory) *Reader {
-	a := &Reader{shared: memory, own: semaphore.NewWeighted(ownPages), pages: make(chan page, memory.most+ownPages)}
-	a.running, a.stop = context.WithCancel(ctx)
-	a.unused, a.use = context.WithCancel(a.running)
-	return a
+	r := &Reader{shared: memory, own: semaphore.NewWeighted(ownPages), pages: make(chan page, memory.most+ownPages)}
+	r.running, r.stop = context.WithCancel(ctx)
+	r.unused, r.use = context.WithCancel(r.running)
+	return r
 }
 
 // Fill reads a text up to its end, or until Close.
-func (a *Reader) Fill(text io.Reader) {
-	defer close(a.pages)
-	for a.err == nil {
+func (r *Reader) Fill(text io.Reader) {
+	defer close(r.pages)
+	for r.err == nil {
 		var p page
-		if p, a.err = a.newPage(); a.err != nil {
+		if p, r.err = r.newPage(); r.err != nil {
 			return
 		}
 		// io.ReadFull would report the end of the text as gzip reports a file that is cut short.
 		size := 0
-		for size < pageSize && a.err == nil {
+		for size < pageSize && r.err == nil {
 			var n int
-			n, a.err = text.Read(p.buffer[size:])
+			n, r.err = text.Read(p.buffer[size:])
 			size += n
 		}
 		p.unread = p.buffer[:size]
-		a.pages <- p
+		r.pages <- p
 	}
 }
 
-func (a *Reader) newPage() (page, error) {
-	budget := a.shared.budget
-	if budget.Acquire(a.unused, 1) != nil {
-		budget = a.own
-		if err := budget.Acquire(a.running, 1); err != nil {
+func (r *Reader) newPage() (page, error) {
+	budget := r.shared.budget
+	if budget.Acquire(r.unused, 1) != nil {
+		budget = r.own
+		if err := budget.Acquire(r.running, 1); err != nil {
 			return page{}, err
 		}
 	}
 	return page{buffer: pageBuffers.Get().(*[pageSize]byte), budget: budget}, nil
 }
 
-func (a *Reader) Read(p []byte) (int, error) {
-	a.use()
-	for len(a.current.unread) == 0 {
-		a.current.free()
-		if len(a.pages) == 0 {
-			a.shared.grow()
+func (r *Reader) Read(p []byte) (int, error) {
+	r.use()
+	for len(r.current.unread) == 0 {
+		r.current.free()
+		if len(r.pages) == 0 {
+			r.shared.grow()
 		}
 		var more bool
-		if a.current, more = <-a.pages; !more {
-			return 0, a.err
+		if r.current, more = <-r.pages; !more {
+			return 0, r.err
 		}
 	}
-	n := copy(p, a.current.unread)
-	a.current.unread = a.current.unread[n:]
+	n := copy(p, r.current.unread)
+	r.current.unread = r.current.unread[n:]
 	return n, nil
 }
 
 // Close returns once Fill has.
-func (a *Reader) Close() {
-	a.stop()
-	a.current.free()
-	for p := range a.pages {
+func (r *Reader) Close() {
+	r.stop()
+	r.current.free()
+	for p := range r.pages {
 		p.free()
 	}
 }

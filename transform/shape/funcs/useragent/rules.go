@@ -20,20 +20,20 @@ type rule struct {
 // rules are tried in order.
 type rules []rule
 
-type ruleBook struct{ browsers, systems, devices rules }
+type ruleSets struct{ browsers, systems, devices rules }
 
-var book = sync.OnceValue(func() (b ruleBook) {
+var allRules = sync.OnceValue(func() (sets ruleSets) {
 	parser, _ := uaparser.New() // it never fails
 	for _, r := range parser.UA {
-		b.browsers = append(b.browsers, newRule(r.Reg, r.Match, func(found *uaparser.UserAgent) string { return found.Family }))
+		sets.browsers = append(sets.browsers, newRule(r.Reg, r.Match, func(found *uaparser.UserAgent) string { return found.Family }))
 	}
 	for _, r := range parser.OS {
-		b.systems = append(b.systems, newRule(r.Reg, r.Match, func(found *uaparser.Os) string { return found.Family }))
+		sets.systems = append(sets.systems, newRule(r.Reg, r.Match, func(found *uaparser.Os) string { return found.Family }))
 	}
 	for _, r := range parser.Device {
-		b.devices = append(b.devices, newRule(r.Reg, r.Match, func(found *uaparser.Device) string { return found.Family }))
+		sets.devices = append(sets.devices, newRule(r.Reg, r.Match, func(found *uaparser.Device) string { return found.Family }))
 	}
-	return b
+	return sets
 })
 
 func newRule[T uaparser.UserAgent | uaparser.Os | uaparser.Device](pattern *regexp.Regexp, match func(string, *T), family func(*T) string) rule {

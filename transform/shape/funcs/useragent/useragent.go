@@ -53,9 +53,9 @@ func newQuestion[T string | bool](ask func(string) T) Question[T] {
 	})}
 }
 
-func browser(agent string) string { return book().browsers.family(agent) }
+func browser(agent string) string { return allRules().browsers.family(agent) }
 
-func system(agent string) string { return book().systems.family(agent) }
+func system(agent string) string { return allRules().systems.family(agent) }
 
 // botWords are in the names of programs that the rules know, but do not all count as spiders.
 var botWords = []string{"bot", "spider", "crawler", "headless", "phantomjs"}
@@ -66,7 +66,7 @@ func isBot(agent string) bool {
 	if system(agent) == Other && (name == Other || !strings.HasPrefix(agent, "Mozilla/") && !strings.HasPrefix(agent, "Opera/")) {
 		return true
 	}
-	return containsAny(strings.ToLower(name), botWords) || book().devices.family(agent) == "Spider"
+	return containsAny(strings.ToLower(name), botWords) || allRules().devices.family(agent) == "Spider"
 }
 
 // Reader answers a question on one goroutine. For a recent agent it neither locks nor allocates.

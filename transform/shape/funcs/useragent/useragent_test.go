@@ -26,7 +26,7 @@ func FuzzRules(f *testing.F) {
 	f.Fuzz(func(t *testing.T, agent string) {
 		parser, _ := library()
 		client := parser.Parse(agent)
-		got, want := [...]string{browser(agent), system(agent), book().devices.family(agent)}, [...]string{client.UserAgent.Family, client.Os.Family, client.Device.Family}
+		got, want := [...]string{browser(agent), system(agent), allRules().devices.family(agent)}, [...]string{client.UserAgent.Family, client.Os.Family, client.Device.Family}
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
@@ -47,7 +47,7 @@ func TestCachesAreBounded(t *testing.T) {
 }
 
 func BenchmarkNewAgent(b *testing.B) {
-	book()
+	allRules()
 	for b.Loop() {
 		isBot(agents[0])
 	}
