@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // Age is how long rows are kept, in days or in months. The zero value keeps them for ever.
@@ -26,12 +25,6 @@ func ParseAge(text string) (Age, error) {
 
 // IsZero reports whether nothing is to expire.
 func (a Age) IsZero() bool { return a == Age{} }
-
-// DayAt returns the day that a time has in its own zone.
-func DayAt(t time.Time) Day {
-	year, month, day := t.Date()
-	return Day(year*10000 + int(month)*100 + day)
-}
 
 // Horizon returns the first period that is not wholly older than the age on some day, or 0 if that is before MySQL's calendar.
 func (a Age) Horizon(unit PartitionUnit, today Day) Day {

@@ -5,9 +5,6 @@ import (
 	"strings"
 )
 
-// End returns the first day after a period.
-func (unit PartitionUnit) End(period Day) Day { return unit.add(period, 1) }
-
 // holdsPeriod reports whether the partition was made for a period, and not for what lies between or after them.
 func (p Partition) holdsPeriod() bool {
 	return p.Before != Forever && !strings.HasPrefix(p.Name, gapPrefix)

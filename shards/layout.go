@@ -6,15 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 )
 
 // MaxShards is the most tables that one layout may have.
 const MaxShards = 4096
-
-// maxName is the length of MySQL's longest identifier, in characters.
-const maxName = 64
 
 // Layout is a set of like tables and the rule that spreads rows over them.
 type Layout struct {
@@ -115,18 +110,4 @@ func (l Layout) Validate() error {
 
 func (l Layout) noSuchColumn(name string) error {
 	return fmt.Errorf("there is no column %q; choose from %s", name, strings.Join(l.ColumnNames(), ", "))
-}
-
-// CheckName reports why MySQL would not take name as an identifier, however it is quoted.
-func CheckName(name string) error {
-	unusable := func(r rune) bool { return unicode.IsControl(r) || r == utf8.RuneError || r > 0xFFFF }
-	switch {
-	case name == "" || strings.HasSuffix(name, " "):
-		return fmt.Errorf("the name %q is empty or ends in a space", name)
-	case utf8.RuneCountInString(name) > maxName:
-		return fmt.Errorf("the name %q is longer than MySQL's %d characters", name, maxName)
-	case strings.ContainsFunc(name, unusable):
-		return fmt.Errorf("the name %q has a character that MySQL does not allow in names", name)
-	}
-	return nil
 }

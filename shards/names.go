@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // The fields of a template. A number may have a width, as in {shard:4}.
@@ -135,6 +137,23 @@ func checkTableName(flag, stem, name string) error {
 	}
 	if strings.HasPrefix(strings.ToLower(name), "stageload_") {
 		return fmt.Errorf("%s: names that start with stageload_ are kept for the marker tables; choose another", flag)
+	}
+	return nil
+}
+
+// maxName is the length of MySQL's longest identifier, in characters.
+const maxName = 64
+
+// CheckName reports why MySQL would not take name as an identifier, however it is quoted.
+func CheckName(name string) error {
+	unusable := func(r rune) bool { return unicode.IsControl(r) || r == utf8.RuneError || r > 0xFFFF }
+	switch {
+	case name == "" || strings.HasSuffix(name, " "):
+		return fmt.Errorf("the name %q is empty or ends in a space", name)
+	case utf8.RuneCountInString(name) > maxName:
+		return fmt.Errorf("the name %q is longer than MySQL's %d characters", name, maxName)
+	case strings.ContainsFunc(name, unusable):
+		return fmt.Errorf("the name %q has a character that MySQL does not allow in names", name)
 	}
 	return nil
 }

@@ -102,7 +102,8 @@ func (p Partitioning) split(unit PartitionUnit, at int, bounds []Day) Split {
 		case bound != old.Before:
 			name = p.freeName(gapPrefix + unit.label(bound))
 		}
-		split.New, from = append(split.New, Partition{Name: name, Before: bound}), bound
+		split.New = append(split.New, Partition{Name: name, Before: bound})
+		from = bound
 	}
 	return split
 }

@@ -28,8 +28,7 @@ func (d Day) String() string { return fmt.Sprintf("%04d-%02d-%02d", d/10000, d/1
 
 // plus goes forward by some months and days.
 func (d Day) plus(months, days int) Day {
-	year, month, day := time.Date(int(d/10000), time.Month(int(d/100%100)+months), int(d%100)+days, 0, 0, 0, 0, time.UTC).Date()
-	return Day(year*10000 + int(month)*100 + day)
+	return DayAt(time.Date(int(d/10000), time.Month(int(d/100%100)+months), int(d%100)+days, 0, 0, 0, 0, time.UTC))
 }
 
 // PartitionUnit is the length of the period that a partition holds, or "" for tables without partitions.
@@ -108,3 +107,12 @@ func (unit PartitionUnit) PeriodsToPartition(rows map[Day]int64) []Day {
 		return isStray || period < 1000_01_01 || period >= 9999_01_01 // where MySQL's calendar ends
 	})
 }
+
+// DayAt returns the day that a time has in its own zone.
+func DayAt(t time.Time) Day {
+	year, month, day := t.Date()
+	return Day(year*10000 + int(month)*100 + day)
+}
+
+// End returns the first day after a period.
+func (unit PartitionUnit) End(period Day) Day { return unit.add(period, 1) }

@@ -2,7 +2,6 @@ package shards
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -172,35 +171,5 @@ func (t Type) MaxBytes() int64 {
 		return 1<<32 - 1
 	default:
 		return int64(t.Size)
-	}
-}
-
-// Holds reports whether a column of type t stores every value of type other unchanged.
-func (t Type) Holds(other Type) bool {
-	if t.Unsigned && !other.Unsigned {
-		return false
-	}
-	switch {
-	case t.Kind == Text && (other.IsText() || other.Kind == JSON), // MariaDB's JSON is LONGTEXT
-		(t.Kind == Blob || t.Kind == VarBinary) && other.IsBinary():
-		return t.MaxBytes() >= other.MaxBytes()
-	case t.Kind == VarChar && other.Kind == Char, t.Kind == DateTime && other.Kind == Timestamp:
-		return t.Size >= other.Size
-	case t.Kind != other.Kind:
-		return false
-	case t.Kind == Integer && t.Unsigned != other.Unsigned:
-		return t.Size > other.Size
-	case t.Kind == Binary: // a longer one pads
-		return t.Size == other.Size
-	case t.Kind == Enum:
-		members := t.Members()
-		return !slices.ContainsFunc(other.Members(), func(m string) bool { return !slices.Contains(members, m) })
-	case t.Kind == Set: // in another order, the members of a value would be printed otherwise
-		wanted := other.Members()
-		return slices.Equal(wanted, slices.DeleteFunc(t.Members(), func(m string) bool { return !slices.Contains(wanted, m) }))
-	case t.IsScaledFloat() || other.IsScaledFloat(): // each scale rounds in its own way
-		return other.IsScaledFloat() && t.Size == other.Size && t.Scale == other.Scale && t.Digits >= other.Digits
-	default:
-		return t.Scale >= other.Scale && t.Size-t.Scale >= other.Size-other.Scale
 	}
 }

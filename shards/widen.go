@@ -1,5 +1,7 @@
 package shards
 
+import "slices"
+
 // FractionDigits returns how many digits a DECIMAL or a time has after its point, and 0 for any other type.
 func (t Type) FractionDigits() int {
 	switch t.Kind {
@@ -31,5 +33,35 @@ func (c Column) HashesLike(earlier Column) bool {
 		return c.Type.Kind == was.Kind
 	default:
 		return true
+	}
+}
+
+// Holds reports whether a column of type t stores every value of type other unchanged.
+func (t Type) Holds(other Type) bool {
+	if t.Unsigned && !other.Unsigned {
+		return false
+	}
+	switch {
+	case t.Kind == Text && (other.IsText() || other.Kind == JSON), // MariaDB's JSON is LONGTEXT
+		(t.Kind == Blob || t.Kind == VarBinary) && other.IsBinary():
+		return t.MaxBytes() >= other.MaxBytes()
+	case t.Kind == VarChar && other.Kind == Char, t.Kind == DateTime && other.Kind == Timestamp:
+		return t.Size >= other.Size
+	case t.Kind != other.Kind:
+		return false
+	case t.Kind == Integer && t.Unsigned != other.Unsigned:
+		return t.Size > other.Size
+	case t.Kind == Binary: // a longer one pads
+		return t.Size == other.Size
+	case t.Kind == Enum:
+		members := t.Members()
+		return !slices.ContainsFunc(other.Members(), func(m string) bool { return !slices.Contains(members, m) })
+	case t.Kind == Set: // in another order, the members of a value would be printed otherwise
+		wanted := other.Members()
+		return slices.Equal(wanted, slices.DeleteFunc(t.Members(), func(m string) bool { return !slices.Contains(wanted, m) }))
+	case t.IsScaledFloat() || other.IsScaledFloat(): // each scale rounds in its own way
+		return other.IsScaledFloat() && t.Size == other.Size && t.Scale == other.Scale && t.Digits >= other.Digits
+	default:
+		return t.Scale >= other.Scale && t.Size-t.Scale >= other.Size-other.Scale
 	}
 }

@@ -77,7 +77,8 @@ func newSlots(p Params, n int) (slots, error) {
 			return nil, fmt.Errorf("count times length comes to more than DBLE's %d slots", maxSlots)
 		}
 		for range count {
-			s, shard = append(s, slices.Repeat([]int{shard}, p.Length[i])...), shard+1
+			s = append(s, slices.Repeat([]int{shard}, p.Length[i])...)
+			shard++
 		}
 	}
 	if shard != n {
