@@ -19,11 +19,13 @@ func (c *Converter) Expect(printed shards.Type) {
 	passes := isPlain && hasSign && len(source.Nulls) == 0
 	switch f := c.fit.(type) {
 	case *integerFitter:
-		if c.passBelow = 0; passes {
+		c.passBelow = 0
+		if passes {
 			c.passBelow = len(f.most)
 		}
 	case *decimalFitter:
-		if c.passBelow = 0; passes && printed.Scale == t.Scale {
+		c.passBelow = 0
+		if passes && printed.Scale == t.Scale {
 			c.passBelow = t.Size + min(t.Scale, 1) + 1
 		}
 	case *floatFitter:

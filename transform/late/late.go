@@ -38,7 +38,8 @@ func groupBySeries(urls []string) map[string]series {
 		}
 		d := delivery{url: url, index: i}
 		for reading, layout := range layouts {
-			if d.times[reading] = at; at.IsZero() {
+			d.times[reading] = at
+			if at.IsZero() {
 				d.times[reading], _ = time.Parse(layout, date) // zero unless it fits
 			}
 		}

@@ -43,7 +43,8 @@ func (c *Clues) Add(more Clues) InputError {
 			at, *c = len(*c), append(*c, clue)
 		}
 		known := &(*c)[at]
-		if known.First, known.Second = known.First || clue.First, known.Second || clue.Second; known.First && known.Second {
+		known.First, known.Second = known.First || clue.First, known.Second || clue.Second
+		if known.First && known.Second {
 			return known.Doubt
 		}
 	}

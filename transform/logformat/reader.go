@@ -65,7 +65,8 @@ type Reader struct {
 // NewReader returns a reader at the start of an input.
 func (f Format) NewReader() *Reader {
 	r := &Reader{Format: f, parser: f.NewParser(), lineEnd: []byte(cmp.Or(f.LineEnd, "\n"))}
-	if r.values = r.parser; f.Null != nil {
+	r.values = r.parser
+	if f.Null != nil {
 		r.values = nullParser{r.parser, *f.Null}
 	}
 	r.stateful, _ = r.parser.(Stateful)

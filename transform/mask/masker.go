@@ -10,7 +10,6 @@ import (
 	"stageload/transform/mask/rewrite"
 	"stageload/transform/shape/funcs"
 	"stageload/transform/shape/funcs/address"
-	"stageload/transform/shape/funcs/urltext"
 )
 
 // Masker applies the rules to records. It is for one goroutine, and allocates nothing per record.
@@ -70,14 +69,9 @@ func (r *Rules) NewMasker(env *funcs.Env, indexes []int) (*Masker, error) {
 	}
 	m := &Masker{Rules: r, replacers: make([]replacer, len(r.values)), removed: make([][][]byte, len(r.params))}
 	for i, rule := range r.values {
-		m.replacers[i].valueRule = rule
-		for _, call := range rule.calls {
-			f, _ := funcs.Lookup(call.name)
-			bound, err := f.Bind(env, call.constants)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", call.name, err)
-			}
-			m.replacers[i].calls = append(m.replacers[i].calls, bound)
+		var err error
+		if m.replacers[i], err = newReplacer(rule, env); err != nil {
+			return nil, err
 		}
 		if rule.isClient && m.client == nil {
 			m.client = &m.replacers[i]
@@ -85,11 +79,31 @@ func (r *Rules) NewMasker(env *funcs.Env, indexes []int) (*Masker, error) {
 	}
 	for _, rule := range r.params {
 		m.nameTexts = append(m.nameTexts, rule.name)
-		m.names, m.hasOddNames = append(m.names, []byte(rule.name)), m.hasOddNames || !rewrite.IsPlainName([]byte(rule.name))
+		m.names = append(m.names, []byte(rule.name))
+		m.hasOddNames = m.hasOddNames || !rewrite.IsPlainName([]byte(rule.name))
 	}
+	m.addTargets(indexes)
+	return m, nil
+}
+
+func newReplacer(rule valueRule, env *funcs.Env) (replacer, error) {
+	r := replacer{valueRule: rule}
+	for _, call := range rule.calls {
+		f, _ := funcs.Lookup(call.name)
+		bound, err := f.Bind(env, call.constants)
+		if err != nil {
+			return r, fmt.Errorf("%s: %w", call.name, err)
+		}
+		r.calls = append(r.calls, bound)
+	}
+	return r, nil
+}
+
+// addTargets finds the columns that may hold a secret.
+func (m *Masker) addTargets(indexes []int) {
 	for column, index := range indexes {
 		isTaken := slices.ContainsFunc(m.targets, func(t target) bool { return t.index == index })
-		if t, ok := r.targetOf(column); ok && !isTaken {
+		if t, ok := m.targetOf(column); ok && !isTaken {
 			t.index = index
 			m.targets = append(m.targets, t)
 			if t.isDropped || t.isExtra || t.holdsMasked || t.param >= 0 || m.client != nil && (t.content.hasAddresses() || t.mayBeClient) {
@@ -100,7 +114,6 @@ func (r *Rules) NewMasker(env *funcs.Env, indexes []int) (*Masker, error) {
 			}
 		}
 	}
-	return m, nil
 }
 
 // Apply masks a record in place, and returns how many of its values that has replaced. It does not change the bytes of any.
@@ -108,7 +121,8 @@ func (m *Masker) Apply(record logformat.Record) (replaced int64, err error) {
 	m.editor.Reset()
 	m.findSecrets(record)
 	targets := m.targets
-	if m.known = m.known[:0]; m.isClean(record) {
+	m.known = m.known[:0]
+	if m.isClean(record) {
 		targets = m.alwaysMasked
 	} else {
 		for i := range m.addresses {
@@ -147,89 +161,6 @@ func (m *Masker) isClean(record logformat.Record) bool {
 	}
 	m.joined = joined
 	return !rewrite.HasOddEscapes(joined) && !m.hasNeedle(joined) && (len(m.names) == 0 || !rewrite.MayHaveParam(joined, m.names))
-}
-
-func (m *Masker) findSecrets(record logformat.Record) {
-	m.addresses, m.words, m.tokens, m.err = m.addresses[:0], m.words[:0], m.tokens[:0], nil
-	m.record = record
-	for i := range m.replacers {
-		by, known := &m.replacers[i], len(m.addresses)
-		value := record[by.field]
-		if by.isAddress {
-			m.addAddresses(value, by)
-		}
-		if len(m.addresses) == known {
-			m.addWord(word{text: bytes.TrimSpace(value), isHostName: by.isAddress, by: by})
-		}
-	}
-	known := len(m.addresses)
-	for _, index := range m.lists {
-		if len(record[index]) > 0 {
-			m.addAddresses(record[index], m.client)
-		}
-	}
-	for i := known; i < len(m.addresses); i++ {
-		m.addresses[i].isListed = true
-	}
-	for i, rule := range m.params {
-		m.addRemoved(i, record[rule.field])
-	}
-}
-
-// mostRemoved bounds the time that a URL takes which repeats a parameter.
-const mostRemoved = 8
-
-// addRemoved notes the values that one of Rules.params has in a URL.
-func (m *Masker) addRemoved(param int, url []byte) {
-	m.removed[param] = m.removed[param][:0]
-	for range mostRemoved {
-		query, start := rewrite.FromParam(url, m.names[param]), len(m.tokens)
-		if query == nil {
-			return
-		}
-		m.tokens, _ = urltext.AppendParam(slices.Grow(m.tokens, len(query)), query, m.params[param].name)
-		value := m.tokens[start:]
-		m.removed[param] = append(m.removed[param], value)
-		if looksRandom(value) {
-			m.addWord(word{text: value})
-		}
-		_, url, _ = bytes.Cut(query, []byte("&"))
-	}
-}
-
-// mostOwnAddresses bounds the time that a forged list of addresses takes.
-const mostOwnAddresses = 64
-
-func (m *Masker) addAddresses(value []byte, by *replacer) {
-	if addr, ok := address.OnlyIPv4(value); ok {
-		m.addAddress(addr, by)
-		return
-	}
-	most := len(m.addresses) + mostOwnAddresses
-	m.editor.Addresses(value, nil, func(a rewrite.Address) []byte {
-		if len(m.addresses) < most {
-			m.addAddress(a.Addr, by)
-		}
-		return a.Text
-	})
-}
-
-func (m *Masker) addAddress(addr netip.Addr, by *replacer) {
-	m.addresses = append(m.addresses, ownAddress{Addr: addr, by: by})
-	m.addresses[len(m.addresses)-1].needle.Set(addr)
-}
-
-func (m *Masker) addWord(w word) {
-	if w.distinction = unique; w.by != nil || !m.isLog { // as a log's token has looked random already
-		w.distinction = distinctionOf(w.text)
-	}
-	if w.distinction == indistinct || w.distinction == name && !m.isLog {
-		return
-	}
-	if bytes.IndexByte(w.text, '@') < 0 { // or else it matches in any case
-		w.needle = longestRun(w.text)
-	}
-	m.words = append(m.words, w)
 }
 
 func (m *Masker) mask(value []byte) []byte {
@@ -352,7 +283,8 @@ func (m *Masker) replace(by *replacer, text []byte) []byte {
 		if err != nil {
 			m.err = err
 		}
-		if text = result.Text; text == nil {
+		text = result.Text
+		if text == nil {
 			return placeholder
 		}
 	}

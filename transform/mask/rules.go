@@ -131,18 +131,21 @@ func (r *Rules) addRules(field int, uses []use) stage.Mask {
 	mask := stage.Mask{Field: r.format.Columns[field].Name}
 	rule, ok := r.valueRuleOf(field, uses)
 	if ok {
-		r.values, mask.Becomes, mask.AllClients = append(r.values, rule), rule.expression(), rule.isClient
+		r.values = append(r.values, rule)
+		mask.Becomes, mask.AllClients = rule.expression(), rule.isClient
 	}
 	for _, u := range uses {
 		for _, name := range u.hiddenParams() {
 			if !slices.Contains(mask.Params, name) {
-				r.params, mask.Params = append(r.params, paramRule{field: field, name: name}), append(mask.Params, name)
+				r.params = append(r.params, paramRule{field: field, name: name})
+				mask.Params = append(mask.Params, name)
 			}
 		}
 	}
 	keepsQuery := slices.ContainsFunc(uses, func(u use) bool { return u.isOpen() && !u.calls(urlPath, urlHost, urlParam) })
 	if !keepsQuery && slices.ContainsFunc(uses, func(u use) bool { return u.isOwn && u.calls(urlPath, urlHost) }) {
-		r.queries, mask.Queries = append(r.queries, field), true
+		r.queries = append(r.queries, field)
+		mask.Queries = true
 	}
 	if !rule.isAddress && (ok || !r.contentOf(field).isURL() && mask.Params == nil && !mask.Queries) {
 		r.wordFields = append(r.wordFields, field)

@@ -41,7 +41,8 @@ func HiveKeys(fileURL string) (keys []string) {
 	folders, _ := path.Split(fileURL)
 	for folder := range strings.SplitSeq(folders, "/") {
 		key, _, isPair := strings.Cut(folder, "=")
-		if key = unescapeHive(key); isPair && key != "" && !slices.Contains(keys, key) {
+		key = unescapeHive(key)
+		if isPair && key != "" && !slices.Contains(keys, key) {
 			keys = append(keys, key)
 		}
 	}

@@ -11,8 +11,8 @@ import (
 // LogBefore returns the log that was staged last before an input's own under any rotation of its name, or nil.
 func (h *History) LogBefore(in stage.Input) (before *Log) {
 	name, own := ParseName(in.URL), cmp.Or(in.From.Origin, in.File)
-	logs := h.byLiveURL()[name.Folder+name.Live]
-	if last := h.takenAt(name.Folder + name.Live); last != nil { // which may be dormant
+	logs := h.byLiveURL()[name.LiveURL()]
+	if last := h.takenAt(name.LiveURL()); last != nil { // which may be dormant
 		logs = append(slices.Clip(logs), h.Log(last.To.Origin))
 	}
 	for _, log := range logs {
@@ -40,7 +40,7 @@ func (h *History) groupByLiveURL() map[string][]*Log {
 	groups := map[string][]*Log{}
 	for _, log := range h.recent.logs {
 		name := log.name()
-		groups[name.Folder+name.Live] = append(groups[name.Folder+name.Live], log)
+		groups[name.LiveURL()] = append(groups[name.LiveURL()], log)
 	}
 	return groups
 }

@@ -39,7 +39,7 @@ func (h *History) Candidates(in stage.Input, start Start) (logs []*Log, groups [
 	}
 	ix, name := h.about(keys...).index(), ParseName(in.URL)
 	logs = append(logs, ix.byMark.find(namedMark{name.Folder, name.Live, start.Key()})...)
-	if live := h.LogAt(name.Folder + name.Live); live != nil && live.mayStartLike(in) {
+	if live := h.LogAt(name.LiveURL()); live != nil && live.mayStartLike(in) {
 		logs = append(logs, live)
 	}
 	pathKeys := h.paths.keys(in.URL)

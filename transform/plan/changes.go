@@ -21,10 +21,7 @@ func (h *History) earlierVersion(url string) *Log {
 	if log := h.LogAt(url); log != nil && log.HasRows() {
 		return log
 	}
-	taken, name := h.takenAt(url), ParseName(url)
-	if taken == nil && name.Count == 0 && name.Label == "" {
-		taken = h.takenAt(name.Folder + name.Live) // before it was compressed
-	}
+	taken := h.takenAtOrUncompressed(url)
 	if taken == nil {
 		return nil
 	}
@@ -93,7 +90,6 @@ func (o *overlap) succession() succession {
 	}
 	url := o.in.URL
 	isOverwritten := o.history.isData(url) && ParseName(url).Count == 0 && log.firstURL() == url && (log.At.URL == url || isBackup(log.At.URL))
-	hasGrown := log.From.Rows+log.From.Stderr > 0
 	var e evidence
 	for shared := range o.shared {
 		if shared.To.Origin == o.in.Replaces {
@@ -101,7 +97,7 @@ func (o *overlap) succession() succession {
 		}
 	}
 	switch {
-	case isOverwritten && !hasGrown, e.shared >= 2 && 2*e.shared > e.sampled:
+	case isOverwritten && !log.hasGrown(), e.shared >= 2 && 2*e.shared > e.sampled:
 		return supersedes
 	case isOverwritten || e.shared > 0 || log.lacksSample():
 		return mayDoEither

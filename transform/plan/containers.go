@@ -21,7 +21,7 @@ func (n Name) Restarts() (count int, isKubelets bool) {
 	if !strings.HasSuffix(n.Live, ".log") || n.Live[0] > '9' {
 		return 0, false
 	}
-	m := kubeletLog.FindStringSubmatch(n.Folder + n.Live)
+	m := kubeletLog.FindStringSubmatch(n.LiveURL())
 	if m == nil {
 		return 0, false
 	}

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"sync"
 
 	"stageload/stage"
@@ -9,35 +8,6 @@ import (
 	"stageload/stage/store"
 	"stageload/transform/pathfield"
 )
-
-// Log is a sequence of lines that the stage has taken from one file, under all its names. A data
-// file is one too.
-type Log struct {
-	// Outcome is the last that advanced it.
-	*stage.Outcome
-	// At is where it was last seen whole.
-	At stage.FileVersion
-	// isPast marks an earlier state of a data file's log, which has gone on under another name.
-	isPast bool
-}
-
-func (l *Log) name() Name { return ParseName(l.At.URL) }
-
-func (l *Log) firstURL() string { return cmp.Or(l.FirstURL, l.URL) }
-
-// startsLike reports whether a file has the log's first row.
-func (l *Log) startsLike(in stage.Input) bool { return l.LogHead().First() == in.Head.First() }
-
-// mayStartLike is also true where the log's first row is not known, or may have grown.
-func (l *Log) mayStartLike(in stage.Input) bool {
-	return l.startsLike(in) || l.LogHead() == "" || len(l.LogHead()) == fingerprint.MarkLength && l.To.Last.Bytes > 0
-}
-
-// HasRows is false for a log that is empty, or was withdrawn whole.
-func (l *Log) HasRows() bool { return l.To.Records() > 0 }
-
-// isIndexed reports whether a file can be recognised as the log.
-func (l *Log) isIndexed() bool { return l.HasRows() || l.Verdict == stage.GivenUp }
 
 // History is what a stage knows of its inputs. It is safe for concurrent use.
 type History struct {
@@ -66,7 +36,8 @@ func NewHistory(sum *stage.Summary, isTabular bool, pathFields stage.PathFields)
 	}
 	recent := h.newKnown(sum.Inputs, new(known))
 	h.recent, h.all = recent, func() *known { return recent }
-	if recent.dormant = sum.Dormant(); recent.dormant == nil {
+	recent.dormant = sum.Dormant()
+	if recent.dormant == nil {
 		return h
 	}
 	h.all = sync.OnceValue(func() *known { return h.newKnown(recent.dormant.Wake(), recent) })
@@ -139,7 +110,7 @@ func (h *History) IsRetried(url string) bool {
 
 // hasSeenLive reports whether the live file of a name was an input of an earlier batch, and in order.
 func (h *History) hasSeenLive(name Name) bool {
-	last := h.lastAt(name.Folder + name.Live)
+	last := h.lastAt(name.LiveURL())
 	return last != nil && last.Verdict != stage.SetAside
 }
 

@@ -161,12 +161,8 @@ func (j *judge) decideNew(in stage.Input) stage.Outcome {
 // replaced returns the log that a new file has taken the place of, or nil. A rotated log has not
 // been replaced, for it goes on under another name.
 func (j *judge) replaced(in stage.Input) *Log {
-	name := ParseName(in.URL)
 	if in.Identity != stage.ByPath && j.history.isData(in.URL) {
-		taken := j.history.takenAt(in.URL)
-		if taken == nil && name.Count == 0 && name.Label == "" {
-			taken = j.history.takenAt(name.Folder + name.Live) // before it was compressed
-		}
+		taken := j.history.takenAtOrUncompressed(in.URL)
 		// An export is held against the last one even after that was archived, if there is a sample to go by.
 		if taken != nil && taken.Sample.Records > 0 {
 			return j.history.Log(taken.To.Origin)

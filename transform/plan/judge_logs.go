@@ -47,7 +47,7 @@ func (j *judge) decideLog(p pair) stage.Outcome {
 
 // isOtherHost reports whether a file lies where another server writes a log of the same name.
 func (j *judge) isOtherHost(p pair) bool {
-	live, first := p.name.Folder+p.name.Live, ParseName(p.log.firstURL())
+	live, first := p.name.LiveURL(), ParseName(p.log.firstURL())
 	return !p.names.sameFolder && p.names.related && p.name.Folder != first.Folder && (p.names.numbered || j.history.isFirstURL(live) || j.history.holdsCopy(live))
 }
 
@@ -57,17 +57,18 @@ func (j *judge) isFinishedElsewhere(p pair) bool {
 	if p.file.Identity != stage.Auto || j.history.isData(p.file.URL) || !j.isOtherHost(p) {
 		return false
 	}
-	hasOwnLogs := p.names.numbered || j.history.isFirstURL(p.name.Folder+p.name.Live)
+	hasOwnLogs := p.names.numbered || j.history.isFirstURL(p.name.LiveURL())
 	switch p.match {
 	case Longer:
 		return hasOwnLogs && IsRotationOf(p.log.firstURL(), p.log.At.URL) && !p.log.name().mayGrow()
 	case Prefix:
-		return hasOwnLogs && !p.name.mayGrow() && j.history.lastAt(p.name.Folder+p.name.Live) != nil
+		return hasOwnLogs && !p.name.mayGrow() && j.history.lastAt(p.name.LiveURL()) != nil
 	default:
 		return false
 	}
 }
 
 func (j *judge) wasWaiting(url string) bool {
-	return j.history.lastAt(url) != nil && j.history.lastAt(url).Verdict == stage.Waiting
+	last := j.history.lastAt(url)
+	return last != nil && last.Verdict == stage.Waiting
 }

@@ -40,7 +40,7 @@ func (j *judge) isSibling(p pair) bool {
 	case p.names.sameFolder && p.name.Live == p.log.name().Live:
 		return false
 	default:
-		return j.history.isFirstURL(p.name.Folder+p.name.Live) || len(j.history.byLiveURL()[p.name.Folder+p.name.Live]) > 0
+		return j.history.isFirstURL(p.name.LiveURL()) || len(j.history.byLiveURL()[p.name.LiveURL()]) > 0
 	}
 }
 

@@ -111,6 +111,15 @@ func (h *History) takenAt(url string) *stage.Outcome {
 	return latest(h, stage.URLKey(url), func(k *known) *stage.Outcome { return k.taken[url] })
 }
 
+// takenAtOrUncompressed is takenAt, but also looks at the URL that a file had before it was compressed.
+func (h *History) takenAtOrUncompressed(url string) *stage.Outcome {
+	taken, name := h.takenAt(url), ParseName(url)
+	if taken == nil && name.Count == 0 && name.Label == "" {
+		return h.takenAt(name.LiveURL())
+	}
+	return taken
+}
+
 // Log returns the log that has an origin, or nil.
 func (h *History) Log(origin int) *Log {
 	return latest(h, stage.OriginKey(origin), func(k *known) *Log { return k.byOrigin[origin] })

@@ -32,7 +32,8 @@ func (h *History) lastVersion(url string) *Log {
 
 // movedVersion returns the log that a path had, and the other name that it has now. It returns nil if there is none.
 func (j *judge) movedVersion(url string) (log *Log, holder string) {
-	if log = j.history.lastVersion(url); log == nil {
+	log = j.history.lastVersion(url)
+	if log == nil {
 		return nil, ""
 	}
 	holder = cmp.Or(j.rotated[log], log.At.URL)
@@ -70,7 +71,7 @@ func (j *judge) settleMoved(probe Probe, best *pair, earlier *Log, holder string
 func (j *judge) wasRotatedAsLog(url string, earlier *Log, holder string) bool {
 	was, now := ParseName(url), ParseName(holder)
 	suffix := strings.TrimPrefix(compressedName.ReplaceAllString(holder[len(now.Folder):], ""), was.Live)
-	hasGrown := earlier.From.Rows+earlier.From.Stderr > 0 || j.grown[earlier]
+	hasGrown := earlier.hasGrown() || j.grown[earlier]
 	return was.Live == now.Live && (now.Count > 0 || dateextSuffix.MatchString(suffix) || hasGrown)
 }
 

@@ -76,6 +76,9 @@ func IsRotationOf(live, rotated string) bool {
 // HasCompressedName reports whether a name ends as a compressor's output does.
 func HasCompressedName(url string) bool { return compressedName.MatchString(url) }
 
+// LiveURL returns the URL that the file had before any rotation or compression.
+func (n Name) LiveURL() string { return n.Folder + n.Live }
+
 // IsLive reports whether the name has nothing that rotation or compression adds.
 func (n Name) IsLive() bool { return n.Count == 0 && n.Label == "" && !n.Compressed }
 
@@ -105,7 +108,7 @@ func (n Name) series() string {
 			return -1
 		}
 		return r
-	}, n.Folder+n.Live)
+	}, n.LiveURL())
 }
 
 // nameRelation is how the names of two files are related.

@@ -6,7 +6,7 @@ func (h *History) LastOutline(url string) string {
 		return ""
 	}
 	name := ParseName(url)
-	if last := h.takenAt(name.Folder + name.Live); last != nil {
+	if last := h.takenAt(name.LiveURL()); last != nil {
 		return last.Outline
 	}
 	return ""

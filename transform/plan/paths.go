@@ -64,7 +64,7 @@ func (p paths) kinship(url, earlier string) kinship {
 // (10.0.0.1.log) do, and those of some rotations (app.1.log).
 func isNumberedApart(a, b string) bool {
 	isInside := func(url string, name Name) bool {
-		return name.Count > 0 && !strings.HasPrefix(url, name.Folder+name.Live)
+		return name.Count > 0 && !strings.HasPrefix(url, name.LiveURL())
 	}
 	x, y := ParseName(a), ParseName(b)
 	return x.Count != y.Count && isInside(a, x) && isInside(b, y)
@@ -104,7 +104,7 @@ func (p paths) keys(url string) []string {
 	}
 	name := ParseName(url)
 	var keys []string
-	for _, before := range []string{url, compressedName.ReplaceAllString(url, ""), name.Folder + name.Live, withoutArchives(name.Folder, "") + name.Live} {
+	for _, before := range []string{url, compressedName.ReplaceAllString(url, ""), name.LiveURL(), withoutArchives(name.Folder, "") + name.Live} {
 		if key := p.key(before); key != "" && !slices.Contains(keys, key) {
 			keys = append(keys, key)
 		}

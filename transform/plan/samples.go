@@ -148,9 +148,6 @@ func (s *Samples) indexLog(log *sampled) {
 	}
 }
 
-// lacksSample is true for a log that was first staged in format 1, of whose early lines only the very first is known.
-func (l *Log) lacksSample() bool { return l.Sample.Records < l.To.Records() }
-
 // eachOwner calls use with the latest logs whose samples have a row.
 func (s *Samples) eachOwner(hash fingerprint.RecordHash, use func(*sampled)) {
 	for at, n := s.heads[hash], 0; at > 0 && n < mostOwners; at, n = s.lines[at-1].next, n+1 {

@@ -48,7 +48,7 @@ func newSuccessors(h *History, probes []Probe) successors {
 			s.byHead[o.FileVersion()] = append(s.byHead[o.FileVersion()], file)
 		}
 		name := ParseName(file.URL)
-		s.byName[name.Folder+name.Live] = file
+		s.byName[name.LiveURL()] = file
 	}
 	return s
 }

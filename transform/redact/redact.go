@@ -60,7 +60,7 @@ func endsInFlag(text string) bool {
 // KnownTo returns a test for Message, of whether a text is the name of a column or a field, or a part of a log format.
 func KnownTo(inputFormat stage.InputFormat, layout shards.Layout) func(string) bool {
 	return func(text string) bool {
-		return slices.Contains(inputFormat.Fields, text) || slices.ContainsFunc(layout.Columns, func(c shards.Column) bool { return c.Name == text }) || strings.Contains(inputFormat.LogFormat, text)
+		return slices.Contains(inputFormat.Fields, text) || logformat.IndexOfColumn(layout.Columns, text) >= 0 || strings.Contains(inputFormat.LogFormat, text)
 	}
 }
 

@@ -143,3 +143,19 @@ func (e Export) latest() (_ Export, isKnown bool) {
 	}
 	return e.where(func(f stage.FileVersion) bool { return d.last.Sub(parseName(f.URL).at) < leastInterval }), true
 }
+
+// URLs returns those of the export's files.
+func (e Export) URLs() (urls []string) {
+	for _, file := range e {
+		urls = append(urls, file.URL)
+	}
+	return urls
+}
+
+// Judged returns an outcome for each file, by which the stage knows it without having read it.
+func (e Export) Judged(verdict stage.Verdict) (outcomes []stage.Outcome) {
+	for _, file := range e {
+		outcomes = append(outcomes, stage.Input{URL: file.URL, Version: file.Version}.Judged(verdict, ""))
+	}
+	return outcomes
+}

@@ -66,7 +66,8 @@ func syntaxError(expression string, syntax *file.Error) *Error {
 type nodeCounter int
 
 func (n *nodeCounter) Visit(node *ast.Node) {
-	if *n++; *n > maxNodes {
+	*n++
+	if *n > maxNodes {
 		*node = &ast.NilNode{}
 	}
 }

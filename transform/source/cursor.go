@@ -4,8 +4,6 @@ package source
 import (
 	"bytes"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"slices"
 
@@ -16,20 +14,6 @@ import (
 	"stageload/transform/plan"
 	"stageload/transform/source/decompress"
 )
-
-// UnfitError says why a file is no input, however often it is read.
-type UnfitError string
-
-func (e UnfitError) Error() string { return string(e) }
-
-// DamageError is for an archive that cannot be read to its end.
-type DamageError struct {
-	UnfitError
-	// LooseHashes are those of its first lines, if they can be trusted.
-	LooseHashes []uint32
-}
-
-func (e DamageError) Unwrap() error { return e.UnfitError }
 
 // Cursor reads the text of an input: decompressed, decoded, and from after any zeros at its start.
 // It keeps account of what has been read. Planning, staging, repair and previews all read through it.
@@ -260,26 +244,4 @@ func (c *Cursor) Extent() stage.Extent {
 		extent.Last = stage.OpenLine{Bytes: c.lastBytes, Hash: c.last.Sum(), WholeHash: c.all.Sum()}
 	}
 	return extent
-}
-
-// explain tells a failure of the store, which may be transient, from damage to the file.
-func (c *Cursor) explain(err error) error {
-	if c.file.err != nil {
-		return c.file.err
-	}
-	if c.IsParquet() {
-		return explainParquet(err)
-	}
-	if reason, ok := decompress.Unsupported(err); ok {
-		return UnfitError(reason)
-	}
-	damage := DamageError{UnfitError: UnfitError(fmt.Sprintf("its %s data is cut short or damaged (%v); copy it again", c.kind, err))}
-	switch {
-	case c.kind == decompress.Bzip2 && !errors.Is(err, io.ErrUnexpectedEOF): // one wrong bit garbles a whole block
-	case c.head.looseHashes != nil:
-		damage.LooseHashes = c.head.looseHashes
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		damage.LooseHashes = looseHashesOf(c.ahead[:bytes.LastIndexByte(c.ahead, '\n')+1], true)
-	}
-	return damage
 }

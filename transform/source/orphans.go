@@ -201,6 +201,5 @@ func (f *OrphanFinder) readEnd(ctx context.Context, in stage.Input, file store.F
 
 // LiveURL returns the path at which a log was written before any rotation.
 func LiveURL(url string) string {
-	name := plan.ParseName(url)
-	return name.Folder + name.Live
+	return plan.ParseName(url).LiveURL()
 }

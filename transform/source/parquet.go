@@ -154,7 +154,8 @@ func (p *parquetRows) resume(staged stage.Extent) (plan.Match, error) {
 	if hash, err := p.Prove(staged.Lines, staged.Hash); err != nil || hash != staged.Hash {
 		return plan.Differs, explainParquet(err)
 	}
-	if p.cursor.extent.Lines = staged.Lines; staged.Lines < p.Rows {
+	p.cursor.extent.Lines = staged.Lines
+	if staged.Lines < p.Rows {
 		return plan.Longer, nil
 	}
 	return plan.Same, nil

@@ -30,7 +30,8 @@ func (c *Cursor) PieceBefore(line int64) *PieceReader {
 
 func (p *PieceReader) readLines(buf []byte) (int, error) {
 	next, err := p.cursor.peek(min(len(buf), 64<<10))
-	if p.IsCut = p.lines == 0; p.IsCut || len(next) == 0 {
+	p.IsCut = p.lines == 0
+	if p.IsCut || len(next) == 0 {
 		return 0, cmp.Or(err, io.EOF)
 	}
 	size := 0

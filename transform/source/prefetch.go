@@ -140,7 +140,8 @@ func (p Prefetcher) start(ctx context.Context, o *opening) (c *Cursor, err error
 
 func (o *opening) open(ctx context.Context, files store.Store) {
 	file, err := files.Open(ctx, o.URL)
-	if o.err = err; err == nil {
+	o.err = err
+	if err == nil {
 		o.file = file
 	}
 }

@@ -91,7 +91,8 @@ func SetRequest(r logformat.Record, request []byte) {
 	method, url := request[:n], request[n+1:]
 	last := len(url) - len(" HTTP/1.1")
 	if isUsual := last >= 0 && (string(url[last:]) == " HTTP/1.1" || string(url[last:]) == " HTTP/2.0"); !isUsual {
-		if last = bytes.LastIndexByte(url, ' '); !isProtocol(url[last+1:]) {
+		last = bytes.LastIndexByte(url, ' ')
+		if !isProtocol(url[last+1:]) {
 			if scan.MethodChars.Spans(method) {
 				r[ColMethod], r[ColURL] = method, url
 			}

@@ -81,7 +81,8 @@ func readGrid(scan csvScanner, top csvTop) (g grid, err error) {
 	counts := map[int]int{}
 	for _, row := range g.rows {
 		width := len(row.cells)
-		if counts[width]++; counts[width] > g.fitting {
+		counts[width]++
+		if counts[width] > g.fitting {
 			g.width, g.fitting = width, counts[width]
 		}
 	}

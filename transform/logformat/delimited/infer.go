@@ -60,16 +60,26 @@ func Infer(r stage.InputFormat, sample []byte) (stage.InputFormat, error) {
 	r.Dialect.FieldsTerminatedBy, r.TrailingSeparator = &best.separator, best.trails
 	r.NeedsQuotes = best.needsQuotes()
 	r.ChoseAll = r.Chosen && len(best.header.Unknown()) == 0
-	if missing := best.header.Missing(); r.Chosen && len(missing) > 0 && len(missing) == len(r.Fields) {
-		return r, fmt.Errorf("the header lacks %s; it has %s; if that is a row, add --no-header; otherwise %w",
-			tabular.QuoteNames(missing), tabular.QuoteNames(best.header.Names), tabular.ErrWrongSource)
-	} else if r.Chosen && len(missing) > 0 {
-		return r, fmt.Errorf("the header lacks %s; it has %s; %w", tabular.QuoteNames(missing), tabular.QuoteNames(best.header.Names), tabular.ErrWrongSource)
+	if err := best.header.checkMissing(); r.Chosen && err != nil {
+		return r, err
 	}
 	if len(r.Fields) == 0 {
 		r.Fields = best.header.Names
 	}
 	return r, nil
+}
+
+// checkMissing refuses a header that lacks any of the fields.
+func (h *csvHeader) checkMissing() error {
+	missing := h.Missing()
+	if len(missing) == 0 {
+		return nil
+	}
+	remedy := tabular.ErrWrongSource
+	if len(missing) == len(h.Fields) {
+		remedy = fmt.Errorf("if that is a row, add --no-header; otherwise %w", remedy)
+	}
+	return fmt.Errorf("the header lacks %s; it has %s; %w", tabular.QuoteNames(missing), tabular.QuoteNames(h.Names), remedy)
 }
 
 // endsInCR reports whether a sample's first line ends in CR alone, as on the classic Mac OS.
@@ -142,7 +152,8 @@ func bestTable(r stage.InputFormat, top csvTop) (csvTable, error) {
 func otherScanners(r stage.InputFormat) (scanners []csvScanner) {
 	own := string(newCSVScanner(r).separator)
 	for _, separator := range separators {
-		if r.Dialect.FieldsTerminatedBy = &separator; separator != own && checkDelimited(r) == nil {
+		r.Dialect.FieldsTerminatedBy = &separator
+		if separator != own && checkDelimited(r) == nil {
 			scanners = append(scanners, newCSVScanner(r))
 		}
 	}
@@ -168,7 +179,8 @@ func readTable(scan csvScanner, top csvTop, fields []string) csvTable {
 		}
 		return t
 	}
-	if t.isWide = len(t.rows[0].cells) > 1; scan.export == nil {
+	t.isWide = len(t.rows[0].cells) > 1
+	if scan.export == nil {
 		t.titles, t.isWide = findHeader(t.rows, fields)
 	}
 	header, rows := t.rows[t.titles].cells, t.rows[t.titles+1:]

@@ -42,7 +42,8 @@ func (s csvScanner) splitSpelled(record []byte) ([]string, error) {
 	cells, err := s.split(s.trim(record))
 	spelled := make([]string, len(cells))
 	for i, cell := range cells {
-		if spelled[i] = string(cell); s.export == nil { // the quotes of a marked cell may tell NULL from text
+		spelled[i] = string(cell)
+		if s.export == nil { // the quotes of a marked cell may tell NULL from text
 			spelled[i] = s.spell(cell, slices.Contains(s.row.Marks, dialect.Mark{Cell: i, Quoted: true}))
 		}
 	}

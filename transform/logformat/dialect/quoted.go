@@ -28,8 +28,10 @@ func (s *Syntax) cutQuoted(text []byte, end int) int {
 		if n, _ = s.closing(text[at:]); n < 0 {
 			return 0
 		}
-		if at += n + 1; at > end {
-			if n = bytes.IndexByte(text[at:], '\n'); n < 0 {
+		at += n + 1
+		if at > end {
+			n = bytes.IndexByte(text[at:], '\n')
+			if n < 0 {
 				return 0
 			}
 			end = at + n

@@ -89,7 +89,8 @@ func fieldEnd(line []byte) (at int) {
 	}
 	for ; at >= 0 && at < len(line) && line[at] != ' '; at++ {
 		if line[at] == '"' {
-			if at = scan.NextQuote(line, at+1); at < 0 {
+			at = scan.NextQuote(line, at+1)
+			if at < 0 {
 				break
 			}
 		}

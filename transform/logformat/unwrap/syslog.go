@@ -107,7 +107,8 @@ func cutTag(text []byte) (app, rest []byte) {
 		return text[:n], rest
 	}
 	// RFC 3164 needs no space after the colon, but an IPv6 address and a host with its port have one too.
-	if rest = text[end+1:]; end > n || !scan.AddressChars.Spans(text[:n]) && (rest[0] == '{' || startsWithAddress.Match(rest)) {
+	rest = text[end+1:]
+	if end > n || !scan.AddressChars.Spans(text[:n]) && (rest[0] == '{' || startsWithAddress.Match(rest)) {
 		return text[:n], rest
 	}
 	return nil, text

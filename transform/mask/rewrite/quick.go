@@ -128,7 +128,8 @@ func (n *Needle) IsIn(value []byte) bool {
 	}
 	for at := 0; ; at++ {
 		skip := bytes.IndexByte(value[at:], ':')
-		if at += skip; skip < 0 || endsInMapping(value[:at]) {
+		at += skip
+		if skip < 0 || endsInMapping(value[:at]) {
 			return skip >= 0
 		}
 	}

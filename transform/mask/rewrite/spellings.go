@@ -144,7 +144,8 @@ func (e *Editor) isInHostName(from int) bool {
 	dots := 0
 	for i := from; i < from+longest && isNameByte(e.at(i)); i++ {
 		if e.text[i] == '.' {
-			if dots++; dots >= 2 && ascii.IsLetter(e.at(i+1)) {
+			dots++
+			if dots >= 2 && ascii.IsLetter(e.at(i+1)) {
 				return true
 			}
 		}

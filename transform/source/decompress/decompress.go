@@ -114,7 +114,8 @@ func Open(r io.Reader, ranges *io.SectionReader) (text *bufio.Reader, outer stri
 		default:
 			r, err = k.open(buffered)
 		}
-		if outer = cmp.Or(outer, k.name); err != nil {
+		outer = cmp.Or(outer, k.name)
+		if err != nil {
 			return nil, outer, err
 		}
 	}

@@ -38,9 +38,9 @@ func putOldestFirst(files []store.File) {
 	for i, file := range files {
 		live, g := file.URL, Generation{File: file}
 		name := plan.ParseName(file.URL)
-		isLog := strings.HasSuffix(name.Live, "log") && strings.HasPrefix(file.URL, name.Folder+name.Live)
-		if (name.Count > 0 || name.Label != "") && (isLog || listed[name.Folder+name.Live]) {
-			live, g.Count, g.date = name.Folder+name.Live, name.Count, name.Label
+		isLog := strings.HasSuffix(name.Live, "log") && strings.HasPrefix(file.URL, name.LiveURL())
+		if (name.Count > 0 || name.Label != "") && (isLog || listed[name.LiveURL()]) {
+			live, g.Count, g.date = name.LiveURL(), name.Count, name.Label
 		}
 		if restarts, isKubelets := name.Restarts(); isKubelets {
 			live, g.restarts = name.Folder, restarts

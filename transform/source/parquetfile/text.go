@@ -97,7 +97,8 @@ func (t *Text) openAll(ctx context.Context, f *File, r Request) error {
 func (t *Text) Read(p []byte) (int, error) {
 	for {
 		if t.current == nil {
-			if t.current = <-t.queue; t.current == nil {
+			t.current = <-t.queue
+			if t.current == nil {
 				return 0, t.err
 			}
 		}

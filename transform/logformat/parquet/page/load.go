@@ -60,7 +60,8 @@ func (r *Reader) readPage() (*format.PageHeader, []byte, error) {
 		return nil, nil, errHeader
 	}
 	body := r.pages[start:end]
-	if r.pages = r.pages[end:]; len(r.pages) == 0 {
+	r.pages = r.pages[end:]
+	if len(r.pages) == 0 {
 		r.pages = nil // which frees them
 	}
 	if header.CRC != 0 && uint32(header.CRC) != crc32.ChecksumIEEE(body) {

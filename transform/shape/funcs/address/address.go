@@ -22,11 +22,13 @@ func LeadingIPv4(text []byte) (addr netip.Addr, size int) {
 	for n := 1; size < len(text) && text[size]-'0' <= 9; n++ {
 		octet := uint32(text[size] - '0')
 		for size++; size < len(text) && text[size]-'0' <= 9; size++ {
-			if octet = 10*octet + uint32(text[size]-'0'); octet < 10 || octet > 255 { // one below 10 has a leading zero
+			octet = 10*octet + uint32(text[size]-'0')
+			if octet < 10 || octet > 255 { // one below 10 has a leading zero
 				return netip.Addr{}, 0
 			}
 		}
-		if bits = bits<<8 | octet; n == 4 {
+		bits = bits<<8 | octet
+		if n == 4 {
 			var octets [4]byte
 			binary.BigEndian.PutUint32(octets[:], bits)
 			return netip.AddrFrom4(octets), size

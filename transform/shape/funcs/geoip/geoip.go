@@ -72,7 +72,8 @@ func FindColumn[T Value](d *Database, field Field) *Column[T] {
 				return &Column[T]{Database: d, path: path}
 			}
 		}
-		if probed++; probed == probedNetworks {
+		probed++
+		if probed == probedNetworks {
 			break
 		}
 	}
@@ -91,7 +92,8 @@ func (c *Column[T]) NewFinder() *Finder[T] { return &Finder[T]{column: c, values
 // Find returns the value for an address, which is zero if the database has none.
 func (f *Finder[T]) Find(addr netip.Addr) (value T, err error) {
 	reader := f.column.Database.reader
-	if addr = addr.Unmap(); addr.Is6() && reader.Metadata.IPVersion == 4 {
+	addr = addr.Unmap()
+	if addr.Is6() && reader.Metadata.IPVersion == 4 {
 		return value, nil
 	}
 	record := reader.Lookup(addr)

@@ -185,7 +185,8 @@ func (r *Remover) endsName(s separator, rest []byte) bool {
 // isInPath reports whether a separator comes before the query and the fragment.
 func (r *Remover) isInPath(s separator) bool {
 	if r.pathEnd < 0 {
-		if r.pathEnd = 0; !isBareQuery(r.text) {
+		r.pathEnd = 0
+		if !isBareQuery(r.text) {
 			r.pathEnd = len(before(before(r.text, '?'), '#'))
 		}
 	}
