@@ -65,7 +65,8 @@ type Reader struct {
 // NewReader returns a reader at the start of an input.
 func (f Format) NewReader() *Reader {
 	r := &Reader{Format: f, parser: f.NewParser(), lineEnd: []byte(cmp.Or(f.LineEnd, "\n"))}
-	if r.values = r.parser; f.Null != nil {
+	r.values = r.parser
+	if f.Null != nil {
 		r.values = nullParser{r.parser, *f.Null}
 	}
 	r.stateful, _ = r.parser.(Stateful)
@@ -142,7 +143,7 @@ func (r *Reader) Review(record []byte, err error) error {
 	return r.reviewer.Review(record, err)
 }
 
-// UnreadFields returns the names that the inputs so far have and the reading's fields lack.
+// UnreadFields returns the names that the inputs so far have and the input format's fields lack.
 func (r *Reader) UnreadFields() []string {
 	if s, ok := r.parser.(Selective); ok {
 		return s.UnreadFields()

@@ -32,7 +32,8 @@ func (h *History) lastVersion(url string) *Log {
 
 // movedVersion returns the log that a path had, and the other name that it has now. It returns nil if there is none.
 func (j *judge) movedVersion(url string) (log *Log, holder string) {
-	if log = j.history.lastVersion(url); log == nil {
+	log = j.history.lastVersion(url)
+	if log == nil {
 		return nil, ""
 	}
 	holder = cmp.Or(j.rotated[log], log.At.URL)
@@ -49,15 +50,15 @@ func isCompressionOf(url, plain string) bool {
 }
 
 // settleMoved is settleChange for a file whose earlier version has moved to holder.
-func (j *judge) settleMoved(s Probe, best *pair, earlier *Log, holder string, usual stage.Outcome) stage.Outcome {
-	in, origin := s.Input, earlier.To.Origin
+func (j *judge) settleMoved(probe Probe, best *pair, earlier *Log, holder string, usual stage.Outcome) stage.Outcome {
+	in, origin := probe.Input, earlier.To.Origin
 	switch {
 	case j.onChange == stage.AddOnChange:
 		in.Replaces, in.OnChange = origin, j.onChange
 		return stage.Outcome{Input: in}
 	case best != nil && (best.log == earlier || usual.Verdict != stage.SetAside),
-		j.history.isData(s.URL) && earlier.firstURL() == s.URL && !j.wasRotatedAsLog(s.URL, earlier, holder):
-		return s.Judged(stage.SetAside, describeMoved(origin, holder))
+		j.history.isData(probe.URL) && earlier.firstURL() == probe.URL && !j.wasRotatedAsLog(probe.URL, earlier, holder):
+		return probe.Judged(stage.SetAside, describeMoved(origin, holder))
 	case best == nil && usual.Verdict == "":
 		// It is the next log, unless staging finds the lines of the earlier one in it.
 		usual.Follows, usual.FollowsURL = origin, holder
@@ -70,7 +71,7 @@ func (j *judge) settleMoved(s Probe, best *pair, earlier *Log, holder string, us
 func (j *judge) wasRotatedAsLog(url string, earlier *Log, holder string) bool {
 	was, now := ParseName(url), ParseName(holder)
 	suffix := strings.TrimPrefix(compressedName.ReplaceAllString(holder[len(now.Folder):], ""), was.Live)
-	hasGrown := earlier.From.Rows+earlier.From.Stderr > 0 || j.grown[earlier]
+	hasGrown := earlier.hasGrown() || j.grown[earlier]
 	return was.Live == now.Live && (now.Count > 0 || dateextSuffix.MatchString(suffix) || hasGrown)
 }
 

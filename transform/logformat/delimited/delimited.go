@@ -8,19 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"stageload/stage"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/dialect"
 	"stageload/transform/logformat/tabular"
-)
-
-// A header may have this many titles above it, of this many bytes.
-const (
-	maxTitles = 10
-	maxTitle  = 1 << 10
 )
 
 // Format is csv and tsv: rows under a header that names their fields.
@@ -97,9 +90,9 @@ type csvState struct {
 
 type csvParser struct {
 	tabular.Unread
-	reading stage.InputFormat
-	ignore  int
-	scan    csvScanner
+	inputFormat stage.InputFormat
+	ignore      int
+	scan        csvScanner
 	// positions stands in for the header of inputs that have none, and is otherwise nil.
 	positions *csvHeader
 	signs     signs
@@ -111,7 +104,7 @@ type csvParser struct {
 }
 
 func newCSVParser(r stage.InputFormat) *csvParser {
-	p := &csvParser{reading: r, ignore: tabular.Option(r.Dialect.IgnoreLines, 0), scan: newCSVScanner(r), record: make(logformat.Record, len(r.Fields))}
+	p := &csvParser{inputFormat: r, ignore: tabular.Option(r.Dialect.IgnoreLines, 0), scan: newCSVScanner(r), record: make(logformat.Record, len(r.Fields))}
 	if r.Dialect.LacksHeader() {
 		p.positions = newCSVHeader(r.Fields, r.Fields)
 	}
@@ -124,7 +117,7 @@ func (p *csvParser) State() string { return p.encoded }
 func (p *csvParser) Lacks(field int) bool { return p.header != nil && p.header.Lacks(field) }
 
 func (p *csvParser) MayChange(records []byte) bool {
-	return p.LacksHeader() || p.reading.TrailingSeparator && p.state.Width == 0 || p.mayEnd(records)
+	return p.LacksHeader() || p.inputFormat.TrailingSeparator && p.state.Width == 0 || p.mayEnd(records)
 }
 
 func (p *csvParser) SetState(state string) {
@@ -133,7 +126,7 @@ func (p *csvParser) SetState(state string) {
 	}
 	p.state, p.encoded, p.header = csvState{}, state, p.positions
 	if json.Unmarshal([]byte(state), &p.state) == nil && p.state.Header != nil {
-		p.setHeader(newCSVHeader(p.state.Header, p.reading.Fields))
+		p.setHeader(newCSVHeader(p.state.Header, p.inputFormat.Fields))
 	}
 	p.scan.spaced = p.state.Spaced
 }
@@ -172,11 +165,6 @@ func (p *csvParser) Finish() error {
 	return nil
 }
 
-func (p *csvParser) noHeader() error {
-	return logformat.InputError(fmt.Sprintf("no header with the columns %s is at the top of the file; add it, or pass over what is above it with --ignore-lines",
-		tabular.QuoteNames(p.reading.Fields)))
-}
-
 func (p *csvParser) Parse(record []byte) (logformat.Record, error) {
 	if p.state.Ignored < p.ignore {
 		p.state.Ignored++
@@ -197,12 +185,12 @@ func (p *csvParser) Parse(record []byte) (logformat.Record, error) {
 		return nil, logformat.ErrSkipped
 	case p.header.resembles(cells):
 		return nil, p.repeated(cells)
-	case p.reading.TrailingSeparator:
+	case p.inputFormat.TrailingSeparator:
 		if cells, err = p.withoutTrailingSeparator(cells); err != nil {
 			return nil, err
 		}
 	}
-	if null := p.reading.Dialect.Null; null != nil {
+	if null := p.inputFormat.Dialect.Null; null != nil {
 		p.scan.markNulls(*null)
 	}
 	return p.arrange(cells)
@@ -223,10 +211,10 @@ func (p *csvParser) arrange(cells [][]byte) (logformat.Record, error) {
 
 // isEmptyRow knows the rows like ;;; that spreadsheets leave. Empty values in quotes are data.
 func (p *csvParser) isEmptyRow(line []byte, cells [][]byte) bool {
-	if len(cells) < 2 || filled(cells) > 0 || tabular.Option(p.reading.Dialect.Null, `\N`) == "" {
+	if len(cells) < 2 || filled(cells) > 0 || tabular.Option(p.inputFormat.Dialect.Null, `\N`) == "" {
 		return false
 	}
-	return p.reading.Revision == 0 || len(p.scan.quote) == 0 || !bytes.Contains(line, p.scan.quote)
+	return p.inputFormat.Revision == 0 || len(p.scan.quote) == 0 || !bytes.Contains(line, p.scan.quote)
 }
 
 // withoutTrailingSeparator drops an empty cell past the header's last, if the input's first row
@@ -248,106 +236,4 @@ func (p *csvParser) withoutTrailingSeparator(cells [][]byte) ([][]byte, error) {
 	default:
 		return nil, fmt.Errorf("the row does not have %d fields and then a separator, as the first row does", n)
 	}
-}
-
-// readTop reads a line that is the header, or above it.
-func (p *csvParser) readTop(line []byte) error {
-	if err := tabular.EncodingFault(line); err != nil {
-		return err
-	}
-	cells, err := p.scan.split(line)
-	if err != nil {
-		return logformat.InputError(err.Error())
-	}
-	if filled(cells) == 0 {
-		return logformat.ErrSkipped
-	}
-	header := newCSVHeader(headerCells(cells), p.reading.Fields)
-	_, isHint := separatorHint(line)
-	switch other := p.otherSeparator(line); {
-	case header.HasEnough() && !isHint:
-		if err := cmp.Or(header.Check(p.reading, "the header"), p.checkTitles(header)); err != nil {
-			p.noteUnknown(header) // A run may yet find columns for them.
-			return err
-		}
-		p.setHeader(header)
-		p.state.Quoted = len(p.scan.quote) > 0 && bytes.HasPrefix(line, p.scan.quote)
-		p.state.Spaced = p.scan.export == nil && len(cells) > 1 && bytes.Count(line, append(slices.Clip(p.scan.separator), ' ')) >= len(cells)-1 &&
-			bytes.Count(line, p.scan.separator) == len(cells)-1
-		p.scan.spaced = p.state.Spaced
-	case other != "":
-		return logformat.InputError(fmt.Sprintf("its fields are separated by %q, and the stage's by %q; save it like the others, or give it a stage of its own",
-			other, p.scan.separator))
-	case filled(cells) > 1 && !isHint:
-		return logformat.InputError(fmt.Sprintf("the header has %s, and hardly any of the columns %s; "+
-			"add or mend it, or pass over what is above it with --ignore-lines; files that have none need --no-header and a stage of their own",
-			tabular.QuoteNames(header.Names), tabular.QuoteNames(p.reading.Fields)))
-	case len(p.state.Titles) == maxTitles || len(line) > maxTitle:
-		return p.noHeader()
-	default:
-		p.state.Titles = append(p.state.Titles, bytes.Clone(line))
-	}
-	return p.skipLine()
-}
-
-// checkTitles refuses titles above a header of one column, since they look just like its rows.
-func (p *csvParser) checkTitles(header *csvHeader) error {
-	isTitle := func(line []byte) bool {
-		_, isHint := separatorHint(line)
-		return !isHint
-	}
-	if p.reading.Revision == 0 || len(header.cells) > 1 || !slices.ContainsFunc(p.state.Titles, isTitle) {
-		return nil
-	}
-	return logformat.InputError(fmt.Sprintf("the lines above %s may be titles, or rows of a file that has no header; "+
-		"put the header on the first line, and take out any titles", tabular.QuoteNames(header.Names)))
-}
-
-// otherSeparator returns one with which a line would be the header, or "".
-func (p *csvParser) otherSeparator(line []byte) string {
-	for _, separator := range separators {
-		scan := csvScanner{separator: []byte(separator), quote: p.scan.quote, lineEnd: p.scan.lineEnd}
-		if cells, _ := scan.split(line); len(cells) > 1 && newCSVHeader(headerCells(cells), p.reading.Fields).HasEnough() {
-			return separator
-		}
-	}
-	return ""
-}
-
-// isTitle knows the titles again, as they come in files that were joined.
-func (p *csvParser) isTitle(line []byte) bool {
-	return slices.ContainsFunc(p.state.Titles, func(title []byte) bool { return bytes.Equal(title, line) })
-}
-
-// repeated judges a row that resembles the header.
-func (p *csvParser) repeated(cells [][]byte) error {
-	titleIsLikeRow := func(title []byte) bool {
-		_, isHint := separatorHint(title)
-		return !isHint && bytes.Count(title, p.scan.separator)+1 >= len(p.header.Names)
-	}
-	switch {
-	case p.positions != nil:
-		return unexpectedHeader(cells)
-	case !p.header.equals(cells):
-		return logformat.InputError("this looks like a second header, with other columns or another order; " +
-			"load the files that were joined one by one, or if it is data use --format mysql")
-	case len(p.header.Names) == 1:
-		return errors.New("the line is the same as the header, and with one column it may be either")
-	case slices.ContainsFunc(p.state.Titles, titleIsLikeRow):
-		return logformat.InputError("the header comes again, and a title above it cannot be told from a row; load the files that were joined one by one")
-	default:
-		return logformat.ErrSkipped
-	}
-}
-
-// separatorHint reads the line sep=; by which Excel is told the separator.
-func separatorHint(line []byte) (separator string, ok bool) {
-	if len(line) > maxTitle || bytes.IndexByte(line[:min(len(line), len(`"sep=`))], '=') < 0 {
-		return "", false
-	}
-	separator, ok = strings.CutPrefix(strings.ToLower(strings.Trim(string(line), `"`)), "sep=")
-	if !ok || separator == "" || strings.Trim(separator, separator[:1]) != "" {
-		return "", false
-	}
-	return separator[:1], true
 }
