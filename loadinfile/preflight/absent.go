@@ -29,6 +29,11 @@ func (cc *ChunkChecker) inputsByColumn(m *stage.Manifest, column int) (having, l
 	return having, lacking
 }
 
+func (cc *ChunkChecker) anyInputHas(m *stage.Manifest, column int) bool {
+	having, _ := cc.inputsByColumn(m, column)
+	return len(having) > 0
+}
+
 // checkDropped refuses a part whose inputs still have the field of a column that the table has lost.
 func (cc *ChunkChecker) checkDropped(m *stage.Manifest, ignored []string) error {
 	for i, c := range m.Columns {
@@ -49,6 +54,7 @@ func (cc *ChunkChecker) checkDropped(m *stage.Manifest, ignored []string) error 
 // values that the table has. A job that names its columns and appends stores those NULLs, and an update guards each row itself.
 func (cc *ChunkChecker) checkAbsent(ctx context.Context, s *conn.Session, chunk stage.TableChunk) error {
 	m, isRefresh := chunk.Manifest, cc.Table.IsShadow()
+	cc.forgetFilled(m)
 	if cc.OverwriteAbsent || len(m.Assumptions.Absent) == 0 || !isRefresh && cc.Spec.FromTable == nil {
 		return nil
 	}
@@ -89,6 +95,19 @@ func (cc *ChunkChecker) absenceAdvice() string {
 	}
 }
 
+// forgetFilled has losesValues look again at the columns to which the part before the next may have given values.
+func (cc *ChunkChecker) forgetFilled(next *stage.Manifest) {
+	before := cc.admitted.Swap(next)
+	if before == nil || before.PartID == next.PartID || cc.Table.IsShadow() {
+		return
+	}
+	for i, c := range before.Columns {
+		if _, isKnown := cc.mayBeAbsent.Load(c.Name); isKnown && cc.anyInputHas(before, i) {
+			cc.mayBeAbsent.Delete(c.Name)
+		}
+	}
+}
+
 // losesValues reports whether the table that readers see has values in a column, which an input lacks.
 func (cc *ChunkChecker) losesValues(ctx context.Context, s *conn.Session, column int, name string) (bool, error) {
 	if _, isKnown := cc.mayBeAbsent.Load(name); isKnown {
@@ -109,14 +128,12 @@ func (cc *ChunkChecker) losesValues(ctx context.Context, s *conn.Session, column
 // refreshHas reports whether any input of the current refresh has a column.
 func (cc *ChunkChecker) refreshHas(ctx context.Context, column int) (bool, error) {
 	sum := cc.View.Summary
-	for batch := sum.Refreshes.Current.First; batch <= sum.Refreshes.Current.Last; batch++ {
-		for m, err := range cc.View.Stage.Ledger.FinishedManifests(ctx, batch, sum) {
-			if err != nil {
-				return false, err
-			}
-			if having, _ := cc.inputsByColumn(m, column); len(having) > 0 {
-				return true, nil
-			}
+	for m, err := range cc.View.Stage.Ledger.FinishedManifests(ctx, sum.Refreshes.Current.First, sum) {
+		if err != nil || !sum.Refreshes.Current.Has(m.Batch) {
+			return false, err
+		}
+		if cc.anyInputHas(m, column) {
+			return true, nil
 		}
 	}
 	return false, nil

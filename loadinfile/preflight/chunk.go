@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"stageload/loadinfile/conn"
@@ -31,7 +32,8 @@ type ChunkChecker struct {
 	// what was staged since.
 	Before *stage.Summary
 
-	mayBeAbsent sync.Map // the names of the columns that have no values to lose
+	mayBeAbsent sync.Map                       // the names of the columns that have no values to lose
+	admitted    atomic.Pointer[stage.Manifest] // of the last chunk
 }
 
 // Admit holds what a chunk's part assumes against the table, and puts the session into the table's zone.
