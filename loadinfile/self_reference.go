@@ -83,7 +83,7 @@ func (t *tableLoad) loadWhole(ctx context.Context, lead *writer, chunks []stage.
 			return t.fail(ctx, chunks[0], fmt.Errorf("%w: %s; none of the rows were kept. Add the missing row, or change the one that refers to it, "+
 				"and run stageload load again", conn.ErrBadRows, found.Example))
 		}
-		// The next try refuses the orphans, which names their lines or sets them apart.
+		// The next try refuses the orphans, which names their lines or, with --skip-bad-rows, records them.
 	}
 }
 

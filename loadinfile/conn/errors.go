@@ -35,6 +35,16 @@ func (s *Session) Lacks(privilege string) error {
 	return PrivilegeError{User: s.User, Missing: privilege, On: "*"}
 }
 
+// LacksInDatabase is the error for privileges that are missing in the session's database.
+func (s *Session) LacksInDatabase(privileges string) error {
+	return PrivilegeError{User: s.User, Missing: privileges, On: shards.Quote(s.DB.Name)}
+}
+
+// GrantOn returns the statement that gives the session's user privileges on one table of its database.
+func (s *Session) GrantOn(table, privileges string) string {
+	return "GRANT " + privileges + " ON " + s.DB.Qualify(table) + " TO " + QuoteUser(s.User)
+}
+
 // ErrTurnedReadOnly is transient, since a failover may be under way.
 var ErrTurnedReadOnly = errors.New("the server has turned read-only; if no failover is under way, point --dsn at the primary")
 

@@ -91,7 +91,7 @@ func (m *Manager) makeBlank(ctx context.Context, s *conn.Session, period shards.
 	if sees, err := catalog.SeesTriggers(ctx, s, m.Table.Name); err != nil {
 		return "", err
 	} else if !sees {
-		return "it may have triggers, which would not fire; " + conn.PrivilegeError{User: s.User, Missing: "TRIGGER", On: shards.Quote(m.DB.Name)}.Error(), nil
+		return "it may have triggers, which would not fire; " + s.LacksInDatabase("TRIGGER").Error(), nil
 	}
 	hasTriggers, err := catalog.HasInsertTrigger(ctx, s, m.Table.Name)
 	if err == nil && !hasTriggers && m.Updates {

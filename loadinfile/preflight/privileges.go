@@ -7,10 +7,8 @@ import (
 	"strings"
 
 	"stageload/loadinfile/catalog"
-	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
-	"stageload/shards"
 )
 
 // probes are statements that change nothing, whatever table they name. The server checks
@@ -56,7 +54,7 @@ func checkPrivileges(ctx context.Context, schema *target.Schema, plan Plan) erro
 	if len(missing) == 0 {
 		return nil
 	}
-	return schema.DB.Refuse(conn.PrivilegeError{User: schema.Session.User, Missing: strings.Join(missing, ", "), On: shards.Quote(schema.DB.Name)}.Error())
+	return schema.DB.Refuse(schema.Session.LacksInDatabase(strings.Join(missing, ", ")).Error())
 }
 
 // needing returns the tables on which a privilege is needed.

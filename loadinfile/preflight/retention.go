@@ -4,10 +4,8 @@ import (
 	"context"
 	"crypto/rand"
 
-	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
-	"stageload/shards"
 )
 
 // checkKeep refuses --keep where the horizon could not be recorded, or the partitions not dropped.
@@ -24,7 +22,7 @@ func checkKeep(ctx context.Context, schema *target.Schema, plan Plan) error {
 	}
 	if denied {
 		return schema.DB.Refuse("--keep drops partitions, and " +
-			conn.PrivilegeError{User: schema.Session.User, Missing: "DROP", On: shards.Quote(schema.DB.Name)}.Error())
+			schema.Session.LacksInDatabase("DROP").Error())
 	}
 	return err
 }

@@ -9,7 +9,6 @@ import (
 
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
-	"stageload/shards"
 	"stageload/stage"
 	"stageload/stage/ledgercopy"
 )
@@ -85,7 +84,7 @@ func (c *claimant) readSpec(ctx context.Context, sessions []*conn.Session) error
 
 func explainDenied(s *conn.Session, table string, err error) error {
 	if conn.IsCode(err, conn.CodeTableDenied, conn.CodeDatabaseDenied) {
-		return s.DB.Refuse(conn.PrivilegeError{User: s.User, Missing: "SELECT", On: shards.Quote(s.DB.Name)}.Error() + ", or grant it on " + table)
+		return s.DB.Refuse(s.LacksInDatabase("SELECT").Error() + ", or grant it on " + table)
 	}
 	return s.DB.Locate(err)
 }

@@ -64,7 +64,7 @@ func (e *Expiry) Before(ctx context.Context, s *conn.Session, _ iter.Seq2[stage.
 		err = e.dropPartitions(ctx, s)
 	}
 	if conn.IsCode(err, conn.CodeTableDenied, conn.CodeDatabaseDenied) { // --keep has checked, so this load only follows another's horizon
-		e.Warn("expired partitions are left to a user who may drop them", "database", s.DB, "reason", lacks(s, "DROP"))
+		e.Warn("expired partitions are left to a user who may drop them", "database", s.DB, "reason", s.LacksInDatabase("DROP"))
 		e.OnDenied()
 		return nil
 	}
@@ -159,12 +159,8 @@ func (e *Expiry) deleteRefused(ctx context.Context, s *conn.Session) (err error)
 		}
 	}
 	if conn.IsCode(err, conn.CodeTableDenied) {
-		e.Warn("expired rows stay in "+markers.RejectsTable, "database", s.DB, "reason", lacks(s, "DELETE"))
+		e.Warn("expired rows stay in "+markers.RejectsTable, "database", s.DB, "reason", s.LacksInDatabase("DELETE"))
 		return nil
 	}
 	return err
-}
-
-func lacks(s *conn.Session, privilege string) error {
-	return conn.PrivilegeError{User: s.User, Missing: privilege, On: shards.Quote(s.DB.Name)}
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
 )
 
@@ -75,5 +74,5 @@ func (schema *Schema) DescribeDenied() string {
 
 // grant includes CREATE, without which the server grants nothing on a table that does not exist.
 func (schema *Schema) grant(table markers.OptionalTable) string {
-	return "GRANT CREATE, INSERT, SELECT ON " + schema.DB.Qualify(table.Name) + " TO " + conn.QuoteUser(schema.Session.User)
+	return schema.Session.GrantOn(table.Name, "CREATE, INSERT, SELECT")
 }

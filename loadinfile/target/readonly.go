@@ -43,7 +43,7 @@ func openSchema(ctx context.Context, d *conn.Database, spec stage.Spec, at marke
 
 func (schema *Schema) read(ctx context.Context) error {
 	if denied, err := schema.IsDenied(ctx, SelectProbe, markers.ClaimsTable, markers.ChunksTable, markers.IndexesTable); denied {
-		return schema.DB.Refuse(schema.Session.User + " lacks SELECT on the marker tables; grant it")
+		return schema.DB.Refuse("cannot read the marker tables: " + schema.Session.LacksInDatabase("SELECT").Error())
 	} else if err != nil {
 		return err
 	}

@@ -164,7 +164,7 @@ func (schema *Schema) CheckSeesRefreshes(ctx context.Context, sum *stage.Summary
 	}
 	denied, err := schema.IsDenied(ctx, SelectProbe, markers.RefreshesTable.Name)
 	if denied {
-		return schema.DB.Refuse(schema.Session.User + " lacks SELECT on " + markers.RefreshesTable.Name + "; grant it")
+		return schema.DB.Refuse("cannot read " + markers.RefreshesTable.Name + ": " + schema.Session.LacksInDatabase("SELECT").Error())
 	}
 	return err
 }

@@ -35,7 +35,7 @@ func (t *Table) WhyOneWriter(ctx context.Context, s *conn.Session, layout shards
 		}
 		return catalog.HasUpdateTrigger(ctx, s, table)
 	}
-	grant := conn.PrivilegeError{User: s.User, Missing: "TRIGGER", On: shards.Quote(s.DB.Name)}
+	grant := s.LacksInDatabase("TRIGGER")
 	for _, obstacle := range []struct {
 		isThere func(context.Context, *conn.Session, string) (bool, error)
 		reason  string

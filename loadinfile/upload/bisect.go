@@ -178,20 +178,20 @@ func (b *bisector) countEarlier(ctx context.Context) error {
 }
 
 const chooseRule = "Run stageload load with --on-duplicate skip to keep the first row of each key, --on-duplicate replace to keep the last, " +
-	"--on-duplicate update to change only the staged columns, or --skip-bad-rows to set such rows apart"
+	"--on-duplicate update to change only the staged columns, or --skip-bad-rows to load all the other rows"
 
 // remedyFor returns the next step after a refusal, or "" if that is to fix the table.
 func (b *bisector) remedyFor(why refusal) string {
-	const orSetApart = ". Then run stageload load again; or add --skip-bad-rows to set such rows apart"
+	const orSkip = ". Then run stageload load again; or add --skip-bad-rows to load all the other rows"
 	switch {
 	case why.guard.Remedy != "":
-		return why.guard.Remedy + orSetApart
+		return why.guard.Remedy + orSkip
 	case why.isOrphan:
-		return "No chunk of this table was kept, since it refers to itself. Add the missing rows to their table or to the inputs" + orSetApart
+		return "No chunk of this table was kept, since it refers to itself. Add the missing rows to their table or to the inputs" + orSkip
 	case !why.duplicate:
 		return ""
 	case b.rules.OnDuplicate == markers.UpdateOnDuplicate:
-		return "Such a row has the keys of two rows of the table, so correct or delete one of those" + orSetApart
+		return "Such a row has the keys of two rows of the table, so correct or delete one of those" + orSkip
 	default:
 		return chooseRule
 	}
@@ -203,7 +203,7 @@ func (b *bisector) explain(more string) error {
 	for _, row := range b.refused {
 		named = append(named, row.String())
 	}
-	remedy := cmp.Or(b.remedy, "Fix the table and run stageload load again, or add --skip-bad-rows to set such rows apart")
+	remedy := cmp.Or(b.remedy, "Fix the table and run stageload load again, or add --skip-bad-rows to load all the other rows")
 	kind := conn.ErrBadRows
 	if remedy == chooseRule {
 		kind = conn.ErrDuplicates

@@ -26,7 +26,7 @@ func refusedRows(f *loadtest.Fixture, t *testing.T) (rows []markers.RefusedRow) 
 	return rows
 }
 
-// wantRefused checks which lines of a.log are set apart, and that all others are in the table once.
+// wantRefused checks which lines of a.log are refused, and that all others are in the table once.
 func wantRefused(f *loadtest.Fixture, t *testing.T, reason string, lines ...int64) {
 	t.Helper()
 	var got []int64
@@ -39,7 +39,7 @@ func wantRefused(f *loadtest.Fixture, t *testing.T, reason string, lines ...int6
 	}
 	slices.Sort(got)
 	if !slices.Equal(got, lines) {
-		t.Errorf("the lines %v are set apart, want %v", got, lines)
+		t.Errorf("the lines %v are refused, want %v", got, lines)
 	}
 	f.WantInt(t, 300-int64(len(lines)), "SELECT COUNT(*) FROM access_log")
 	f.WantInt(t, 300*301/2-sum, "SELECT SUM(bytes) FROM access_log WHERE url = CONCAT('/a/', bytes)")
@@ -105,7 +105,7 @@ func TestTheLimitOfRefusedRowsSpansDatabases(t *testing.T) {
 	f.Options.SkipBadRows, f.Options.MaxRejects = true, stage.DefaultRejectLimit
 	f.MustFail(t, conn.ErrBadRows, "the 10 that --max-rejects allows")
 	if n := len(refusedRows(f, t)); n == 0 || n > 10 {
-		t.Errorf("%d rows are set apart", n)
+		t.Errorf("%d rows are refused", n)
 	}
 }
 

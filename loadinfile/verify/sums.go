@@ -146,7 +146,7 @@ func (a *audit) settle(ctx context.Context, s *idGroup) error {
 		return err
 	case s.isMixed && !a.isRemovedRecorded:
 		return a.db.Refuse(fmt.Sprintf("cannot check the cleaned chunks of %s that have rows of a withdrawn input and of others, as %s is missing or may not be read; "+
-			"run GRANT SELECT ON %s TO %s, or stageload transform --repair --restore-cleaned", a.table.Label, markers.RemovedTable.Name, a.db.Qualify(markers.RemovedTable.Name), a.session.User))
+			"run %s, or stageload transform --repair --restore-cleaned", a.table.Label, markers.RemovedTable.Name, a.session.GrantOn(markers.RemovedTable.Name, "SELECT")))
 	case s.isCounted && s.agrees(true):
 		a.result.note("checked by count only: cleaned chunks of stage format 1, some of whose periods have expired")
 		a.result.Matched += s.found.Rows

@@ -95,7 +95,7 @@ func (r Verifier) Run(ctx context.Context, sum *stage.Summary, spec stage.Spec, 
 func checkReadable(ctx context.Context, schema *target.Schema, t *target.Table) error {
 	denied, err := schema.IsDenied(ctx, target.SelectProbe, t.LiveName(), markers.RejectsTable)
 	if denied {
-		return schema.DB.Refuse(fmt.Sprintf("%s lacks SELECT on %s or %s; grant it", schema.Session.User, t.LiveName(), markers.RejectsTable))
+		return schema.DB.Refuse(fmt.Sprintf("cannot read %s or %s: %v", t.LiveName(), markers.RejectsTable, schema.Session.LacksInDatabase("SELECT")))
 	}
 	return err
 }

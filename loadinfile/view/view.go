@@ -11,7 +11,6 @@ import (
 	"stageload/loadinfile/catalog"
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/target"
-	"stageload/shards"
 )
 
 // Keeper keeps the views for the passes of one load. Its methods need the schemas as the checks
@@ -140,8 +139,7 @@ func (v *view) refuse(why string) error {
 }
 
 func (v *view) refuseLack(privileges string) error {
-	lack := conn.PrivilegeError{User: v.schema.Session.User, Missing: privileges, On: shards.Quote(v.schema.DB.Name)}
-	return v.refuse(lack.Error())
+	return v.refuse(v.schema.Session.LacksInDatabase(privileges).Error())
 }
 
 // verb never replaces what was not there a moment ago, since that cannot be ours.

@@ -53,7 +53,7 @@ func checkPrivilege(ctx context.Context, schema *target.Schema, s *conn.Session,
 	asked.Session = s
 	denied, err := asked.IsDenied(ctx, catalog.DeleteProbe, tables...)
 	if denied {
-		return s.DB.Refuse("cannot delete withdrawn rows: " + conn.PrivilegeError{User: s.User, Missing: "DELETE", On: shards.Quote(s.DB.Name)}.Error())
+		return s.DB.Refuse("cannot delete withdrawn rows: " + s.LacksInDatabase("DELETE").Error())
 	}
 	return err
 }
