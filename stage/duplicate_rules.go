@@ -1,13 +1,11 @@
 package stage
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"slices"
 
@@ -98,5 +96,5 @@ func (s *Stage) WriteDuplicateRules(ctx context.Context, shard int, rules Duplic
 	if err != nil {
 		return err
 	}
-	return s.Root.Put(ctx, duplicateRulesPath(shard), io.NewSectionReader(bytes.NewReader(text), 0, int64(len(text))))
+	return s.Root.PutBytes(ctx, duplicateRulesPath(shard), text)
 }

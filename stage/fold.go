@@ -3,7 +3,6 @@ package stage
 import (
 	"context"
 	"errors"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -177,7 +176,7 @@ func (l *Ledger) fence(ctx context.Context) error {
 	if found && first.Version > 1 || err != nil && !errors.Is(err, ErrDamaged) {
 		return err
 	}
-	return l.root.Put(ctx, batchPath(1), io.NewSectionReader(strings.NewReader(foldedFence), 0, int64(len(foldedFence))))
+	return l.root.PutBytes(ctx, batchPath(1), []byte(foldedFence))
 }
 
 func removeFolder(ctx context.Context, parent stagefs.Folder, name string) error {

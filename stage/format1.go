@@ -23,7 +23,7 @@ type Misread struct {
 // EndsInFormat1 reports whether a summary's last batch is of format 1.
 func (l *Ledger) EndsInFormat1(ctx context.Context, sum *Summary) (bool, error) {
 	last, err := l.Batch(ctx, sum.Batches)
-	return err == nil && last.Version == 1, err
+	return err == nil && last.IsFormat1(), err
 }
 
 // PartOf returns a manifest's part, with the settings under which it was staged.

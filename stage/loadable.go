@@ -65,8 +65,3 @@ func (s *Stage) LoadableChunks(ctx context.Context, sum *Summary, shard int, fro
 		}
 	}
 }
-
-// Minus returns what t counts beyond other.
-func (t Totals) Minus(other Totals) Totals {
-	return Totals{Chunks: t.Chunks - other.Chunks, Rows: t.Rows - other.Rows, Bytes: t.Bytes - other.Bytes}
-}

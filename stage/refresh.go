@@ -48,12 +48,7 @@ type Refresh struct {
 func (r *Refresh) IsComplete() bool { return r.Last > 0 }
 
 // Staged returns its totals over all tables.
-func (r *Refresh) Staged() (all Totals) {
-	for _, table := range r.Tables {
-		all.Add(table)
-	}
-	return all
-}
+func (r *Refresh) Staged() Totals { return sumOf(r.Tables) }
 
 // Has reports whether a batch belongs to the refresh, which may be nil.
 func (r *Refresh) Has(batch int) bool {

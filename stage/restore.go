@@ -2,7 +2,6 @@ package stage
 
 import (
 	"context"
-	"io"
 	"math"
 	"slices"
 	"strconv"
@@ -35,7 +34,7 @@ func (s *Stage) BeginRecovery(ctx context.Context) error {
 	if err := s.Root.CheckCreate(ctx); err != nil {
 		return err
 	}
-	if err := s.Root.Put(ctx, recoveredFile, io.NewSectionReader(strings.NewReader(recoveredText), 0, int64(len(recoveredText)))); err != nil {
+	if err := s.Root.PutBytes(ctx, recoveredFile, []byte(recoveredText)); err != nil {
 		return err
 	}
 	return s.Root.Remove(ctx, checkpointFile)

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"stageload/stage/chunk"
 	"stageload/stage/clock"
 )
 
@@ -38,32 +37,8 @@ type Summary struct {
 	Refreshes     Refreshes
 }
 
-// Totals counts chunks and what they hold.
-type Totals struct {
-	Chunks int64 `json:"chunks"`
-	Rows   int64 `json:"rows"`
-	Bytes  int64 `json:"bytes"`
-}
-
-// Add adds other to t.
-func (t *Totals) Add(other Totals) {
-	t.Chunks += other.Chunks
-	t.Rows += other.Rows
-	t.Bytes += other.Bytes
-}
-
-// Totals counts the chunk alone.
-func (c TableChunk) Totals() Totals { return totalsOf(c.Chunk) }
-
-func totalsOf(c chunk.Chunk) Totals { return Totals{Chunks: 1, Rows: c.Rows, Bytes: c.Bytes} }
-
 // Staged returns the totals over all tables.
-func (s *Summary) Staged() (all Totals) {
-	for _, table := range s.Tables {
-		all.Add(table)
-	}
-	return all
-}
+func (s *Summary) Staged() Totals { return sumOf(s.Tables) }
 
 // HasTakenLines reports whether the stage has rows, or has left lines out on purpose. Until then it may start anew.
 func (s *Summary) HasTakenLines() bool { return s.Staged().Rows+s.Filtered+s.Stderr > 0 }

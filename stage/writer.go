@@ -89,16 +89,12 @@ func (w *PartWriter) seal(output *output) {
 }
 
 // key returns the primary key of the first row in some of a shard's text.
-func (w *PartWriter) key(shard int, text []byte) (key []string) {
+func (w *PartWriter) key(shard int, text []byte) []string {
 	if shard == chunk.RejectShard {
 		return nil
 	}
 	row, _, _ := bytes.Cut(text, []byte{'\n'})
-	fields, layout := chunk.ParseRow(row), w.part.Batch.Spec.Layout
-	for _, name := range layout.PrimaryKey {
-		key = append(key, string(fields[layout.ColumnIndex(name)]))
-	}
-	return key
+	return chunk.KeyOf(w.part.Batch.Spec.Layout, row)
 }
 
 func (w *PartWriter) fileName(c chunk.Chunk, index int) string {

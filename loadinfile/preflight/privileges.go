@@ -2,7 +2,6 @@ package preflight
 
 import (
 	"context"
-	"crypto/rand"
 	"slices"
 	"strings"
 
@@ -29,7 +28,7 @@ var probes = []struct{ privilege, statement string }{
 
 // checkPrivileges asks only for what the work ahead needs.
 func checkPrivileges(ctx context.Context, schema *target.Schema, plan Plan) error {
-	anyTable := "stageload_probe_" + rand.Text() // allowed only by a grant on the whole database
+	anyTable := target.UnusedName()
 	var missing []string
 	for _, probe := range probes {
 		tables := needing(schema, probe.privilege, plan)

@@ -2,7 +2,6 @@ package preflight
 
 import (
 	"context"
-	"crypto/rand"
 
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
@@ -16,7 +15,7 @@ func checkKeep(ctx context.Context, schema *target.Schema, plan Plan) error {
 	if err := schema.RequireOptional(markers.HorizonsTable, "--keep"); err != nil {
 		return err
 	}
-	denied, err := schema.IsDenied(ctx, "DROP TABLE %s", "stageload_probe_"+rand.Text()) // allowed only by a grant on the whole database
+	denied, err := schema.IsDenied(ctx, "DROP TABLE %s", target.UnusedName())
 	if denied && schema.Exists {
 		denied, err = schema.IsDenied(ctx, target.DropProbe, needing(schema, "ALTER", plan)...)
 	}

@@ -2,7 +2,6 @@ package shadow
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,7 +38,7 @@ func CheckPrivileges(ctx context.Context, schema *target.Schema, tables []*targe
 	for _, t := range tables {
 		wanted = append(wanted, grant{t.LiveName(), renaming, hidesTriggers}, grant{t.ShadowName(), all, false}, grant{t.OldName(), renaming, hidesTriggers})
 	}
-	anyTable := "stageload_probe_" + rand.Text() // allowed only by a grant on the whole database
+	anyTable := target.UnusedName()
 	lacksOnDatabase, err := lacksAny(ctx, schema, anyTable, all)
 	if err != nil {
 		return err

@@ -137,10 +137,10 @@ func (b *bisector) addRefused(ctx context.Context, row segment, why refusal) err
 	if b.rules.Uncommitted != nil {
 		b.rules.Uncommitted[file]++
 	}
-	if input.Rejects+b.byFile[file] > b.rules.MaxRejects.Allows(input.Counts) {
+	if allowed := b.rules.MaxRejects.Allows(input.Counts); input.Rejects+b.byFile[file] > allowed {
 		return fmt.Errorf("%w: with its rejects, more of %s than the %d that --max-rejects allows, such as %s; none of the chunk was kept. "+
 			"Fix the table or raise --max-rejects, then run stageload load --skip-bad-rows again",
-			conn.ErrBadRows, input.URL, b.rules.MaxRejects.Allows(input.Counts), b.refused[len(b.refused)-1])
+			conn.ErrBadRows, input.URL, allowed, b.refused[len(b.refused)-1])
 	}
 	return nil
 }

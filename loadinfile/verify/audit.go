@@ -258,7 +258,6 @@ func (a *audit) readLedger(ctx context.Context, recorded []markers.Marker) error
 			m = markers.Marker{}
 		}
 		marked := target.MarkedChunk{TableChunk: chunk, Marker: m}
-		chunk.Number = cmp.Or(m.Number, chunk.Number)
 		if givenUp, err := a.accountForGivenUp(ctx, &marked); err != nil {
 			return err
 		} else if givenUp {

@@ -3,11 +3,9 @@
 package activity
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"io/fs"
 	"time"
 
@@ -40,7 +38,7 @@ func Write(ctx context.Context, root stagefs.Folder, file File, a Times) error {
 	if err != nil {
 		return err
 	}
-	return root.Put(ctx, string(file), io.NewSectionReader(bytes.NewReader(text), 0, int64(len(text))))
+	return root.PutBytes(ctx, string(file), text)
 }
 
 // Read returns what one of the files says, which is nothing if it is missing or damaged.

@@ -3,12 +3,10 @@ package upkeep
 import (
 	"context"
 	"errors"
-	"io"
 	"maps"
 	"path"
 	"slices"
 	"strconv"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -53,7 +51,7 @@ func DeleteExpired(ctx context.Context, st *stage.Stage, sum *stage.Summary, tmp
 	if slices.ContainsFunc(sum.Pending, func(part stage.Part) bool { return part.Batch.Removes.Horizon < horizon }) {
 		return deleted, nil // it may yet bring expired chunks
 	}
-	if err := records.Put(ctx, strconv.Itoa(int(horizon)), io.NewSectionReader(strings.NewReader(""), 0, 0)); err != nil {
+	if err := records.PutBytes(ctx, strconv.Itoa(int(horizon)), nil); err != nil {
 		return deleted, err
 	}
 	for _, file := range slices.DeleteFunc(files, isTemporary) {

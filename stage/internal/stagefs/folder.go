@@ -2,6 +2,7 @@
 package stagefs
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -77,6 +78,11 @@ func (f Folder) Put(ctx context.Context, name string, body *io.SectionReader) er
 		return writeError(err)
 	}
 	return nil
+}
+
+// PutBytes is Put for a file that is in memory.
+func (f Folder) PutBytes(ctx context.Context, name string, data []byte) error {
+	return f.Put(ctx, name, io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))))
 }
 
 // Remove deletes a file. A missing one is no error.
