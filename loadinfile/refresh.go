@@ -84,9 +84,10 @@ func (l *Loader) maySwap(ctx context.Context, schemas target.Schemas) (bool, err
 				return false, schema.DB.Locate(err)
 			}
 			outcome, err := markers.TotalOutcome(ctx, schema.Session, t.Claim)
-			if refused += outcome.Refused; err != nil {
+			if err != nil {
 				return false, schema.DB.Locate(err)
 			}
+			refused += outcome.Refused
 		}
 	}
 	if refused > 0 && refused == sum.Refreshes.Current.Staged().Rows {

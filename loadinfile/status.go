@@ -70,8 +70,9 @@ func (s *TableStatus) discount(m markers.Marker, rows int64) {
 // Status describes each of a stage's tables, database by database. It takes no locks, and needs only SELECT.
 func Status(ctx context.Context, st *stage.Stage, spec stage.Spec, databases []*conn.Database) (all []TableStatus, err error) {
 	err = despiteSwaps(func() error {
+		all = nil
 		view, err := loss.NewView(ctx, st, databases)
-		if all = nil; err != nil {
+		if err != nil {
 			return err
 		}
 		return target.EachTable(ctx, spec, databases, func(schema *target.Schema, t *target.Table) error {
@@ -152,7 +153,9 @@ func discountRefused(ctx context.Context, s *conn.Session, view *loss.View, t *t
 	}
 	return markers.EachRefusedRow(ctx, s, t.Claim, func(r markers.RefusedRow) error {
 		if removals.IsWithdrawn(r.ID) {
-			status.Refused, status.Loaded.Rows, status.Removed.Withdrawn = status.Refused-1, status.Loaded.Rows-1, status.Removed.Withdrawn+1
+			status.Refused--
+			status.Loaded.Rows--
+			status.Removed.Withdrawn++
 		}
 		return nil
 	})

@@ -50,7 +50,8 @@ func (s *Stage) Bundle(ctx context.Context, loose LooseFiles, tmpDir string) (mo
 			continue
 		}
 		n, err := s.writeBundle(ctx, parts, loose, tmpDir)
-		if moved += n; err != nil {
+		moved += n
+		if err != nil {
 			return moved, err
 		}
 		parts, files, bytes = nil, 0, 0
@@ -144,7 +145,8 @@ func (s *Stage) mergeBundles(ctx context.Context, tmpDir string) error {
 		var sources []bundle
 		var bytes int64
 		for _, b := range listed {
-			if sources, bytes = append(sources, b), bytes+b.Size; len(sources) < mergeAfter && bytes <= bundleBytes/2 {
+			sources, bytes = append(sources, b), bytes+b.Size
+			if len(sources) < mergeAfter && bytes <= bundleBytes/2 {
 				continue
 			}
 			if err := s.replaceBundles(ctx, sources, level+1, tmpDir, copyMember); err != nil && !isReplaced(err) {

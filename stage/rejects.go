@@ -66,7 +66,8 @@ func (l *Ledger) partsWithRejects(ctx context.Context, sum *Summary) iter.Seq2[P
 				if part.ID.Compare(last) <= 0 || part.ID.Batch <= expired.Last {
 					continue
 				}
-				if last = part.ID; !yield(part, nil) {
+				last = part.ID
+				if !yield(part, nil) {
 					return
 				}
 			}

@@ -135,7 +135,8 @@ func (s Spec) Amendments(other Spec) (amendments []string) {
 		case was.Round != now.Round && !s.Layout.Columns[i].Type.IsNumber():
 			amendments = append(amendments, "rounded times in the column "+name)
 		default:
-			if was.Guessed = now.Guessed; !equalJSON(was, now) {
+			was.Guessed = now.Guessed
+			if !equalJSON(was, now) {
 				amendments = append(amendments, "the job file's way to read the column "+name)
 			}
 		}

@@ -141,7 +141,8 @@ func (f *OptionFile) option(line, place string) (err error) {
 	case "port":
 		f.Port, err = parsePort(value)
 	case "protocol":
-		if f.Protocol = ByHost; strings.EqualFold(value, "tcp") {
+		f.Protocol = ByHost
+		if strings.EqualFold(value, "tcp") {
 			f.Protocol = TCP
 		}
 	case "ssl", "ssl-verify-server-cert":

@@ -33,7 +33,8 @@ type latest struct {
 func (l *latest) replace(sum *stage.Summary) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if sum = sum.Following(l.summary.Removals.Horizon); isOther(sum.Removals, l.summary.Removals) {
+	sum = sum.Following(l.summary.Removals.Horizon)
+	if isOther(sum.Removals, l.summary.Removals) {
 		l.summary, l.expiredChunks = sum, nil
 	}
 }

@@ -35,7 +35,8 @@ func (x *Search) hasValues(ctx context.Context, c target.LostChunk) (bool, error
 		return true, nil
 	}
 	short, err := x.shortfall(ctx)
-	if short -= x.explained; short <= 0 || err != nil {
+	short -= x.explained
+	if short <= 0 || err != nil {
 		return true, err
 	}
 	found, err := x.hasSample(ctx, c, anyRow, short)

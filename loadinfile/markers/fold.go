@@ -73,7 +73,8 @@ func Fold(ctx context.Context, s *conn.Session, c Claim, p *Progress, before int
 			return folded, fmt.Errorf("fold the markers of %s: %w", c.Table, err)
 		}
 		deleted, _ := result.RowsAffected()
-		if folded += deleted; len(page) < size {
+		folded += deleted
+		if len(page) < size {
 			break
 		}
 	}
@@ -118,7 +119,8 @@ func unfold(ctx context.Context, c Claim, previous, next Marker, st *stage.Stage
 		if chunk.Number == previous.Number {
 			continue
 		}
-		if notes.Digest += chunk.Digest(); chunk.Number == next.Number {
+		notes.Digest += chunk.Digest()
+		if chunk.Number == next.Number {
 			if notes.Digest == next.Notes().Digest {
 				return between, nil
 			}

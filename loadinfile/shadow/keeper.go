@@ -88,7 +88,8 @@ func (k Keeper) record(ctx context.Context, t *target.Table, step markers.Refres
 	if err := markers.RecordRefresh(ctx, k.Schema.Session, t.LiveName(), r, k.LoaderID); err != nil {
 		return err
 	}
-	if t.LastRefresh = r; t.Refresh.Claim == r.Claim {
+	t.LastRefresh = r
+	if t.Refresh.Claim == r.Claim {
 		k.Schema.SetRefresh(t, r)
 	}
 	return nil
@@ -160,7 +161,8 @@ func (k Keeper) lastReplaced(ctx context.Context, t *target.Table) (last stage.T
 		if err != nil {
 			return last, 0, err
 		}
-		if last = c; c.Number == number {
+		last = c
+		if c.Number == number {
 			break
 		}
 	}

@@ -51,7 +51,8 @@ func (k Keeper) Swap(ctx context.Context) (swapped int, err error) {
 		return 0, fmt.Errorf("swap in the shadows: %w", err)
 	}
 	for _, t := range tables {
-		k.Schema.Catalog[s.Fold(t.LiveName())], t.LastRefresh.Step = t.Info, markers.Swapped
+		k.Schema.Catalog[s.Fold(t.LiveName())] = t.Info
+		t.LastRefresh.Step = markers.Swapped
 	}
 	return len(tables), s.RestoreLockWaits(ctx)
 }

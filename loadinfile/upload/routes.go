@@ -32,7 +32,9 @@ func (t Routes) divide(p segment) []share {
 		table := cmp.Or(t.Sides[t.Dater.Period(row)], t.Table)
 		at, known := indexOf[table]
 		if !known {
-			at, indexOf[table], shares = len(shares), len(shares), append(shares, share{table: table})
+			at = len(shares)
+			indexOf[table] = at
+			shares = append(shares, share{table: table})
 		}
 		shares[at].text = append(shares[at].text, row...)
 		shares[at].rows++

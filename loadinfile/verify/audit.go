@@ -275,7 +275,9 @@ func (a *audit) readLedger(ctx context.Context, recorded []markers.Marker) error
 		first := order(slices.MinFunc(a.chunks, byCommit))
 		for _, m := range recorded {
 			if m.Batch < a.scope.FirstBatch && m.CommitOrder > first && m.Overwritten() > 0 {
-				a.chunks = append(a.chunks, target.MarkedChunk{Marker: markers.Marker{CommitOrder: m.CommitOrder, Outcome: markers.Outcome{Duplicates: markers.Duplicates{Replaced: m.Overwritten()}}}})
+				standIn := markers.Marker{CommitOrder: m.CommitOrder}
+				standIn.Replaced = m.Overwritten()
+				a.chunks = append(a.chunks, target.MarkedChunk{Marker: standIn})
 			}
 		}
 	}

@@ -114,7 +114,8 @@ func (a *audit) addIfWithdrawn(r *readback.Row, g *idGroup) bool {
 	place := target.Location{Key: fmt.Sprintf("%s = %d", a.spec.Layout.Columns[0].Name, r.ID)}
 	if g != nil {
 		url, line := g.manifest.Line(r.ID)
-		place, g.lingering = target.Location{Input: url, First: line, Last: line}, g.lingering.Plus(r.Hash(g.width).Sum())
+		place = target.Location{Input: url, First: line, Last: line}
+		g.lingering = g.lingering.Plus(r.Hash(g.width).Sum())
 	}
 	a.result.count(NotWithdrawn, 1).add(place, true)
 	return true

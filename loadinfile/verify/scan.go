@@ -16,7 +16,8 @@ func (a *audit) scan(ctx context.Context, s *conn.Session, condition string, use
 	var rows int64
 	defer func() { a.advance(rows % meterRows) }()
 	return reader.Scan(ctx, s, a.db.Qualify(a.table.Name)+" WHERE "+a.keptCondition(condition), func(r *readback.Row) error {
-		if rows++; rows%meterRows == 0 {
+		rows++
+		if rows%meterRows == 0 {
 			a.advance(meterRows)
 		}
 		return use(r)

@@ -67,7 +67,8 @@ func (k *Keeper) inspect(ctx context.Context, schema *target.Schema) (v view, is
 	if v.wanted.columns, err = v.likelyColumns(ctx); err == nil && v.found != v.wanted.signature() {
 		v.wanted.columns, err = sharedColumns(ctx, schema.Session, v.wanted.tables)
 	}
-	if isRight = err == nil && v.found == v.wanted.signature(); isRight {
+	isRight = err == nil && v.found == v.wanted.signature()
+	if isRight {
 		k.right = append(k.right, schema.DB)
 	}
 	return v, isRight, err

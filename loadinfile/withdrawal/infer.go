@@ -47,7 +47,8 @@ func (v *Finder) inferStaged(ctx context.Context, s *conn.Session) error {
 	var want, found chunk.Sum
 	byPeriod := map[shards.Day][]undeleted{}
 	for _, some := range left {
-		if want = want.Plus(some.Sum); some.Rows > 0 {
+		want = want.Plus(some.Sum)
+		if some.Rows > 0 {
 			byPeriod[some.Period] = append(byPeriod[some.Period], some)
 		}
 	}
@@ -61,7 +62,8 @@ func (v *Finder) inferStaged(ctx context.Context, s *conn.Session) error {
 				h.ID = shards.ID(v.Schema.Spec.Task, max(open[0].File, removals.FilesIn(open[0].chunk.Chunk)[0]), 1)
 				row, at := stagedRow{chunk: open[0].chunk, hash: h, isInferred: true}, all.versionOf(h)
 				all.rows[at], all.identities[at.identity] = row, row
-				if open[0].Rows--; open[0].Rows == 0 {
+				open[0].Rows--
+				if open[0].Rows == 0 {
 					byPeriod[period] = open[1:]
 				}
 			}

@@ -63,7 +63,8 @@ func (l *keyList) selected() []string {
 func (l *keyList) add(values []driver.Value) bool {
 	parts := make([]string, len(values))
 	for i, value := range values {
-		if parts[i] = literal(value, l.sqlTypes[i]); parts[i] == "" {
+		parts[i] = literal(value, l.sqlTypes[i])
+		if parts[i] == "" {
 			return false
 		}
 		if len(values) > 1 {

@@ -87,12 +87,15 @@ func (s *comparison) compareRecords(ctx context.Context) (err error) {
 	if err != nil && !errors.Is(err, stage.ErrDamaged) {
 		return err
 	}
-	for s.ahead, err, _ = s.next(); err == nil && s.ahead.Exists() && s.ahead.Key.Batch == 0; s.ahead, err, _ = s.next() {
+	for {
+		s.ahead, err, _ = s.next()
+		if err != nil || !s.ahead.Exists() || s.ahead.Key.Batch > 0 {
+			return err
+		}
 		if !ours[s.ahead.Key].Exists() {
 			s.Restored++
 		}
 	}
-	return err
 }
 
 // compareBatch reports whether the stage would have a batch in the end.

@@ -108,7 +108,8 @@ func findLosses(ctx context.Context, st *stage.Stage, sum *stage.Summary, firstB
 				if err != nil {
 					return found, err
 				}
-				if loss.TableChunk = tc; loss.OfRows || loss.OfRowHashes {
+				loss.TableChunk = tc
+				if loss.OfRows || loss.OfRowHashes {
 					found.Losses = append(found.Losses, loss)
 				}
 			}

@@ -74,7 +74,8 @@ func NewSalvager(ctx context.Context, st *stage.Stage, found Inspection, intact 
 		chunks := found.Manifest.ShardChunks(shard)
 		for i, staged := range chunks {
 			c := &salvagedChunk{}
-			if c.TableChunk, c.isLost = lost[staged.File]; !c.isLost {
+			c.TableChunk, c.isLost = lost[staged.File]
+			if !c.isLost {
 				c.TableChunk = found.tableChunk(staged)
 			}
 			if err := s.count(ctx, st, c); err != nil {
@@ -208,7 +209,9 @@ func (c *salvagedChunk) take(row, hash []byte, one chunk.Subtotal) {
 		}
 		c.lastRow = append(c.lastRow[:0], row...)
 		w := &c.waiting
-		w.Text, w.RowHashes, w.Rows, w.Checksum = append(w.Text, row...), append(w.RowHashes, hash...), w.Rows+1, w.Checksum+one.Checksum
+		w.Text, w.RowHashes = append(w.Text, row...), append(w.RowHashes, hash...)
+		w.Rows++
+		w.Checksum += one.Checksum
 	}
 }
 

@@ -84,7 +84,8 @@ func (f *Finder) Search(ctx context.Context) (found Finding, err error) {
 			limit += rows
 		}
 		err := f.eachOrphan(ctx, key, fmt.Sprintf(" LIMIT %d LOCK IN SHARE MODE", limit), func(value string) {
-			if now[value]++; now[value] <= key.before[value] {
+			now[value]++
+			if now[value] <= key.before[value] {
 				return
 			}
 			found.Example = cmp.Or(found.Example, "a row of "+key.Table+" would be left in which "+key.describe(value))

@@ -51,7 +51,8 @@ func (m *Matcher) excuse() {
 		byReplacing := min(room[i]-used, lost-bySkips, a.losses[absent])
 		used += byReplacing
 		m.tally.Slack += skipped - bySkips
-		if a.excused = bySkips+byReplacing == lost; a.excused {
+		a.excused = bySkips+byReplacing == lost
+		if a.excused {
 			m.tally.Excused += lost
 		} else {
 			m.tally.Doubtful += bySkips + byReplacing

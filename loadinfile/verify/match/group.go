@@ -124,7 +124,8 @@ func (g *group) take(e entry) bool {
 // expectHolder looks for the holder in the table.
 func (g *group) expectHolder(ctx context.Context) error {
 	e := g.holder
-	if g.holder = (entry{}); e.order == 0 {
+	g.holder = entry{}
+	if e.order == 0 {
 		return nil
 	}
 	if g.take(e) {
@@ -137,7 +138,8 @@ func (g *group) expectHolder(ctx context.Context) error {
 		return g.lose(ctx, absent, e.chunk(), e.id)
 	}
 	g.found[at].left--
-	if g.spare--; g.HasIDs {
+	g.spare--
+	if g.HasIDs {
 		return g.lose(ctx, altered, e.chunk(), e.id)
 	}
 	return g.lose(ctx, different, e.chunk(), e.id)

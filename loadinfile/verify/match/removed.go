@@ -54,7 +54,8 @@ func (m *Matcher) excuseRemoved(chunk Chunk, a *account) {
 	maybeExpired := min(a.unseenOrDisplaced, max(chunk.Expired-a.unseen, 0))
 	m.tally.Slack += maybeExpired
 	m.tally.Displaced += a.unseenOrDisplaced - maybeExpired
-	if a.wereShadowed = a.skipped+a.losses[shadowed] <= chunk.AllSkipped; a.wereShadowed {
+	a.wereShadowed = a.skipped+a.losses[shadowed] <= chunk.AllSkipped
+	if a.wereShadowed {
 		a.skipped += a.losses[shadowed]
 		m.tally.Displaced += a.losses[shadowed]
 		if a.skipped < chunk.AllSkipped {

@@ -59,7 +59,8 @@ func (s *sorter) close() {
 }
 
 func (s *sorter) add(ctx context.Context, e entry) error {
-	if s.pending = append(s.pending, e); len(s.pending) < runEntries {
+	s.pending = append(s.pending, e)
+	if len(s.pending) < runEntries {
 		return nil
 	}
 	return s.flush(ctx)

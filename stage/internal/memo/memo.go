@@ -58,9 +58,11 @@ func (m *Memo[K, V]) Put(key K, value *V, bytes int) {
 		entry.kept = value
 	}
 	m.known[key] = entry
-	for m.bytes += bytes; m.bytes > aliveBytes && len(m.latest) > 0; m.latest = m.latest[1:] {
+	m.bytes += bytes
+	for m.bytes > aliveBytes && len(m.latest) > 0 {
 		m.bytes -= m.latest[0].bytes
 		m.latest[0].value = nil
+		m.latest = m.latest[1:]
 	}
 	m.latest = append(m.latest, sized[V]{value, bytes})
 }

@@ -64,7 +64,8 @@ func (r *rangeReader) Read(p []byte) (int, error) {
 		if r.hasRead || len(p) >= len(r.unread) { // one look at the start may be all that is wanted
 			r.fetchAhead()
 		}
-		if r.hasRead = true; len(r.unread) == 0 {
+		r.hasRead = true
+		if len(r.unread) == 0 {
 			r.err = r.advance()
 		}
 	}
