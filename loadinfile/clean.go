@@ -129,6 +129,6 @@ func loadedFrom(ctx context.Context, schema *target.Schema, view *loss.View, t *
 	if holds, err := markers.IsCurrent(ctx, schema.Session, schema.Spec.Task, t.Claim); !holds || err != nil || len(t.Lost) > 0 || len(recorded) == 0 {
 		return none, err
 	}
-	needsPrints := t.NeedsRowHashes(schema.Spec.Layout)
-	return upkeep.LoadedTable{Has: markers.Includes(recorded), Last: recorded[len(recorded)-1].Number, NeedsRowHashes: needsPrints}, nil
+	needsRowHashes := t.NeedsRowHashes(schema.Spec.Layout)
+	return upkeep.LoadedTable{Has: markers.Includes(recorded), Last: recorded[len(recorded)-1].Number, NeedsRowHashes: needsRowHashes}, nil
 }

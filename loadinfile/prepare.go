@@ -202,7 +202,7 @@ func (p preparer) acceptDeleted(ctx context.Context, schema *target.Schema) erro
 	var records []upkeep.LostChunk
 	for _, t := range schema.Tables {
 		for _, c := range t.Lost {
-			record := record(c)
+			record := lostRecord(c)
 			record.Deleted = true
 			records = append(records, record)
 		}

@@ -14,7 +14,8 @@ import (
 	"stageload/stage/upkeep"
 )
 
-func record(c target.LostChunk) upkeep.LostChunk {
+// lostRecord returns what the stage is to record of a chunk that is given up.
+func lostRecord(c target.LostChunk) upkeep.LostChunk {
 	return upkeep.LostChunk{Shard: c.Shard, PartID: c.PartID, Index: c.Index, Hash: c.Hash, Rows: c.AbsentRows(), Loader: c.Marker.NotesText}
 }
 
@@ -117,7 +118,7 @@ func (w *lostWithdrawal) decide(ctx context.Context, chunks []unloadableChunk, s
 }
 
 func (w *lostWithdrawal) giveUpWhole(c unloadableChunk) {
-	w.records = append(w.records, record(c.LostChunk))
+	w.records = append(w.records, lostRecord(c.LostChunk))
 	w.done.Chunks = append(w.done.Chunks, loss.DescribeGivenUp(c.table, c.TableChunk, c.AbsentRows()))
 }
 
@@ -136,8 +137,8 @@ func (w *lostWithdrawal) giveUpGone(c unloadableChunk, remnant *stage.Remnant) {
 }
 
 func (w *lostWithdrawal) addInseparable(c unloadableChunk, intact []int) {
-	for _, p := range loss.DescribeGone(c.table, c.TableChunk, 0, intact).Places {
-		w.done.Inseparable = append(w.done.Inseparable, p.Input)
+	for _, l := range loss.DescribeGone(c.table, c.TableChunk, 0, intact).Places {
+		w.done.Inseparable = append(w.done.Inseparable, l.Input)
 	}
 }
 
@@ -197,7 +198,7 @@ func addGivenUp(ctx context.Context, schema *target.Schema, view *loss.View, t *
 	if len(view.GivenUp[t.Shard]) == 0 {
 		return nil
 	}
-	markers, err := loss.MarkersByChunk(ctx, schema.Session, view, t)
+	recorded, err := loss.MarkersByChunk(ctx, schema.Session, view, t)
 	if err != nil {
 		return err
 	}
@@ -210,7 +211,7 @@ func addGivenUp(ctx context.Context, schema *target.Schema, view *loss.View, t *
 		if chunk.Number <= t.Refresh.Replaced.Chunks {
 			continue
 		}
-		m := markers[chunk.Number]
+		m := recorded[chunk.Number]
 		if notes := m.Notes(); notes.GivenUp > 0 {
 			status.GivenUp = append(status.GivenUp, loss.DescribeGone(t, chunk, notes.GivenUp, view.GivenUp.GoneFiles(chunk)))
 			if view.Removals().ExpiredRows(chunk.Chunk) == chunk.Rows { // They were never among those loaded.

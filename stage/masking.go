@@ -87,4 +87,4 @@ func (m Masking) Following(sum *Summary) Masking {
 }
 
 // PlacesRowsBy reports whether a column keys or routes the rows, so that no mask of another column may change it.
-func (s Spec) PlacesRowsBy(column int) bool { return s.placesRows(s.Layout.Columns[column].Name) }
+func (s Spec) PlacesRowsBy(column int) bool { return s.keysOrRoutesBy(s.Layout.Columns[column].Name) }

@@ -85,9 +85,9 @@ func (r Refreshes) Supersedes(batch int) bool {
 
 // WhyRefreshIsOpen says what the open refresh lacks, and what to do about that.
 func (s *Summary) WhyRefreshIsOpen() string {
-	switch aside := s.SetAside(); {
-	case len(aside) > 0:
-		return fmt.Sprintf("%s is set aside; fix it and run again with --replace-table, or give the refresh up with stageload withdraw --open-refresh", aside[0].URL)
+	switch setAside := s.SetAside(); {
+	case len(setAside) > 0:
+		return fmt.Sprintf("%s is set aside; fix it and run again with --replace-table, or give the refresh up with stageload withdraw --open-refresh", setAside[0].URL)
 	case len(s.Pending) == 0 && len(s.Unsettled) > 0:
 		return fmt.Sprintf("%s is waiting; run again with --replace-table once it is whole", s.Unsettled[0].URL)
 	default:

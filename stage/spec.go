@@ -71,7 +71,7 @@ func (s Spec) columnDifference(other Spec) string {
 			return "a column " + ours.Definition()
 		case ours != theirs[i]:
 			return fmt.Sprintf("%s as column %d, not %s", ours.Definition(), i+1, theirs[i].Definition())
-		case s.Sources[i].Value != other.Sources[i].Value && s.placesRows(ours.Name):
+		case s.Sources[i].Value != other.Sources[i].Value && s.keysOrRoutesBy(ours.Name):
 			return fmt.Sprintf("the value %q for the column %s, which keys or routes the rows, not %q",
 				cmp.Or(s.Sources[i].Value, s.Sources[i].Field), ours.Name, cmp.Or(other.Sources[i].Value, other.Sources[i].Field))
 		case s.isAmended(i, other.Sources[i]):
@@ -89,8 +89,8 @@ func (s Spec) columnDifference(other Spec) string {
 	return ""
 }
 
-// placesRows reports whether a column is in the key, or chooses a row's table or database.
-func (s Spec) placesRows(column string) bool {
+// keysOrRoutesBy reports whether a column is in the key, or chooses a row's table or database.
+func (s Spec) keysOrRoutesBy(column string) bool {
 	routing := s.Layout.Routing
 	return s.Layout.IsInKey(column) || strings.EqualFold(routing.By, column) || strings.EqualFold(routing.Topology.By, column)
 }

@@ -66,25 +66,25 @@ func Rebuildable(indexes []Index) []Index {
 	return indexes
 }
 
-func (d Index) withoutComment() string {
-	head, _, _ := strings.Cut(d.Text, " COMMENT '")
+func (index Index) withoutComment() string {
+	head, _, _ := strings.Cut(index.Text, " COMMENT '")
 	return head
 }
 
 // IsPlain reports whether the index is not SPATIAL.
-func (d Index) IsPlain() bool { return strings.HasPrefix(d.Text, "KEY") }
+func (index Index) IsPlain() bool { return strings.HasPrefix(index.Text, "KEY") }
 
 // HasSameName ignores letter case, like MySQL.
-func (d Index) HasSameName(other Index) bool {
-	return strings.EqualFold(d.Name, other.Name)
+func (index Index) HasSameName(other Index) bool {
+	return strings.EqualFold(index.Name, other.Name)
 }
 
 // Columns returns the columns that the index names, also within expressions.
-func (d Index) Columns() (index shards.Index) {
-	for i, m := range identifier.FindAllStringSubmatch(d.withoutComment(), -1) {
+func (index Index) Columns() (columns shards.Index) {
+	for i, m := range identifier.FindAllStringSubmatch(index.withoutComment(), -1) {
 		if i > 0 { // the first is the index's own name
-			index = append(index, unquote(m[1]))
+			columns = append(columns, unquote(m[1]))
 		}
 	}
-	return index
+	return columns
 }

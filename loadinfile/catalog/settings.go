@@ -27,13 +27,13 @@ type Toggle string
 func (t Toggle) IsOn() bool { return t != "" && t != "OFF" && t != "0" }
 
 // ReadSettings reads them from the session's server.
-func ReadSettings(ctx context.Context, s *conn.Session) (g Settings, err error) {
+func ReadSettings(ctx context.Context, s *conn.Session) (settings Settings, err error) {
 	fields := map[string]any{
-		"read_only": &g.ReadOnly, "super_read_only": &g.SuperReadOnly, "innodb_read_only": &g.InnoDBReadOnly,
-		"log_bin": &g.Binlog, "max_binlog_cache_size": &g.BinlogCacheSize,
-		"group_replication_group_name": &g.GroupName, "group_replication_transaction_size_limit": &g.GroupTransactionSize,
-		"wsrep_on": &g.Galera, "wsrep_load_data_splitting": &g.SplitsLoads,
-		"wsrep_max_ws_size": &g.WriteSetSize, "wsrep_max_ws_rows": &g.WriteSetRows,
+		"read_only": &settings.ReadOnly, "super_read_only": &settings.SuperReadOnly, "innodb_read_only": &settings.InnoDBReadOnly,
+		"log_bin": &settings.Binlog, "max_binlog_cache_size": &settings.BinlogCacheSize,
+		"group_replication_group_name": &settings.GroupName, "group_replication_transaction_size_limit": &settings.GroupTransactionSize,
+		"wsrep_on": &settings.Galera, "wsrep_load_data_splitting": &settings.SplitsLoads,
+		"wsrep_max_ws_size": &settings.WriteSetSize, "wsrep_max_ws_rows": &settings.WriteSetRows,
 	}
 	query := "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('" + strings.Join(slices.Sorted(maps.Keys(fields)), "', '") + "')"
 	err = s.Rows(ctx, query, nil, func(rows *sql.Rows) error {
@@ -43,5 +43,5 @@ func ReadSettings(ctx context.Context, s *conn.Session) (g Settings, err error) 
 		}
 		return rows.Scan(&name, fields[name])
 	})
-	return g, err
+	return settings, err
 }

@@ -12,8 +12,8 @@ import (
 	"stageload/shards"
 )
 
-// briefly bounds the statements that run even after a signal.
-const briefly = 5 * time.Second
+// briefTimeout bounds the statements that run even after a signal.
+const briefTimeout = 5 * time.Second
 
 // Session is one connection. Named locks and transactions end with it.
 type Session struct {
@@ -111,7 +111,7 @@ func (s *Session) Close() {
 	if s.closed.Load() {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), briefly)
+	ctx, cancel := context.WithTimeout(context.Background(), briefTimeout)
 	defer cancel()
 	if s.Exec(ctx, "ROLLBACK") != nil || s.Exec(ctx, "DO RELEASE_ALL_LOCKS()") != nil {
 		s.DB.lost.add(s.name)
@@ -159,7 +159,7 @@ func (s *Session) Exec(ctx context.Context, query string, args ...any) error {
 func (s *Session) Commit(ctx context.Context) error {
 	waiting, giveUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer giveUp()
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(briefly, giveUp) })
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(briefTimeout, giveUp) })
 	defer stop()
 	return s.Exec(waiting, "COMMIT")
 }
@@ -195,7 +195,7 @@ func (s *Session) HasMoreThan(ctx context.Context, from string, n int) (bool, er
 
 // WithOwnSession runs one brief step on a connection of its own, even after a signal.
 func (d *Database) WithOwnSession(ctx context.Context, step func(context.Context, *Session) error) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), briefly)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), briefTimeout)
 	defer cancel()
 	s, err := d.Connect(ctx)
 	if err != nil {

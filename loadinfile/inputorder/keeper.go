@@ -51,7 +51,7 @@ func (k *Keeper) describe(m *stage.Manifest, f finding) string {
 		k.Table.Name, firstURL, firstLine, lastURL, lastLine)
 }
 
-// findings surveys a chunk's part once. It returns nil if no rows can be out of order.
+// findings searches a chunk's part once. It returns nil if no rows can be out of order.
 func (k *Keeper) findings(ctx context.Context, s *conn.Session, c stage.TableChunk) ([]finding, error) {
 	layout := k.Layout
 	layout.Columns = c.Manifest.Columns
@@ -73,7 +73,7 @@ func (k *Keeper) findings(ctx context.Context, s *conn.Session, c stage.TableChu
 	var found []finding
 	isOrdered, err := k.areInInputOrder(ctx, chunks)
 	if err == nil && !isOrdered {
-		found, err = (&survey{session: s, view: k.View, keys: keys}).run(ctx, chunks)
+		found, err = (&search{session: s, view: k.View, keys: keys}).run(ctx, chunks)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("compare the keys of its part: %w", err)

@@ -58,11 +58,11 @@ func (f *OptionFile) parse(text io.Reader, path string, depth int) error {
 	lines := bufio.NewScanner(text)
 	for n := 1; lines.Scan(); n++ {
 		var err error
-		place := fmt.Sprintf("%s line %d", path, n)
+		source := fmt.Sprintf("%s line %d", path, n)
 		switch line := trim(strings.TrimPrefix(lines.Text(), "\uFEFF")); {
 		case line == "" || line[0] == '#' || line[0] == ';':
 		case line[0] == '!':
-			err = f.include(line, place, depth)
+			err = f.include(line, source, depth)
 		case line[0] == '[':
 			group, _, closed := strings.Cut(strings.ToLower(line[1:]), "]")
 			inGroup, ours = true, trim(group) == "client" || trim(group) == "stageload"
@@ -72,10 +72,10 @@ func (f *OptionFile) parse(text io.Reader, path string, depth int) error {
 		case !inGroup:
 			err = errors.New("an option comes before any group; put [client] above it")
 		case ours:
-			err = f.option(withoutComment(line), place)
+			err = f.option(withoutComment(line), source)
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", place, err)
+			return fmt.Errorf("%s: %w", source, err)
 		}
 	}
 	if err := lines.Err(); err != nil {
@@ -85,7 +85,7 @@ func (f *OptionFile) parse(text io.Reader, path string, depth int) error {
 }
 
 // include obeys !include and !includedir. Like the client, it goes on without a file that it cannot open.
-func (f *OptionFile) include(line, place string, depth int) error {
+func (f *OptionFile) include(line, source string, depth int) error {
 	directive := strings.Fields(line)[0]
 	target := trim(strings.TrimPrefix(line, directive))
 	var paths []string
@@ -108,7 +108,7 @@ func (f *OptionFile) include(line, place string, depth int) error {
 			return errors.New("includes are nested too deeply; remove the one that leads back")
 		}
 		if err := f.read(path, depth+1); errors.As(err, new(OpenError)) {
-			f.warn("%s is ignored: %v", place, err)
+			f.warn("%s is ignored: %v", source, err)
 		} else if err != nil {
 			return err
 		}
@@ -116,7 +116,7 @@ func (f *OptionFile) include(line, place string, depth int) error {
 	return nil
 }
 
-func (f *OptionFile) option(line, place string) (err error) {
+func (f *OptionFile) option(line, source string) (err error) {
 	name, value, hasValue := strings.Cut(line, "=")
 	name, value = strings.TrimPrefix(canonical(trim(name)), "loose-"), unquote(trim(value))
 	switch prefix, rest, _ := strings.Cut(name, "-"); {
@@ -132,7 +132,7 @@ func (f *OptionFile) option(line, place string) (err error) {
 	case "user":
 		f.User = value
 	case "password":
-		f.Password = Password{Secret: value, Source: place}
+		f.Password = Password{Secret: value, Source: source}
 		if !hasValue {
 			f.Password = Password{Ask: true}
 		}
@@ -148,7 +148,7 @@ func (f *OptionFile) option(line, place string) (err error) {
 	case "ssl", "ssl-verify-server-cert":
 		err = f.mariaDBSwitch(name, value)
 	case "ssl-crl", "ssl-crlpath", "ssl-cipher", "tls-ciphersuites", "tls-version":
-		f.warn("%s is ignored: stageload has no %s", place, name)
+		f.warn("%s is ignored: stageload has no %s", source, name)
 	default:
 		err = f.Set(name, value)
 	}

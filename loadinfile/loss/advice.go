@@ -14,14 +14,14 @@ import (
 )
 
 // Refuse names both readings, and the setting for each.
-func Refuse(ctx context.Context, d *conn.Database, view *View, tables ...*target.Table) error {
+func Refuse(ctx context.Context, db *conn.Database, view *View, tables ...*target.Table) error {
 	var names []string
 	var lost []target.LostChunk
 	for _, t := range tables {
 		names, lost = append(names, t.Name), append(lost, t.Lost...)
 	}
 	if at := slices.IndexFunc(lost, isDoubtful); at >= 0 {
-		return d.Refuse(fmt.Sprintf("%s: lacking rows that the markers count as loaded, and nothing tells whether they are those of chunk %d (from %s), "+
+		return db.Refuse(fmt.Sprintf("%s: lacking rows that the markers count as loaded, and nothing tells whether they are those of chunk %d (from %s), "+
 			"which was loaded without some inputs. If rows were lost, empty the table and use run --reset, which needs all the inputs that are left. "+
 			"If they were deleted on purpose, run load --accept-deleted", target.ListSome(names), lost[at].Number, lost[at].Source()))
 	}
@@ -29,7 +29,7 @@ func Refuse(ctx context.Context, d *conn.Database, view *View, tables ...*target
 	if err != nil {
 		return err
 	}
-	return d.Refuse(target.ListSome(names) + ": " + Describe(lost) + ". " + Advise(cleaned))
+	return db.Refuse(target.ListSome(names) + ": " + Describe(lost) + ". " + Advise(cleaned))
 }
 
 func isDoubtful(c target.LostChunk) bool { return c.IsDoubtful }

@@ -46,25 +46,25 @@ func FindForeignMarker(ctx context.Context, s *conn.Session, view *View, t *targ
 
 // compareMarkers is FindForeignMarker the long way.
 func compareMarkers(ctx context.Context, s *conn.Session, view *View, t *target.Table) (int64, error) {
-	markers, err := markers.Read(ctx, s, t.Claim, 1, view.Stage, t.Shard)
-	if err != nil || len(markers) == 0 {
+	recorded, err := markers.Read(ctx, s, t.Claim, 1, view.Stage, t.Shard)
+	if err != nil || len(recorded) == 0 {
 		return 0, err
 	}
 	for chunk, err := range view.Stage.Chunks(ctx, t.Shard, stage.Position{}) {
 		switch {
 		case err != nil:
 			return 0, err
-		case chunk.Number < markers[0].Number:
+		case chunk.Number < recorded[0].Number:
 			continue
-		case !markers[0].Names(chunk):
+		case !recorded[0].Names(chunk):
 			return chunk.Number, nil
 		}
-		markers = markers[1:]
-		if len(markers) == 0 {
+		recorded = recorded[1:]
+		if len(recorded) == 0 {
 			return 0, nil
 		}
 	}
-	return markers[0].Number, nil
+	return recorded[0].Number, nil
 }
 
 // CheckMarkers refuses a table that was loaded with chunks which the stage does not have.

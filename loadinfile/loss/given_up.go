@@ -24,8 +24,8 @@ func DescribeGivenUp(t *target.Table, chunk stage.TableChunk, rows int64) GivenU
 // DescribeGone is DescribeWithdrawn for the rows of some inputs alone.
 func DescribeGone(t *target.Table, chunk stage.TableChunk, rows int64, files []int) GivenUpChunk {
 	described := DescribeGivenUp(t, chunk, rows)
-	described.Places = slices.DeleteFunc(described.Places, func(p target.Location) bool {
-		return !slices.ContainsFunc(files, func(file int) bool { return chunk.Manifest.Input(file).URL == p.Input })
+	described.Places = slices.DeleteFunc(described.Places, func(l target.Location) bool {
+		return !slices.ContainsFunc(files, func(file int) bool { return chunk.Manifest.Input(file).URL == l.Input })
 	})
 	return described
 }

@@ -34,7 +34,7 @@ func (l *latest) replace(sum *stage.Summary) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	sum = sum.Following(l.summary.Removals.Horizon)
-	if isOther(sum.Removals, l.summary.Removals) {
+	if removalsDiffer(sum.Removals, l.summary.Removals) {
 		l.summary, l.expiredChunks = sum, nil
 	}
 }
@@ -73,7 +73,7 @@ func (v *View) RereadRemovals(ctx context.Context, used stage.Removals) (grown b
 			v.latest.replace(sum)
 		}
 	}
-	return isOther(v.Removals(), used), nil
+	return removalsDiffer(v.Removals(), used), nil
 }
 
 // RereadRemovalsOf is RereadRemovals with the horizon that any stage has announced for a table.
@@ -90,7 +90,7 @@ func (v *View) RereadRemovalsOf(ctx context.Context, s *conn.Session, t *target.
 	return v.RereadRemovals(ctx, used)
 }
 
-func isOther(a, b stage.Removals) bool {
+func removalsDiffer(a, b stage.Removals) bool {
 	return a.Horizon != b.Horizon || !slices.Equal(a.Files, b.Files)
 }
 
@@ -135,7 +135,7 @@ func (r RemovedRows) Total() int64 { return r.Expired + r.Withdrawn }
 // CountRemoved counts such rows among those of a table's markers.
 func (v *View) CountRemoved(ctx context.Context, s *conn.Session, t *target.Table) (removed RemovedRows, err error) {
 	sum := v.latestSummary()
-	if !isOther(sum.Removals, stage.Removals{}) {
+	if !removalsDiffer(sum.Removals, stage.Removals{}) {
 		return removed, nil
 	}
 	if t.Refresh.Exists() {

@@ -95,9 +95,9 @@ func (x *Search) withoutAged(ctx context.Context, lost []target.LostChunk) ([]ta
 	return slices.DeleteFunc(lost, func(c target.LostChunk) bool { return len(c.Absent) == 0 }), nil
 }
 
-// forgetOlder deletes the absent periods in which all of a chunk's rows are from before a time.
-func (x *Search) forgetOlder(ctx context.Context, c target.LostChunk, column int, time []byte) error {
-	if time == nil {
+// forgetOlder deletes the absent periods in which all of a chunk's rows are from before the table's oldest.
+func (x *Search) forgetOlder(ctx context.Context, c target.LostChunk, column int, oldest []byte) error {
+	if oldest == nil {
 		return nil
 	}
 	unit, dater := x.spec.Layout.PartitionBy, chunk.NewPeriodCounter(x.spec.Layout)
@@ -106,7 +106,7 @@ func (x *Search) forgetOlder(ctx context.Context, c target.LostChunk, column int
 		period := dater.Period(row)
 		// The table's column may be wider, and MySQL prints times so that they compare as text.
 		value := chunk.ParseRow(row)[column]
-		if c.Absent[period] > 0 && value != nil && bytes.Compare(value, time[:min(len(time), len(value))]) >= 0 {
+		if c.Absent[period] > 0 && value != nil && bytes.Compare(value, oldest[:min(len(oldest), len(value))]) >= 0 {
 			recent[period] = true
 		}
 		return len(recent) < len(c.Absent), nil
@@ -116,7 +116,7 @@ func (x *Search) forgetOlder(ctx context.Context, c target.LostChunk, column int
 		return err
 	}
 	for period := range c.Absent {
-		if isGone && unit != "" && period < unit.Period(shards.DayOf(time)) || !isGone && !recent[period] {
+		if isGone && unit != "" && period < unit.Period(shards.DayOf(oldest)) || !isGone && !recent[period] {
 			delete(c.Absent, period)
 		}
 	}

@@ -72,11 +72,11 @@ func (x *Search) All(ctx context.Context) ([]target.LostChunk, error) {
 	if !x.hasMarkers() {
 		return nil, nil
 	}
-	markers, err := x.view.keptMarkers(ctx, x.session, x.table)
+	recorded, err := x.view.keptMarkers(ctx, x.session, x.table)
 	if err != nil {
 		return nil, err
 	}
-	lost, err := x.AllAmong(ctx, markers)
+	lost, err := x.AllAmong(ctx, recorded)
 	if err != nil {
 		return nil, err
 	}
@@ -84,9 +84,9 @@ func (x *Search) All(ctx context.Context) ([]target.LostChunk, error) {
 }
 
 // AllAmong returns every lost chunk that one of the markers names.
-func (x *Search) AllAmong(ctx context.Context, markers []markers.Marker) ([]target.LostChunk, error) {
+func (x *Search) AllAmong(ctx context.Context, recorded []markers.Marker) ([]target.LostChunk, error) {
 	x.Strict, x.thorough = true, true
-	return x.among(ctx, newestFirst(markers))
+	return x.among(ctx, newestFirst(recorded))
 }
 
 // newestFirst yields markers against the order of their commits.
@@ -196,17 +196,17 @@ func appendIfAbsent(chunks []target.LostChunk, c target.LostChunk) []target.Lost
 // its rows was found. It returns the zero chunk if none of them need be there. A chunk is last if the table
 // has none that was loaded later.
 func (x *Search) lookAt(ctx context.Context, m markers.Marker, isLast bool) (c target.LostChunk, found bool, err error) {
-	record, withdrawn := x.view.givenUpRecord(x.table.Shard, m)
+	record, isGivenUp := x.view.givenUpRecord(x.table.Shard, m)
 	// A row that was skipped found another there, so the table was not empty.
 	leftNothing := !m.IsEmpty() && (m.Rows == m.Refused || x.filled && m.Rows == m.Refused+m.Skipped)
-	if leftNothing || withdrawn && (!x.thorough || record.Deleted) {
+	if leftNothing || isGivenUp && (!x.thorough || record.Deleted) {
 		return target.LostChunk{}, false, nil
 	}
 	chunk, isOurs, err := x.view.markedChunk(ctx, x.table.Shard, m)
 	if !isOurs {
 		return target.LostChunk{}, false, err
 	}
-	if withdrawn {
+	if isGivenUp {
 		if staged, err := x.view.Stage.IsStaged(ctx, chunk.TableChunk); !staged {
 			return target.LostChunk{}, false, err
 		}
@@ -236,12 +236,12 @@ func (x *Search) addSkippedCleaned(ctx context.Context, lost []target.LostChunk)
 	if err != nil || !first.SkipsCleaned() || x.table.Refresh.Exists() {
 		return lost, err
 	}
-	markers, err := x.view.expandSkippedCleaned(ctx, x.table.Shard, first)
+	recorded, err := x.view.expandSkippedCleaned(ctx, x.table.Shard, first)
 	if err != nil {
 		return nil, err
 	}
 	var skipped []target.LostChunk
-	for _, m := range markers {
+	for _, m := range recorded {
 		c, _, err := x.lookAt(ctx, m, false)
 		if err != nil {
 			return nil, err

@@ -37,8 +37,8 @@ func NewView(ctx context.Context, st *stage.Stage, databases []*conn.Database) (
 
 // NewViewOf is NewView for a summary that follows the horizon of the tables already.
 func NewViewOf(ctx context.Context, st *stage.Stage, sum *stage.Summary, databases []*conn.Database) (*View, error) {
-	withdrawn, err := upkeep.ReadLost(ctx, st)
-	return &View{Stage: st, Summary: sum, GivenUp: withdrawn, siblings: &siblings{databases: databases}, latest: &latest{summary: sum}}, err
+	givenUp, err := upkeep.ReadLost(ctx, st)
+	return &View{Stage: st, Summary: sum, GivenUp: givenUp, siblings: &siblings{databases: databases}, latest: &latest{summary: sum}}, err
 }
 
 // markedChunk returns the chunk that a marker names, or false if the stage has no such chunk.
@@ -82,8 +82,8 @@ func (v *View) GivenUpRows(ctx context.Context, c target.MarkedChunk) (int64, er
 		}
 		return c.Rows, nil
 	}
-	record, withdrawn := v.givenUpRecord(c.Shard, c.Marker)
-	if withdrawn && c.Marker.IsEmpty() {
+	record, isGivenUp := v.givenUpRecord(c.Shard, c.Marker)
+	if isGivenUp && c.Marker.IsEmpty() {
 		return c.Rows, nil
 	}
 	return record.Rows, nil

@@ -40,8 +40,8 @@ func (m Marker) isPlain() bool {
 	return m.mayBorderFold() && !m.IsEmpty() && m.Outcome == Outcome{} && m.NotesText == Notes{Loader: notes.Loader, Digest: notes.Digest}.String()
 }
 
-// endsSpan reports whether the marker is the last of keepEvery chunks, or of so many batches.
-func (m Marker) endsSpan(next Marker) bool {
+// endsInterval reports whether the marker is the last of keepEvery chunks, or of so many batches.
+func (m Marker) endsInterval(next Marker) bool {
 	return m.Number%keepEvery == 0 || m.Batch/keepEvery != next.Batch/keepEvery
 }
 
@@ -57,7 +57,7 @@ func Fold(ctx context.Context, s *conn.Session, c Claim, p *Progress, before int
 		var chunks []string
 		for i := 1; i < len(page)-1; i++ {
 			next, m, previous := page[i-1], page[i], page[i+1]
-			if m.isPlain() && next.mayBorderFold() && previous.mayBorderFold() && m.Rule == previous.Rule && !m.endsSpan(next) && !isNeeded(m) {
+			if m.isPlain() && next.mayBorderFold() && previous.mayBorderFold() && m.Rule == previous.Rule && !m.endsInterval(next) && !isNeeded(m) {
 				chunks = append(chunks, strconv.FormatInt(m.Number, 10))
 			} else {
 				before = m.Number // The next page overlaps this one, so that its last marker gets both neighbours.

@@ -10,16 +10,16 @@ import (
 )
 
 // checkNoReplicas refuses to skip the binary log unless it is known that no server would miss the rows.
-func (c *Checker) checkNoReplicas(ctx context.Context, s *conn.Session, g catalog.Settings) error {
+func (c *Checker) checkNoReplicas(ctx context.Context, s *conn.Session, settings catalog.Settings) error {
 	refuse := func(because string) error {
 		return s.DB.Refuse("--skip-binlog would keep the rows from replicas, and " + because + "; leave it out, or add --force")
 	}
 	switch {
-	case g.Galera.IsOn() || g.GroupName != "":
+	case settings.Galera.IsOn() || settings.GroupName != "":
 		return refuse("the server is a member of a cluster")
 	case len(c.Plan.Replicas) > 0:
 		return refuse("--replica names one")
-	case !g.Binlog.IsOn():
+	case !settings.Binlog.IsOn():
 		return nil
 	}
 	switch readers, err := binlogReaders(ctx, s); {

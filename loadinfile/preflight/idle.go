@@ -52,15 +52,15 @@ func primeFrom(n int) int {
 }
 
 // outline reads a database's outlines once. It returns none if a side table waits to be swapped in.
-func (v *overview) outline(ctx context.Context, s *conn.Session) (catalog.Tables, error) {
-	if known, ok := v.outlines[s.DB]; ok {
+func (o *overview) outline(ctx context.Context, s *conn.Session) (catalog.Tables, error) {
+	if known, ok := o.outlines[s.DB]; ok {
 		return known, nil
 	}
 	found, err := catalog.ReadOutlines(ctx, s)
 	if err != nil || slices.ContainsFunc(slices.Collect(maps.Keys(found)), target.IsSide) {
 		found = nil
 	}
-	v.outlines[s.DB] = found
+	o.outlines[s.DB] = found
 	return found, err
 }
 

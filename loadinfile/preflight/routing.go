@@ -89,8 +89,8 @@ func checkRouted(ctx context.Context, schema *target.Schema, t *target.Table) er
 			return schema.DB.Refuse(fmt.Sprintf("%s: %v; give the column the table's type in the job file, and use a new --stage", t.Name, err))
 		}
 	}
-	columns, told := decidingColumns(t, staged)
-	if !told {
+	columns, areStored := decidingColumns(t, staged)
+	if !areStored {
 		return nil
 	}
 	router, err := stored.Router()
@@ -119,7 +119,7 @@ func checkRouted(ctx context.Context, schema *target.Schema, t *target.Table) er
 
 // decidingColumns returns the column that chose a row's table and, if another rule chose its
 // database, the column of that. It reports false if the table does not hold them.
-func decidingColumns(t *target.Table, layout shards.Layout) (columns []string, told bool) {
+func decidingColumns(t *target.Table, layout shards.Layout) (columns []string, areStored bool) {
 	for _, by := range []string{layout.Routing.By, layout.Routing.Topology.By} {
 		switch {
 		case by == "":

@@ -8,24 +8,24 @@ import (
 )
 
 // checkServer refuses a server that cannot take chunks whole, or should take none.
-func (c *Checker) checkServer(ctx context.Context, s *conn.Session, g catalog.Settings) error {
+func (c *Checker) checkServer(ctx context.Context, s *conn.Session, settings catalog.Settings) error {
 	const toPrimary = " is ON, and must be OFF; point --dsn at the primary"
 	switch {
-	case c.reached && (g.ReadOnly.IsOn() || g.InnoDBReadOnly.IsOn()): // as during a failover, so worth waiting for
+	case c.reached && (settings.ReadOnly.IsOn() || settings.InnoDBReadOnly.IsOn()): // as during a failover, so worth waiting for
 		return conn.ErrTurnedReadOnly
-	case g.InnoDBReadOnly.IsOn():
+	case settings.InnoDBReadOnly.IsOn():
 		return s.DB.Refuse("the server is read-only: innodb_read_only" + toPrimary)
-	case g.SuperReadOnly.IsOn():
+	case settings.SuperReadOnly.IsOn():
 		return s.DB.Refuse("the server is read-only: super_read_only" + toPrimary)
-	case g.ReadOnly.IsOn(): // An admin could write all the same, and so set a replica apart from its source.
+	case settings.ReadOnly.IsOn(): // An admin could write all the same, and so set a replica apart from its source.
 		return s.DB.Refuse("the server is read-only: read_only" + toPrimary)
 	case !s.LocalInfile:
 		return s.DB.Refuse("local_infile is OFF; run SET GLOBAL local_infile=1, or set it in the parameter group")
-	case g.Galera.IsOn() && g.SplitsLoads.IsOn():
+	case settings.Galera.IsOn() && settings.SplitsLoads.IsOn():
 		return s.DB.Refuse("wsrep_load_data_splitting is ON, so a chunk could commit in pieces, without its marker; " +
 			"run SET GLOBAL wsrep_load_data_splitting=OFF")
 	case s.DB.Binlog == conn.SkipBinlog:
-		return c.checkNoReplicas(ctx, s, g)
+		return c.checkNoReplicas(ctx, s, settings)
 	default:
 		return nil
 	}

@@ -32,17 +32,17 @@ func certifiedBytes(c stage.TableChunk) int64 { return loggedBytes(c) + 32*c.Row
 func writtenRows(c stage.TableChunk) int64 { return c.Rows + 1 }
 
 // sizeLimits returns those that apply. A value of 0 sets no limit.
-func sizeLimits(g catalog.Settings, skipBinlog bool) (limits []sizeLimit) {
+func sizeLimits(settings catalog.Settings, skipBinlog bool) (limits []sizeLimit) {
 	const unreachable = 1 << 40
 	add := func(applies bool, limit sizeLimit) {
 		if applies && limit.value > 0 && limit.value < unreachable {
 			limits = append(limits, limit)
 		}
 	}
-	add(g.Binlog.IsOn() && !skipBinlog || g.Galera.IsOn(), sizeLimit{"max_binlog_cache_size", g.BinlogCacheSize, "bytes", loggedBytes})
-	add(g.GroupName != "" && !skipBinlog, sizeLimit{"group_replication_transaction_size_limit", g.GroupTransactionSize, "bytes", certifiedBytes})
-	add(g.Galera.IsOn(), sizeLimit{"wsrep_max_ws_size", g.WriteSetSize, "bytes", certifiedBytes})
-	add(g.Galera.IsOn(), sizeLimit{"wsrep_max_ws_rows", g.WriteSetRows, "rows", writtenRows})
+	add(settings.Binlog.IsOn() && !skipBinlog || settings.Galera.IsOn(), sizeLimit{"max_binlog_cache_size", settings.BinlogCacheSize, "bytes", loggedBytes})
+	add(settings.GroupName != "" && !skipBinlog, sizeLimit{"group_replication_transaction_size_limit", settings.GroupTransactionSize, "bytes", certifiedBytes})
+	add(settings.Galera.IsOn(), sizeLimit{"wsrep_max_ws_size", settings.WriteSetSize, "bytes", certifiedBytes})
+	add(settings.Galera.IsOn(), sizeLimit{"wsrep_max_ws_rows", settings.WriteSetRows, "rows", writtenRows})
 	return limits
 }
 
@@ -79,11 +79,11 @@ func (c *Checker) checkSizes(ctx context.Context, schema *target.Schema, limits 
 		if need := largest[i]; uint64(need) > limit.value {
 			return schema.DB.Refuse(fmt.Sprintf("%s is %d, and the largest chunk takes about %d %s in one transaction; "+
 				"run SET GLOBAL %[1]s=%[5]d, or transform into a new stage with a smaller --chunk-size",
-				limit.setting, limit.value, need, limit.unit, withRoom(need)))
+				limit.setting, limit.value, need, limit.unit, withMargin(need)))
 		}
 	}
 	return nil
 }
 
-// withRoom doubles an estimate, and rounds it up to the 4096 that max_binlog_cache_size goes by.
-func withRoom(estimate int64) int64 { return (2*estimate/4096 + 1) * 4096 }
+// withMargin doubles an estimate, and rounds it up to the 4096 that max_binlog_cache_size goes by.
+func withMargin(estimate int64) int64 { return (2*estimate/4096 + 1) * 4096 }

@@ -51,7 +51,7 @@ func checkTables(schema *target.Schema) error {
 }
 
 // checkFit refuses the tables that would not take a layout's rows unchanged. The advice is for those that stageload made.
-func checkFit(d *conn.Database, layout shards.Layout, advice string, tables ...*target.Table) error {
+func checkFit(db *conn.Database, layout shards.Layout, advice string, tables ...*target.Table) error {
 	var misfit string
 	var alters []string
 	canAlter, onlyAdds := true, true
@@ -64,7 +64,7 @@ func checkFit(d *conn.Database, layout shards.Layout, advice string, tables ...*
 				advice = ""
 			}
 			misfit = cmp.Or(misfit, t.Name+" cannot take the staged rows unchanged: "+strings.Join(problems, "; "))
-			alters = append(alters, "ALTER TABLE "+d.Qualify(t.Name)+" "+strings.Join(changes, ", "))
+			alters = append(alters, "ALTER TABLE "+db.Qualify(t.Name)+" "+strings.Join(changes, ", "))
 			canAlter = canAlter && !slices.Contains(changes, "")
 			onlyAdds = onlyAdds && t.Info.LacksOnlyLastColumns(layout)
 		}
@@ -74,11 +74,11 @@ func checkFit(d *conn.Database, layout shards.Layout, advice string, tables ...*
 	case misfit == "":
 		return nil
 	case onlyAdds:
-		return d.Refuse(misfit + "; run " + strings.Join(alters, "; "))
+		return db.Refuse(misfit + "; run " + strings.Join(alters, "; "))
 	case canAlter:
-		return d.Refuse(restage + ", or run " + strings.Join(alters, "; "))
+		return db.Refuse(restage + ", or run " + strings.Join(alters, "; "))
 	default:
-		return d.Refuse(restage)
+		return db.Refuse(restage)
 	}
 }
 

@@ -101,8 +101,8 @@ func (r Request) choose(all []*claimant, localID string) (*claimant, error) {
 		return nil, fmt.Errorf("%w: the databases have no stage with that --task and --table, only: %s", stage.ErrRefused, list(all))
 	}
 	sameID := among(named, func(c *claimant) bool { return c.id == localID })
-	samePlace := among(named, func(c *claimant) bool { return c.url == r.Stage.URL })
-	for _, narrowed := range [][]*claimant{named, sameID, samePlace} {
+	sameURL := among(named, func(c *claimant) bool { return c.url == r.Stage.URL })
+	for _, narrowed := range [][]*claimant{named, sameID, sameURL} {
 		if len(narrowed) == 1 && (narrowed[0].id == localID || r.implies(narrowed[0])) {
 			return narrowed[0], nil
 		}

@@ -20,8 +20,8 @@ type Decision struct {
 	Doubt  string
 }
 
-// reading is the time by one clock.
-type reading struct {
+// clockTime is the time by one clock.
+type clockTime struct {
 	at    time.Time
 	doubt string // that it casts on a later one
 }
@@ -40,7 +40,7 @@ func Decide(ctx context.Context, st *stage.Stage, spec stage.Spec, databases []*
 	now := st.Ledger.Now()
 	dated := sum.Clock.At(now)
 	isNew, othersLoaded := now.Sub(dated.First) < clock.DoubtLasts, time.Time{}
-	readings, zones := []reading{{at: now, doubt: behind("this host", now)}}, []*time.Location{zone}
+	times, zones := []clockTime{{at: now, doubt: behind("this host", now)}}, []*time.Location{zone}
 	for _, db := range databases {
 		at, loaded, err := readClock(ctx, db, spec, isNew)
 		if err != nil {
@@ -49,20 +49,20 @@ func Decide(ctx context.Context, st *stage.Stage, spec stage.Spec, databases []*
 		if loaded.After(othersLoaded) {
 			othersLoaded = loaded
 		}
-		readings = append(readings, reading{at: at, doubt: behind(db.Server(), at)})
+		times = append(times, clockTime{at: at, doubt: behind(db.Server(), at)})
 		if spec.Zones.Table == stage.ServerZone { // the tables are in this zone or in UTC
 			zones = append(zones, at.Location())
 		}
 	}
 	// A new stage has no record of its own, so its start is held against that of the others in its databases.
 	if start := (clock.Clock{}).At(othersLoaded).At(dated.First); len(start.Jumps) > 0 {
-		readings = append(readings, reading{at: start.Believed().Add(now.Sub(dated.First)), doubt: jumped(start)})
+		times = append(times, clockTime{at: start.Believed().Add(now.Sub(dated.First)), doubt: jumped(start)})
 	}
 	if len(dated.Jumps) > 0 {
-		readings = append(readings, reading{at: dated.Believed(), doubt: jumped(dated)})
+		times = append(times, clockTime{at: dated.Believed(), doubt: jumped(dated)})
 	}
 	d := Decision{Horizon: shards.Forever}
-	for _, r := range readings {
+	for _, r := range times {
 		horizon := shards.Forever
 		for _, zone := range zones {
 			horizon = min(horizon, age.Horizon(spec.Layout.PartitionBy, shards.DayAt(r.at.In(zone))))

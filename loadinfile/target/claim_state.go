@@ -34,7 +34,7 @@ func (t *Table) ClaimState(stageID string) ClaimState {
 }
 
 // RefuseTaken returns the refusal to load a table that is Taken.
-func RefuseTaken(d *conn.Database, t *Table, task int) error {
+func RefuseTaken(db *conn.Database, t *Table, task int) error {
 	source, remedy := "another stage, which was at "+t.Claim.StageURL, "use that stage or, if it is lost, "+stage.RecoverAdvice
 	if t.Claim.ID == 0 {
 		source, remedy = "a stage that "+markers.ClaimsTable+" does not name", "restore the stageload_ tables that go with it and, if that stage is lost, "+stage.RecoverAdvice
@@ -43,10 +43,10 @@ func RefuseTaken(d *conn.Database, t *Table, task int) error {
 		source += " (some wait in " + ListSome(t.Sides.Names()) + ")"
 	}
 	if t.LastRefresh.Exists() {
-		return d.Refuse(fmt.Sprintf("%s holds rows of task %d from %s; %s. To have this stage replace them from now on, pass --reset once, with --replace-table",
+		return db.Refuse(fmt.Sprintf("%s holds rows of task %d from %s; %s. To have this stage replace them from now on, pass --reset once, with --replace-table",
 			t.LiveName(), task, source, remedy))
 	}
-	return d.Refuse(fmt.Sprintf("%s holds rows of task %d from %s; %s. To give those rows up, empty the tables, or pass --reset once with --replace-table. "+
+	return db.Refuse(fmt.Sprintf("%s holds rows of task %d from %s; %s. To give those rows up, empty the tables, or pass --reset once with --replace-table. "+
 		"To keep them and go on with a new stage, or from a second host, give that a --task of its own, and only other inputs: it would load the same ones twice",
 		t.Name, task, source, remedy))
 }

@@ -25,19 +25,19 @@ type Location struct {
 	Key   string `json:"key,omitempty"`
 }
 
-func (p Location) String() string {
+func (l Location) String() string {
 	var text string
 	switch {
-	case p.Key != "":
-		return p.Key
-	case p.First == p.Last:
-		return fmt.Sprintf("%s line %d", p.Input, p.First)
-	case p.Last == 0:
-		text = fmt.Sprintf("%s lines %d to the end", p.Input, p.First)
+	case l.Key != "":
+		return l.Key
+	case l.First == l.Last:
+		return fmt.Sprintf("%s line %d", l.Input, l.First)
+	case l.Last == 0:
+		text = fmt.Sprintf("%s lines %d to the end", l.Input, l.First)
 	default:
-		text = fmt.Sprintf("%s lines %d to %d", p.Input, p.First, p.Last)
+		text = fmt.Sprintf("%s lines %d to %d", l.Input, l.First, l.Last)
 	}
-	if p.Among {
+	if l.Among {
 		return "among " + text
 	}
 	return text
@@ -51,14 +51,14 @@ func Locate(part *stage.Manifest, ids IDRange) (locations []Location) {
 		if input.File < firstFile || input.File > lastFile || input.Rows == 0 {
 			continue
 		}
-		p := Location{Input: input.URL, First: input.From.Lines + 1, Among: true}
+		l := Location{Input: input.URL, First: input.From.Lines + 1, Among: true}
 		if input.File == firstFile {
-			p.First = firstLine
+			l.First = firstLine
 		}
 		if input.File == lastFile {
-			p.Last = lastLine
+			l.Last = lastLine
 		}
-		locations = append(locations, p)
+		locations = append(locations, l)
 	}
 	return locations
 }

@@ -28,15 +28,15 @@ func EachTable(ctx context.Context, spec stage.Spec, databases []*conn.Database,
 }
 
 // openSchema reads a database's state for a command that needs only SELECT. The caller must close it.
-func openSchema(ctx context.Context, d *conn.Database, spec stage.Spec, at markers.DSNPosition) (*Schema, error) {
-	s, err := d.Connect(ctx)
+func openSchema(ctx context.Context, db *conn.Database, spec stage.Spec, at markers.DSNPosition) (*Schema, error) {
+	s, err := db.Connect(ctx)
 	if err != nil {
-		return nil, d.ExplainConnect(err)
+		return nil, db.ExplainConnect(err)
 	}
 	schema := NewSchema(s, spec, at)
 	if err := schema.read(ctx); err != nil {
 		s.Close()
-		return nil, d.Locate(err)
+		return nil, db.Locate(err)
 	}
 	return schema, nil
 }

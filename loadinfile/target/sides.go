@@ -52,7 +52,7 @@ func ReadSides(ctx context.Context, s *conn.Session, t *Table, spec stage.Spec) 
 		[]any{s.Fold(s.DB.Name), strings.ReplaceAll(prefix, "_", `\_`) + "%"}, func(rows *sql.Rows) error {
 			var name string
 			err := rows.Scan(&name)
-			if period, notOurs := strconv.ParseInt(strings.TrimPrefix(name, prefix), 10, 32); notOurs == nil {
+			if period, parseErr := strconv.ParseInt(strings.TrimPrefix(name, prefix), 10, 32); parseErr == nil {
 				found[shards.Day(period)] = name
 			}
 			return err

@@ -29,7 +29,7 @@ type Limits struct {
 }
 
 // WithDefaults returns the limits as they apply.
-func (m Limits) WithDefaults() Limits {
-	m.MaxLag = cmp.Or(m.MaxLag, DefaultMaxLag)
-	return m
+func (l Limits) WithDefaults() Limits {
+	l.MaxLag = cmp.Or(l.MaxLag, DefaultMaxLag)
+	return l
 }

@@ -65,7 +65,7 @@ func (rules Bisection) Send(ctx context.Context, u Upload, chunk stage.TableChun
 			return markers.Outcome{}, err
 		}
 	}
-	err := u.eachSegment(ctx, rows, rules.OnDuplicate, func(p segment) error { return b.halve(ctx, p) })
+	err := u.eachSegment(ctx, rows, rules.OnDuplicate, func(seg segment) error { return b.halve(ctx, seg) })
 	switch {
 	case len(b.refused) == 0 || err != nil:
 	case rules.SkipBadRows:
@@ -78,18 +78,18 @@ func (rules Bisection) Send(ctx context.Context, u Upload, chunk stage.TableChun
 
 // halve loads a segment, less its refused rows. The front half goes first, so each row meets the same
 // rows in the table as it would in one statement.
-func (b *bisector) halve(ctx context.Context, p segment) error {
-	if p.rows == 1 || b.upload.canInsert(p) {
-		err := b.try(ctx, p)
+func (b *bisector) halve(ctx context.Context, seg segment) error {
+	if seg.rows == 1 || b.upload.canInsert(seg) {
+		err := b.try(ctx, seg)
 		why, isRefused := errors.AsType[refusal](err)
 		if !isRefused {
 			return err
 		}
-		if p.rows == 1 {
-			return b.addRefused(ctx, p, why)
+		if seg.rows == 1 {
+			return b.addRefused(ctx, seg, why)
 		}
 	}
-	front, back := p.halves()
+	front, back := seg.halves()
 	if err := b.halve(ctx, front); err != nil {
 		return err
 	}
@@ -97,17 +97,17 @@ func (b *bisector) halve(ctx context.Context, p segment) error {
 }
 
 // try loads all of a segment or nothing.
-func (b *bisector) try(ctx context.Context, p segment) error {
+func (b *bisector) try(ctx context.Context, seg segment) error {
 	if err := b.upload.Session.Exec(ctx, "SAVEPOINT segment"); err != nil {
 		return err
 	}
-	found, err := b.upload.loadSegment(ctx, p, b.rules.OnDuplicate)
+	found, err := b.upload.loadSegment(ctx, seg, b.rules.OnDuplicate)
 	if !errors.Is(err, conn.ErrBadRows) {
 		b.duplicates.Add(found)
 		return err
 	}
 	lost := b.upload.Session.Exec(ctx, "ROLLBACK TO SAVEPOINT segment")
-	if lost != nil && !b.upload.canInsert(p) {
+	if lost != nil && !b.upload.canInsert(seg) {
 		return fmt.Errorf("%w: a row too long to be recorded as refused; fix the table or raise max_allowed_packet (%s)", conn.ErrBadRows, err.Error())
 	}
 	return cmp.Or(lost, err)

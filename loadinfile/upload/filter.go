@@ -38,12 +38,12 @@ func (f *Filter) LeaveOutAll(left stage.Breakdown) bool {
 }
 
 // apply returns what is left of the chunk's next segment, in the same memory. A nil filter leaves all.
-func (f *Filter) apply(p segment) (segment, error) {
+func (f *Filter) apply(seg segment) (segment, error) {
 	if f == nil {
-		return p, nil
+		return seg, nil
 	}
-	kept, index := segment{text: p.text[:0], indexes: make([]int64, 0, p.rows)}, p.first
-	for row := range bytes.Lines(p.text) {
+	kept, index := segment{text: seg.text[:0], indexes: make([]int64, 0, seg.rows)}, seg.first
+	for row := range bytes.Lines(seg.text) {
 		of, err := f.Fates.Next(row)
 		switch {
 		case err != nil:

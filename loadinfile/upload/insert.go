@@ -25,12 +25,12 @@ func (u *Upload) byInserts(ctx context.Context) error {
 	return err
 }
 
-func (u Upload) canInsert(p segment) bool {
-	return len(p.text) <= u.insertBytes && int(p.rows)*len(u.Columns) <= maxPlaceholders
+func (u Upload) canInsert(seg segment) bool {
+	return len(seg.text) <= u.insertBytes && int(seg.rows)*len(u.Columns) <= maxPlaceholders
 }
 
 // insert is loadData for a segment.
-func (u Upload) insert(ctx context.Context, table string, on markers.OnDuplicate, p segment) (sql.Result, error) {
+func (u Upload) insert(ctx context.Context, table string, on markers.OnDuplicate, seg segment) (sql.Result, error) {
 	var names, slots []string
 	var kept []int
 	for i, c := range u.Columns {
@@ -40,17 +40,17 @@ func (u Upload) insert(ctx context.Context, table string, on markers.OnDuplicate
 		names, slots, kept = append(names, c.Name), append(slots, target.Placeholder(c)), append(kept, i)
 	}
 	var values []any
-	for row := range bytes.Lines(p.text) {
+	for row := range bytes.Lines(seg.text) {
 		fields := chunk.ParseRow(row)
 		for _, i := range kept {
 			values = append(values, sql.NullString{String: string(fields[i]), Valid: fields[i] != nil})
 		}
 	}
-	if err := u.Sent(len(p.text)); err != nil {
+	if err := u.Sent(len(seg.text)); err != nil {
 		return nil, err
 	}
 	verb, tuple := [...]string{"INSERT", "INSERT IGNORE", "REPLACE", "INSERT"}[on], "("+strings.Join(slots, ", ")+")"
-	statement := verb + " INTO " + u.Session.DB.Qualify(table) + " (" + shards.QuoteAll(names) + ") VALUES " + tuple + strings.Repeat(", "+tuple, int(p.rows)-1)
+	statement := verb + " INTO " + u.Session.DB.Qualify(table) + " (" + shards.QuoteAll(names) + ") VALUES " + tuple + strings.Repeat(", "+tuple, int(seg.rows)-1)
 	if on == markers.UpdateOnDuplicate {
 		statement += u.Upsert.Clause(u.Session.DB.Qualify(table))
 	}

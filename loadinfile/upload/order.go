@@ -36,16 +36,16 @@ func (u Upload) eachSegmentByID(rows io.Reader, most int64, use func(segment) er
 		all = append(all, indexedRow{index, row})
 	}
 	slices.SortFunc(all, func(a, b indexedRow) int { return cmp.Compare(u.LineIDs[a.index], u.LineIDs[b.index]) })
-	var p segment
+	var seg segment
 	for i, row := range all {
-		p.text, p.indexes, p.rows = append(p.text, row.text...), append(p.indexes, row.index), p.rows+1
-		if p.rows < most && len(p.text) < segmentBytes && i < len(all)-1 {
+		seg.text, seg.indexes, seg.rows = append(seg.text, row.text...), append(seg.indexes, row.index), seg.rows+1
+		if seg.rows < most && len(seg.text) < segmentBytes && i < len(all)-1 {
 			continue
 		}
-		if err := use(p); err != nil {
+		if err := use(seg); err != nil {
 			return err
 		}
-		p = segment{text: p.text[:0], indexes: p.indexes[:0]}
+		seg = segment{text: seg.text[:0], indexes: seg.indexes[:0]}
 	}
 	return nil
 }

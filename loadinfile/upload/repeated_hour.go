@@ -29,13 +29,13 @@ func (u Upload) mayRepeat() bool {
 }
 
 // inStretches sends a segment's rows in order, and cuts it wherever they need another session zone.
-func (u Upload) inStretches(ctx context.Context, p segment, send func(segment) error) error {
+func (u Upload) inStretches(ctx context.Context, seg segment, send func(segment) error) error {
 	if !u.mayRepeat() {
-		return send(p)
+		return send(seg)
 	}
 	w := stretchWriter{upload: u, send: send, readsRight: map[string]bool{}}
 	w.offset = stage.OffsetOf(time.Now().In(u.Table.Info.Zone.Rules))
-	for row := range bytes.Lines(p.text) {
+	for row := range bytes.Lines(seg.text) {
 		if err := w.add(ctx, row); err != nil {
 			return err
 		}

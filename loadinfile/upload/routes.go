@@ -22,14 +22,14 @@ type share struct {
 }
 
 // divide returns the shares of a segment, each with its rows in order.
-func (t Routes) divide(p segment) []share {
-	if t.Sides == nil {
-		return []share{{t.Table, p}}
+func (r Routes) divide(seg segment) []share {
+	if r.Sides == nil {
+		return []share{{r.Table, seg}}
 	}
 	var shares []share
 	indexOf := map[string]int{}
-	for row := range bytes.Lines(p.text) {
-		table := cmp.Or(t.Sides[t.Dater.Period(row)], t.Table)
+	for row := range bytes.Lines(seg.text) {
+		table := cmp.Or(r.Sides[r.Dater.Period(row)], r.Table)
 		at, known := indexOf[table]
 		if !known {
 			at = len(shares)

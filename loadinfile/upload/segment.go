@@ -24,11 +24,11 @@ type segment struct {
 }
 
 // firstIndex returns the index of its first row in the chunk.
-func (p segment) firstIndex() int64 {
-	if p.indexes != nil {
-		return p.indexes[0]
+func (seg segment) firstIndex() int64 {
+	if seg.indexes != nil {
+		return seg.indexes[0]
 	}
-	return p.first
+	return seg.first
 }
 
 // eachSegment cuts rows into segments, which are valid until use returns.
@@ -44,12 +44,12 @@ func (u Upload) eachSegment(ctx context.Context, rows io.Reader, on markers.OnDu
 		return u.eachSegmentByID(rows, most, use)
 	}
 	lines := bufio.NewReaderSize(rows, 64<<10)
-	for p := (segment{}); err == nil; {
-		if err := p.read(lines, most); err != nil || p.rows == 0 {
+	for seg := (segment{}); err == nil; {
+		if err := seg.read(lines, most); err != nil || seg.rows == 0 {
 			return err
 		}
 		var kept segment
-		if kept, err = u.Filter.apply(p); err == nil && kept.rows > 0 {
+		if kept, err = u.Filter.apply(seg); err == nil && kept.rows > 0 {
 			err = use(kept)
 		}
 	}
@@ -57,15 +57,15 @@ func (u Upload) eachSegment(ctx context.Context, rows io.Reader, on markers.OnDu
 }
 
 // read refills the segment with the next rows, of which there may be none.
-func (p *segment) read(lines *bufio.Reader, most int64) error {
-	*p = segment{text: p.text[:0], first: p.first + p.rows}
+func (seg *segment) read(lines *bufio.Reader, most int64) error {
+	*seg = segment{text: seg.text[:0], first: seg.first + seg.rows}
 	for {
 		part, err := lines.ReadSlice('\n')
-		p.text = append(p.text, part...)
+		seg.text = append(seg.text, part...)
 		switch {
 		case err == nil:
-			p.rows++
-			if p.rows == most || len(p.text) >= segmentBytes {
+			seg.rows++
+			if seg.rows == most || len(seg.text) >= segmentBytes {
 				return nil
 			}
 		case err == io.EOF: // Only a bare EOF is a clean end.
@@ -77,14 +77,14 @@ func (p *segment) read(lines *bufio.Reader, most int64) error {
 }
 
 // halves splits a segment of several rows.
-func (p segment) halves() (front, back segment) {
-	half, at := p.rows/2, 0
+func (seg segment) halves() (front, back segment) {
+	half, at := seg.rows/2, 0
 	for range half {
-		at += bytes.IndexByte(p.text[at:], '\n') + 1
+		at += bytes.IndexByte(seg.text[at:], '\n') + 1
 	}
-	front, back = segment{text: p.text[:at], first: p.first, rows: half}, segment{text: p.text[at:], first: p.first + half, rows: p.rows - half}
-	if p.indexes != nil {
-		front.indexes, back.indexes = p.indexes[:half], p.indexes[half:]
+	front, back = segment{text: seg.text[:at], first: seg.first, rows: half}, segment{text: seg.text[at:], first: seg.first + half, rows: seg.rows - half}
+	if seg.indexes != nil {
+		front.indexes, back.indexes = seg.indexes[:half], seg.indexes[half:]
 	}
 	return front, back
 }

@@ -12,11 +12,11 @@ import (
 )
 
 // updating sends a segment, and returns how many of its rows met another.
-func (u Upload) updating(ctx context.Context, p segment) (markers.Duplicates, error) {
+func (u Upload) updating(ctx context.Context, seg segment) (markers.Duplicates, error) {
 	return upsert.Count(ctx, u.Session, func() error {
-		_, warnings, err := u.sendSegment(ctx, markers.UpdateOnDuplicate, p)
+		_, warnings, err := u.sendSegment(ctx, markers.UpdateOnDuplicate, seg)
 		// Without IGNORE, an INSERT stores each row or fails. MySQL deprecates the only syntax that it shares with MariaDB.
-		return cmp.Or(err, checkStored(p.rows, p.rows, warnings.Without(conn.CodeDeprecated)))
+		return cmp.Or(err, checkStored(seg.rows, seg.rows, warnings.Without(conn.CodeDeprecated)))
 	})
 }
 
@@ -32,14 +32,14 @@ func (b *bisector) retryForFile(ctx context.Context, row segment, file int, why 
 }
 
 // throughIncoming loads a segment into the temporary table, and updates a table from there.
-func (u Upload) throughIncoming(ctx context.Context, table string, p segment) (sql.Result, error) {
+func (u Upload) throughIncoming(ctx context.Context, table string, seg segment) (sql.Result, error) {
 	before, err := upsert.LastArrival(ctx, u.Session)
 	if err != nil {
 		return nil, err
 	}
-	result, err := u.loadData(ctx, upsert.Incoming, markers.FailOnDuplicate, bytes.NewReader(p.text))
+	result, err := u.loadData(ctx, upsert.Incoming, markers.FailOnDuplicate, bytes.NewReader(seg.text))
 	stored, warnings, err := u.answer(ctx, result, err)
-	if err := cmp.Or(err, checkStored(stored, p.rows, warnings)); err != nil {
+	if err := cmp.Or(err, checkStored(stored, seg.rows, warnings)); err != nil {
 		return nil, err
 	}
 	return u.Session.Conn.ExecContext(ctx, u.Upsert.FromIncoming(u.Session.DB, u.Session.DB.Qualify(table), before))

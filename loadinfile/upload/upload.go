@@ -66,10 +66,10 @@ func (u Upload) Send(ctx context.Context, rows io.Reader, count int64, on marker
 }
 
 // sendSegment sends a segment, mostly in one statement for each table that it has rows for.
-func (u Upload) sendSegment(ctx context.Context, on markers.OnDuplicate, p segment) (affected int64, all conn.Warnings, err error) {
-	for _, share := range u.To.divide(p) {
+func (u Upload) sendSegment(ctx context.Context, on markers.OnDuplicate, seg segment) (affected int64, all conn.Warnings, err error) {
+	for _, share := range u.To.divide(seg) {
 		statement := func(rows segment) error {
-			result, err := u.statement(ctx, share.table, on, rows, u.canInsert(p))
+			result, err := u.statement(ctx, share.table, on, rows, u.canInsert(seg))
 			n, w, err := u.answer(ctx, result, err)
 			affected, all = affected+n, conn.Warnings{Count: all.Count + w.Count, Listed: append(all.Listed, w.Listed...)}
 			return err
@@ -81,14 +81,14 @@ func (u Upload) sendSegment(ctx context.Context, on markers.OnDuplicate, p segme
 	return affected, all, nil
 }
 
-func (u Upload) statement(ctx context.Context, table string, on markers.OnDuplicate, p segment, byInsert bool) (sql.Result, error) {
+func (u Upload) statement(ctx context.Context, table string, on markers.OnDuplicate, seg segment, byInsert bool) (sql.Result, error) {
 	switch {
 	case byInsert:
-		return u.insert(ctx, table, on, p)
+		return u.insert(ctx, table, on, seg)
 	case on == markers.UpdateOnDuplicate:
-		return u.throughIncoming(ctx, table, p)
+		return u.throughIncoming(ctx, table, seg)
 	default:
-		return u.loadData(ctx, table, on, bytes.NewReader(p.text))
+		return u.loadData(ctx, table, on, bytes.NewReader(seg.text))
 	}
 }
 

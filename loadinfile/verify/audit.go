@@ -98,11 +98,11 @@ func (a *audit) run(ctx context.Context) error {
 	if err := a.readRemovals(ctx); err != nil {
 		return err
 	}
-	markers, err := a.readMarkers(ctx)
+	recorded, err := a.readMarkers(ctx)
 	if err != nil {
 		return err
 	}
-	if err := a.readLedger(ctx, markers); err != nil {
+	if err := a.readLedger(ctx, recorded); err != nil {
 		return err
 	}
 	if a.table.Info == nil {
@@ -287,16 +287,16 @@ func (a *audit) readLedger(ctx context.Context, recorded []markers.Marker) error
 
 // checkDefinition finds what the table lacks, and reports whether its rows can be compared.
 func (a *audit) checkDefinition() bool {
-	layout, v := a.spec.Layout, &a.result
+	layout, result := a.spec.Layout, &a.result
 	for _, index := range a.table.LackingIndexes(layout) {
-		v.Findings = append(v.Findings, Finding{Kind: MissingIndex, Detail: fmt.Sprintf("(%s); run stageload load", index)})
+		result.Findings = append(result.Findings, Finding{Kind: MissingIndex, Detail: fmt.Sprintf("(%s); run stageload load", index)})
 	}
 	if a.table.Info.IsOurs() && !a.table.Info.KeyStartsWith(layout.PrimaryKey...) {
-		v.Findings = append(v.Findings, Finding{Kind: MissingIndex,
+		result.Findings = append(result.Findings, Finding{Kind: MissingIndex,
 			Detail: fmt.Sprintf("the primary key (%s); add it with ALTER TABLE", shards.Index(layout.PrimaryKey))})
 	}
 	if len(a.table.Sides) > 0 {
-		v.Findings = append(v.Findings, Finding{Kind: NotSwapped,
+		result.Findings = append(result.Findings, Finding{Kind: NotSwapped,
 			Detail: "from " + target.ListSome(a.table.Sides.Names()) + ", so no row was checked; run stageload load"})
 		return false
 	}
@@ -306,11 +306,11 @@ func (a *audit) checkDefinition() bool {
 			lacking = append(lacking, c.Name)
 		}
 		if !a.spec.IsHashed(i) {
-			v.note("of the column %s only NULLs were checked: it is JSON with `round`, whose numbers the server may change", c.Name)
+			result.note("of the column %s only NULLs were checked: it is JSON with `round`, whose numbers the server may change", c.Name)
 		}
 	}
 	if len(lacking) > 0 {
-		v.Findings = append(v.Findings, Finding{Kind: MissingColumn,
+		result.Findings = append(result.Findings, Finding{Kind: MissingColumn,
 			Detail: strings.Join(lacking, ", ") + ", so no row was checked; stageload load prints the ALTER TABLE to run"})
 	}
 	return len(lacking) == 0 && a.checkAltered()

@@ -22,12 +22,12 @@ func (a *audit) accountForGivenUp(ctx context.Context, c *target.MarkedChunk) (b
 	a.givenUp = append(a.givenUp, *c)
 	a.result.GivenUp = append(a.result.GivenUp, loss.DescribeGivenUp(a.table, a.numbered(*c), rows))
 	if rows < c.Rows {
-		a.result.note(withdrawnInPart)
+		a.result.note(givenUpInPart)
 	}
 	return true, nil
 }
 
-const withdrawnInPart = "not checked: the other rows of chunks that are withdrawn in part"
+const givenUpInPart = "not checked: the other rows of chunks that are withdrawn in part"
 
 // numbered returns a chunk under its own number. Counted from a later batch, it has another.
 func (a *audit) numbered(c target.MarkedChunk) stage.TableChunk {
@@ -56,7 +56,7 @@ func (a *audit) accountForGone(c *target.MarkedChunk) (isUnchecked bool) {
 		return false
 	}
 	a.givenUp, a.sole = append(a.givenUp, *c), a.sole && a.table.StoresID(a.spec.Layout)
-	a.result.note(withdrawnInPart)
+	a.result.note(givenUpInPart)
 	return true
 }
 

@@ -111,13 +111,13 @@ func (a *audit) addIfWithdrawn(r *readback.Row, g *idGroup) bool {
 	if !a.removals.IsWithdrawn(r.ID) {
 		return false
 	}
-	place := target.Location{Key: fmt.Sprintf("%s = %d", a.spec.Layout.Columns[0].Name, r.ID)}
+	location := target.Location{Key: fmt.Sprintf("%s = %d", a.spec.Layout.Columns[0].Name, r.ID)}
 	if g != nil {
 		url, line := g.manifest.Line(r.ID)
-		place = target.Location{Input: url, First: line, Last: line}
+		location = target.Location{Input: url, First: line, Last: line}
 		g.lingering = g.lingering.Plus(r.Hash(g.width).Sum())
 	}
-	a.result.count(NotWithdrawn, 1).add(place, true)
+	a.result.count(NotWithdrawn, 1).add(location, true)
 	return true
 }
 
@@ -170,15 +170,15 @@ func (a *audit) addStaged(ctx context.Context, m *match.Matcher, at int) error {
 	}
 	recorded := a.removed[markers.ChunkAt(c.Position)]
 	index, gone := int64(-1), a.goneFrom(c)
-	for p, err := range a.view.Stage.RowHashes(ctx, c.TableChunk) {
+	for h, err := range a.view.Stage.RowHashes(ctx, c.TableChunk) {
 		index++
-		file, _ := shards.SplitID(p.ID)
+		file, _ := shards.SplitID(h.ID)
 		switch {
 		case err != nil || index < int64(len(isExpired)) && isExpired[index] || slices.Contains(gone, file):
 		case !a.removals.HasFile(file):
-			err = m.Staged(ctx, at, index, p)
+			err = m.Staged(ctx, at, index, h)
 		case c.Marker.CommitOrder > 0 && !recorded.WasLeftOut(file):
-			err = m.Withdrawn(ctx, at, index, p)
+			err = m.Withdrawn(ctx, at, index, h)
 		}
 		if err != nil {
 			return err

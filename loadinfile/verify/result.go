@@ -71,21 +71,21 @@ type Finding struct {
 	Detail string `json:"detail,omitempty"`
 }
 
-func (v *TableResult) note(format string, args ...any) {
-	if note := fmt.Sprintf(format, args...); !slices.Contains(v.Notes, note) {
-		v.Notes = append(v.Notes, note)
+func (r *TableResult) note(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(r.Notes, note) {
+		r.Notes = append(r.Notes, note)
 	}
 }
 
 func rowCount(n int64) string { return english.Plural(int(n), "row", "") }
 
 // count adds rows to the finding of a kind, and returns it.
-func (v *TableResult) count(kind FindingKind, rows int64) *Finding {
-	at := slices.IndexFunc(v.Findings, func(f Finding) bool { return f.Kind == kind })
+func (r *TableResult) count(kind FindingKind, rows int64) *Finding {
+	at := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Kind == kind })
 	if at < 0 {
-		at, v.Findings = len(v.Findings), append(v.Findings, Finding{Kind: kind})
+		at, r.Findings = len(r.Findings), append(r.Findings, Finding{Kind: kind})
 	}
-	f := &v.Findings[at]
+	f := &r.Findings[at]
 	f.Rows += rows
 	if kind == NotLoaded {
 		f.Detail = "run stageload load"
@@ -93,38 +93,38 @@ func (v *TableResult) count(kind FindingKind, rows int64) *Finding {
 	return f
 }
 
-func (v *TableResult) has(kind FindingKind) bool {
-	return slices.ContainsFunc(v.Findings, func(f Finding) bool { return f.Kind == kind })
+func (r *TableResult) has(kind FindingKind) bool {
+	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Kind == kind })
 }
 
 // advise sets the detail of the finding of a kind, if there is one.
-func (v *TableResult) advise(kind FindingKind, detail string) {
-	if at := slices.IndexFunc(v.Findings, func(f Finding) bool { return f.Kind == kind }); at >= 0 {
-		v.Findings[at].Detail = detail
+func (r *TableResult) advise(kind FindingKind, detail string) {
+	if at := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Kind == kind }); at >= 0 {
+		r.Findings[at].Detail = detail
 	}
 }
 
 // add lists a location, or joins it to the last if it goes on from there.
-func (f *Finding) add(p target.Location, joinsGaps bool) {
-	if n := len(f.Places); n > 0 && p.Key == "" && !f.More {
+func (f *Finding) add(l target.Location, joinsGaps bool) {
+	if n := len(f.Places); n > 0 && l.Key == "" && !f.More {
 		last := &f.Places[n-1]
-		if last.Input == p.Input && last.Among == p.Among && (p.First == last.Last+1 || joinsGaps && p.First > last.Last) {
-			last.Last = p.Last
+		if last.Input == l.Input && last.Among == l.Among && (l.First == last.Last+1 || joinsGaps && l.First > last.Last) {
+			last.Last = l.Last
 			return
 		}
 	}
 	f.More = len(f.Places) == mostLocations
 	if !f.More {
-		f.Places = append(f.Places, p)
+		f.Places = append(f.Places, l)
 	}
 }
 
 // addAmong adds rows that are somewhere in a group.
-func (v *TableResult) addAmong(kind FindingKind, rows int64, s *idGroup) {
-	f := v.count(kind, rows)
+func (r *TableResult) addAmong(kind FindingKind, rows int64, g *idGroup) {
+	f := r.count(kind, rows)
 	f.AtLeast = f.AtLeast || kind != NotLoaded
-	for _, p := range target.Locate(s.manifest, s.IDRange) {
-		f.add(p, kind == NotLoaded)
+	for _, l := range target.Locate(g.manifest, g.IDRange) {
+		f.add(l, kind == NotLoaded)
 	}
 }
 
@@ -134,8 +134,8 @@ func (a *audit) addFault(fault match.Fault) {
 	case f.More:
 	case fault.Among > 0:
 		c := a.chunks[fault.Chunk]
-		for _, p := range target.Locate(c.Manifest, target.IDRange{First: c.FirstID, Last: c.LastID}) {
-			f.add(p, false)
+		for _, l := range target.Locate(c.Manifest, target.IDRange{First: c.FirstID, Last: c.LastID}) {
+			f.add(l, false)
 		}
 	case fault.Kind == match.Stray:
 		f.add(target.Location{Key: fmt.Sprintf("%s = %d", a.spec.Layout.Columns[0].Name, fault.ID)}, false)
@@ -147,30 +147,30 @@ func (a *audit) addFault(fault match.Fault) {
 
 // conclude adds a comparison's tally to the result.
 func (a *audit) conclude(ctx context.Context, terms match.Terms, tally match.Tally) error {
-	v := &a.result
-	v.Matched += tally.Matched
-	v.Duplicates = tally.Duplicates + tally.Excused + tally.Displaced
+	result := &a.result
+	result.Matched += tally.Matched
+	result.Duplicates = tally.Duplicates + tally.Excused + tally.Displaced
 	if tally.Displaced > 0 {
-		v.note("%s gave way to rows of an input that is withdrawn, so the table has neither", rowCount(tally.Displaced))
+		result.note("%s gave way to rows of an input that is withdrawn, so the table has neither", rowCount(tally.Displaced))
 	}
 	if tally.Unproven > 0 {
-		v.note("checked by count only: %d of the rows that gave way to withdrawn ones", tally.Unproven)
+		result.note("checked by count only: %d of the rows that gave way to withdrawn ones", tally.Unproven)
 	}
-	if a.hasMixed && len(v.Findings) == 0 {
-		v.Staged = v.Matched + v.Duplicates + v.Refused
+	if a.hasMixed && len(result.Findings) == 0 {
+		result.Staged = result.Matched + result.Duplicates + result.Refused
 	}
 	const unreplayed = "the markers count duplicates that verify cannot replay (of other rows, in another UNIQUE index, or by a collation)"
 	if tally.Excused > 0 {
-		v.note("checked by count only: %s absent or different, as %s", rowCount(tally.Excused), unreplayed)
+		result.note("checked by count only: %s absent or different, as %s", rowCount(tally.Excused), unreplayed)
 	}
 	if tally.Slack > 0 {
-		v.note("up to %s could be lost unnoticed, as %s", rowCount(tally.Slack), unreplayed)
+		result.note("up to %s could be lost unnoticed, as %s", rowCount(tally.Slack), unreplayed)
 	}
 	if tally.Doubtful > 0 {
-		v.note("%d of the rows that are listed as missing or changed may be in order, as %s", tally.Doubtful, unreplayed)
+		result.note("%d of the rows that are listed as missing or changed may be in order, as %s", tally.Doubtful, unreplayed)
 	}
 	if terms.Identity == match.ByRow {
-		v.advise(Missing, "or changed: the table has neither the ids nor the key that would tell")
+		result.advise(Missing, "or changed: the table has neither the ids nor the key that would tell")
 	}
 	switch {
 	case terms.HasIDs:
@@ -180,7 +180,7 @@ func (a *audit) conclude(ctx context.Context, terms match.Terms, tally match.Tal
 	case a.sole:
 		return a.nameStrays(ctx, tally)
 	default:
-		v.note("not checked: %s beside the staged ones", rowCount(tally.Others))
+		result.note("not checked: %s beside the staged ones", rowCount(tally.Others))
 		return nil
 	}
 }

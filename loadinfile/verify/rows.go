@@ -120,11 +120,11 @@ func (a *audit) ourIDs() (ids target.IDRange) {
 func (a *audit) findByKeyAndID(ctx context.Context, m *match.Matcher) error {
 	groups := a.groupByID()
 	return a.scan(ctx, a.session, a.ourIDs().Condition(a.spec.Layout), func(r *readback.Row) error {
-		s := groups.find(r.ID)
-		if a.addIfWithdrawn(r, s) || s == nil && a.isGivenUpID(r.ID) {
+		g := groups.find(r.ID)
+		if a.addIfWithdrawn(r, g) || g == nil && a.isGivenUpID(r.ID) {
 			return nil
 		}
-		return m.Found(ctx, r.Hash(s.columns()))
+		return m.Found(ctx, r.Hash(g.columns()))
 	})
 }
 
@@ -141,9 +141,9 @@ func (a *audit) findWithoutIDs(ctx context.Context, m *match.Matcher) error {
 	return a.scan(ctx, a.session, "TRUE", func(r *readback.Row) error {
 		hashes = append(hashes[:0], r.Hash(readback.AllColumns))
 		for _, width := range widths {
-			if p := r.Hash(width); !slices.Contains(hashes, p) {
-				hashes = append(hashes, p)
-				if err := m.Alias(ctx, p); err != nil {
+			if h := r.Hash(width); !slices.Contains(hashes, h) {
+				hashes = append(hashes, h)
+				if err := m.Alias(ctx, h); err != nil {
 					return err
 				}
 			}

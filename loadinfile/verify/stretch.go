@@ -56,16 +56,16 @@ func (a *audit) scanStretches(ctx context.Context, all idGroups, use func(*readb
 	}
 	stretches := all.split(a.ourIDs(), readers)
 	first, others := stretches[0], stretches[1:]
-	reading, readingCtx := errgroup.WithContext(ctx)
-	reading.Go(func() error { return a.scan(ctx, a.session, first.Condition(layout), use) })
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error { return a.scan(ctx, a.session, first.Condition(layout), use) })
 	for _, s := range others {
-		reading.Go(func() error {
+		group.Go(func() error {
 			// The audit's own session takes over after any error, such as a refused connection or a waiting ALTER.
-			s.confirmed = a.confirm(readingCtx, s) == nil
+			s.confirmed = a.confirm(groupCtx, s) == nil
 			return nil
 		})
 	}
-	if err := reading.Wait(); err != nil {
+	if err := group.Wait(); err != nil {
 		return err
 	}
 	for _, s := range others {

@@ -34,13 +34,13 @@ type idGroup struct {
 }
 
 // agrees reports whether the rows that were found are the staged ones, or with countsOnly as many.
-func (s *idGroup) agrees(countsOnly bool) bool {
-	found := []chunk.Sum{s.found}
-	if s.isMixed { // Withdrawn rows that linger are still among the staged, unless they were put back.
-		found = append(found, s.found.Plus(s.lingering))
+func (g *idGroup) agrees(countsOnly bool) bool {
+	found := []chunk.Sum{g.found}
+	if g.isMixed { // Withdrawn rows that linger are still among the staged, unless they were put back.
+		found = append(found, g.found.Plus(g.lingering))
 	}
-	for _, overlap := range append([]chunk.Sum{{}}, s.overlaps...) {
-		want := s.staged.Plus(overlap)
+	for _, overlap := range append([]chunk.Sum{{}}, g.overlaps...) {
+		want := g.staged.Plus(overlap)
 		if slices.ContainsFunc(found, func(have chunk.Sum) bool { return have.SameRows(want) || countsOnly && have.Rows == want.Rows }) {
 			return true
 		}
@@ -49,11 +49,11 @@ func (s *idGroup) agrees(countsOnly bool) bool {
 }
 
 // columns returns how many columns count for a row of the group, which may be nil.
-func (s *idGroup) columns() int {
-	if s == nil {
+func (g *idGroup) columns() int {
+	if g == nil {
 		return readback.AllColumns
 	}
-	return s.width
+	return g.width
 }
 
 // idGroups are in the order of their ids.
@@ -61,7 +61,7 @@ type idGroups []*idGroup
 
 // find returns the group that has an id, or nil.
 func (all idGroups) find(id uint64) *idGroup {
-	at, _ := slices.BinarySearchFunc(all, id, func(s *idGroup, id uint64) int { return cmp.Compare(s.Last, id) })
+	at, _ := slices.BinarySearchFunc(all, id, func(g *idGroup, id uint64) int { return cmp.Compare(g.Last, id) })
 	if at == len(all) || id < all[at].First {
 		return nil
 	}
@@ -77,15 +77,15 @@ func (a *audit) groupByID() (all idGroups) {
 		if len(all) == 0 || all[len(all)-1].Last < c.FirstID {
 			all = append(all, &idGroup{IDRange: target.IDRange{First: c.FirstID}, manifest: c.Manifest, width: a.width(c.Manifest)})
 		}
-		s := all[len(all)-1]
-		s.Last, s.chunks, s.marked = max(s.Last, c.LastID), append(s.chunks, i), s.marked || c.Marker.CommitOrder > 0
+		g := all[len(all)-1]
+		g.Last, g.chunks, g.marked = max(g.Last, c.LastID), append(g.chunks, i), g.marked || c.Marker.CommitOrder > 0
 	}
-	for _, s := range all {
-		a.expect(s)
+	for _, g := range all {
+		a.expect(g)
 	}
 	for id, row := range a.refused {
-		if s := all.find(id); s != nil && !a.removals.IsExpired(row.Period) && (s.isMixed || !a.removals.IsWithdrawn(id)) {
-			s.staged = s.staged.Minus(row.Sum)
+		if g := all.find(id); g != nil && !a.removals.IsExpired(row.Period) && (g.isMixed || !a.removals.IsWithdrawn(id)) {
+			g.staged = g.staged.Minus(row.Sum)
 		}
 	}
 	return all
@@ -96,73 +96,73 @@ func (a *audit) groupByID() (all idGroups) {
 func (a *audit) findByID(ctx context.Context, m *match.Matcher) (open []int, err error) {
 	all, layout := a.groupByID(), a.spec.Layout
 	err = a.scanStretches(ctx, all, func(r *readback.Row) error {
-		s := all.find(r.ID)
-		if a.addIfWithdrawn(r, s) || s == nil && a.isGivenUpID(r.ID) {
+		g := all.find(r.ID)
+		if a.addIfWithdrawn(r, g) || g == nil && a.isGivenUpID(r.ID) {
 			return nil
 		}
-		if s == nil {
+		if g == nil {
 			return m.Found(ctx, r.Hash(readback.AllColumns))
 		}
-		s.found = s.found.Plus(r.Hash(s.width).Sum())
+		g.found = g.found.Plus(r.Hash(g.width).Sum())
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	var again target.IDRange
-	for _, s := range all {
-		if err := a.settle(ctx, s); err != nil {
+	for _, g := range all {
+		if err := a.settle(ctx, g); err != nil {
 			return nil, err
 		}
-		if s.open {
-			open, again = append(open, s.chunks...), target.IDRange{First: cmp.Or(again.First, s.First), Last: s.Last}
+		if g.open {
+			open, again = append(open, g.chunks...), target.IDRange{First: cmp.Or(again.First, g.First), Last: g.Last}
 		}
 	}
 	if len(open) == 0 {
 		return nil, nil
 	}
 	return open, a.scan(ctx, a.session, again.Condition(layout), func(r *readback.Row) error {
-		if s := all.find(r.ID); s != nil && s.open && !a.removals.IsWithdrawn(r.ID) {
-			return m.Found(ctx, r.Hash(s.width))
+		if g := all.find(r.ID); g != nil && g.open && !a.removals.IsWithdrawn(r.ID) {
+			return m.Found(ctx, r.Hash(g.width))
 		}
 		return nil
 	})
 }
 
 // settle judges a group by its sums, or opens it if its hashes can say more.
-func (a *audit) settle(ctx context.Context, s *idGroup) error {
+func (a *audit) settle(ctx context.Context, g *idGroup) error {
 	switch {
-	case s.agrees(false):
-		a.result.Matched += s.found.Rows
+	case g.agrees(false):
+		a.result.Matched += g.found.Rows
 		return nil
-	case s.found.Rows == 0 && !s.marked:
-		a.result.addAmong(NotLoaded, s.staged.Rows, s)
+	case g.found.Rows == 0 && !g.marked:
+		a.result.addAmong(NotLoaded, g.staged.Rows, g)
 		return nil
 	}
-	err := a.checkRowHashes(ctx, s.chunks)
-	s.open = err == nil
+	err := a.checkRowHashes(ctx, g.chunks)
+	g.open = err == nil
 	switch {
 	case !errors.Is(err, stage.ErrDamaged):
 		return err
-	case s.isMixed && !a.isRemovedRecorded:
+	case g.isMixed && !a.isRemovedRecorded:
 		return a.db.Refuse(fmt.Sprintf("cannot check the cleaned chunks of %s that have rows of a withdrawn input and of others, as %s is missing or may not be read; "+
 			"run %s, or stageload transform --repair --restore-cleaned", a.table.Label, markers.RemovedTable.Name, a.session.GrantOn(markers.RemovedTable.Name, "SELECT")))
-	case s.isCounted && s.agrees(true):
+	case g.isCounted && g.agrees(true):
 		a.result.note("checked by count only: cleaned chunks of stage format 1, some of whose periods have expired")
-		a.result.Matched += s.found.Rows
+		a.result.Matched += g.found.Rows
 		return nil
-	case s.isMixed:
+	case g.isMixed:
 		a.result.note("in a cleaned chunk with many inputs, a withdrawn row that was changed or deleted by hand looks like a fault of the others")
 	}
 	a.result.note("where lines are not exact, the chunk is cleaned or damaged; " +
 		"after stageload transform --repair --restore-cleaned, verify names them")
-	switch more := s.found.Rows - s.staged.Rows; {
+	switch more := g.found.Rows - g.staged.Rows; {
 	case more < 0:
-		a.result.addAmong(Missing, -more, s)
+		a.result.addAmong(Missing, -more, g)
 	case more > 0:
-		a.result.addAmong(Stray, more, s)
+		a.result.addAmong(Stray, more, g)
 	default:
-		a.result.addAmong(Changed, 1, s)
+		a.result.addAmong(Changed, 1, g)
 	}
 	return nil
 }

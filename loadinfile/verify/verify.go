@@ -54,20 +54,20 @@ type Verifier struct {
 
 // Run holds the contents of each table against the stage, and returns a result for each that
 // it could read. It takes no locks, and needs only SELECT. What it finds wrong is no error.
-func (r Verifier) Run(ctx context.Context, sum *stage.Summary, spec stage.Spec, scope Scope) ([]TableResult, error) {
-	var checks []*audit
+func (v Verifier) Run(ctx context.Context, sum *stage.Summary, spec stage.Spec, scope Scope) ([]TableResult, error) {
+	var audits []*audit
 	var rows int64
-	view, err := loss.NewView(ctx, r.Stage, r.Databases)
+	view, err := loss.NewView(ctx, v.Stage, v.Databases)
 	if err != nil {
 		return nil, err
 	}
-	err = r.NewRetrier().Do(ctx, func() error {
-		checks, rows = nil, 0
-		return target.EachTable(ctx, spec, r.Databases, func(schema *target.Schema, t *target.Table) error {
-			if !r.Selected(t) {
+	err = v.NewRetrier().Do(ctx, func() error {
+		audits, rows = nil, 0
+		return target.EachTable(ctx, spec, v.Databases, func(schema *target.Schema, t *target.Table) error {
+			if !v.Selected(t) {
 				return nil
 			}
-			checks = append(checks, &audit{scope: scope, table: t, view: view, spec: spec, db: schema.DB, existing: schema.Catalog})
+			audits = append(audits, &audit{scope: scope, table: t, view: view, spec: spec, db: schema.DB, existing: schema.Catalog})
 			rows += max(sum.Contents(t.Shard).Rows-sum.ExpiredRows(t.Shard), 0)
 			if err := schema.CheckSeesRefreshes(ctx, sum, t); err != nil {
 				return err
@@ -79,13 +79,13 @@ func (r Verifier) Run(ctx context.Context, sum *stage.Summary, spec stage.Spec, 
 		return nil, err
 	}
 	scope.Meter.Remaining(rows)
-	failures := r.runChecks(ctx, checks)
+	failures := v.runAudits(ctx, audits)
 	var results []TableResult
-	for i, c := range checks {
+	for i, a := range audits {
 		if failures[i] == nil {
-			results = append(results, c.result)
+			results = append(results, a.result)
 		} else {
-			failures[i] = fmt.Errorf("%s could not be checked: %w", c.table.Label, failures[i])
+			failures[i] = fmt.Errorf("%s could not be checked: %w", a.table.Label, failures[i])
 		}
 	}
 	return results, cmp.Or(context.Cause(ctx), errors.Join(failures...))
@@ -100,20 +100,20 @@ func checkReadable(ctx context.Context, schema *target.Schema, t *target.Table) 
 	return err
 }
 
-// runChecks returns the error of each audit. Databases on one server share its connections.
-func (r Verifier) runChecks(ctx context.Context, checks []*audit) []error {
-	failures, byServer := make([]error, len(checks)), map[string][]int{}
-	for i, c := range checks {
+// runAudits returns the error of each audit. Databases on one server share its connections.
+func (v Verifier) runAudits(ctx context.Context, audits []*audit) []error {
+	failures, byServer := make([]error, len(audits)), map[string][]int{}
+	for i, a := range audits {
 		failures[i] = errNotStarted
-		byServer[c.db.Server()] = append(byServer[c.db.Server()], i)
+		byServer[a.db.Server()] = append(byServer[a.db.Server()], i)
 	}
-	for _, c := range checks {
-		c.connections = max(r.Connections/len(byServer[c.db.Server()]), 1)
+	for _, a := range audits {
+		a.connections = max(v.Connections/len(byServer[a.db.Server()]), 1)
 	}
 	schedule.Scheduler[int]{
-		Limit: func() int { return r.Connections },
+		Limit: func() int { return v.Connections },
 		Work: func(ctx context.Context, i int) error {
-			return r.NewRetrier().Do(ctx, func() error { return checks[i].db.Locate(checks[i].attempt(ctx)) })
+			return v.NewRetrier().Do(ctx, func() error { return audits[i].db.Locate(audits[i].attempt(ctx)) })
 		},
 		Done: func(i int, err error) { failures[i] = err },
 	}.Run(ctx, slices.Collect(maps.Values(byServer)))

@@ -71,15 +71,15 @@ func (d *Deleter) newFinder(files []int) *Finder {
 }
 
 // delete deletes the rows of a finder's inputs. If a row escapes its transaction, the table is read again.
-func (d *Deleter) delete(ctx context.Context, s *conn.Session, v *Finder) error {
-	if len(v.Files) == 0 {
+func (d *Deleter) delete(ctx context.Context, s *conn.Session, f *Finder) error {
+	if len(f.Files) == 0 {
 		return nil
 	}
 	for {
-		if err := d.readChunks(ctx, s, v); err != nil || !v.mayHaveRows() {
+		if err := d.readChunks(ctx, s, f); err != nil || !f.mayHaveRows() {
 			return err
 		}
-		found, err := v.find(ctx, s)
+		found, err := f.find(ctx, s)
 		if d.AcceptDeleted && errors.Is(err, errUnknownRows) {
 			return nil
 		}
@@ -89,36 +89,36 @@ func (d *Deleter) delete(ctx context.Context, s *conn.Session, v *Finder) error 
 		if err := CheckMarkerTables(d.Schema); err != nil {
 			return err
 		}
-		if err := v.checkDuplicates(ctx, s); err != nil {
+		if err := f.checkDuplicates(ctx, s); err != nil {
 			return err
 		}
-		if err := v.checkDeletable(ctx, s, found); err != nil {
+		if err := f.checkDeletable(ctx, s, found); err != nil {
 			return err
 		}
-		deleted, err := d.deleteAll(ctx, s, v, found)
+		deleted, err := d.deleteAll(ctx, s, f, found)
 		switch {
 		case err != nil || deleted == found.rows:
 			return err
 		case deleted == 0:
-			return v.refuse("%d rows are not found by their keys; delete them yourself, and run this again", found.rows)
+			return f.refuse("%d rows are not found by their keys; delete them yourself, and run this again", found.rows)
 		}
 	}
 }
 
 // readChunks brings a finder up to all that the table has loaded, or is about to: a writer that shares a
 // table may outlive the holder of its lock.
-func (d *Deleter) readChunks(ctx context.Context, s *conn.Session, v *Finder) error {
-	if d.Table.Progress.Last().Number > v.Summary.Tables[d.Table.Shard].Chunks {
+func (d *Deleter) readChunks(ctx context.Context, s *conn.Session, f *Finder) error {
+	if d.Table.Progress.Last().Number > f.Summary.Tables[d.Table.Shard].Chunks {
 		sum, err := d.Stage.Read(ctx)
 		if err != nil {
 			return err
 		}
-		v.Summary = sum.Following(d.Summary.Removals.Horizon)
+		f.Summary = sum.Following(d.Summary.Removals.Horizon)
 	}
-	if err := v.readChunks(ctx, s); err != nil {
+	if err := f.readChunks(ctx, s); err != nil {
 		return err
 	}
-	for _, c := range v.unloaded[:min(len(v.unloaded), schedule.MostWriters)] {
+	for _, c := range f.unloaded[:min(len(f.unloaded), schedule.MostWriters)] {
 		release, err := s.Locks().LockChunk(ctx, d.Table.Name, c.Number)
 		if err != nil {
 			return err
@@ -134,14 +134,14 @@ func (d *Deleter) readChunks(ctx context.Context, s *conn.Session, v *Finder) er
 	return nil
 }
 
-func (d *Deleter) deleteAll(ctx context.Context, s *conn.Session, v *Finder, found findings) (deleted int64, err error) {
-	identify, rowBytes := v.identifier(), v.rowBytes()
-	err = v.inUTC(ctx, s, func() error {
+func (d *Deleter) deleteAll(ctx context.Context, s *conn.Session, f *Finder, found findings) (deleted int64, err error) {
+	identify, rowBytes := f.identifier(), f.rowBytes()
+	err = f.inUTC(ctx, s, func() error {
 		for _, some := range found.selections {
 			if err := d.Gate.Wait(ctx, s); err != nil {
 				return err
 			}
-			rows, err := d.transact(ctx, s, v, some, identify)
+			rows, err := d.transact(ctx, s, f, some, identify)
 			if err != nil {
 				_ = s.Exec(ctx, "ROLLBACK") // If this fails, so does the session's next statement.
 				return fmt.Errorf("delete withdrawn rows: %w", err)
@@ -158,19 +158,19 @@ func (d *Deleter) deleteAll(ctx context.Context, s *conn.Session, v *Finder, fou
 }
 
 // transact locks a selection's rows, sees that each is still a withdrawn one, and deletes them together with a record of their sums.
-func (d *Deleter) transact(ctx context.Context, s *conn.Session, v *Finder, some selection, identify identifyFunc) (rows int64, err error) {
+func (d *Deleter) transact(ctx context.Context, s *conn.Session, f *Finder, some selection, identify identifyFunc) (rows int64, err error) {
 	if err := s.Exec(ctx, "BEGIN"); err != nil {
 		return 0, err
 	}
 	var removed markers.Removed
 	from := s.DB.Qualify(some.table) + " WHERE " + some.condition
-	err = v.reader(nil).Scan(ctx, s, from+" FOR UPDATE", func(row *readback.Row) error {
+	err = f.reader(nil).Scan(ctx, s, from+" FOR UPDATE", func(row *readback.Row) error {
 		staged, isWithdrawn, err := identify(row)
 		if err != nil || !isWithdrawn {
 			return cmp.Or(err, errRowsChanged)
 		}
-		if staged.chunk != nil && !v.isRepeat {
-			removed.Add(staged.chunk.Position, chunk.SubtotalOf(staged.hash, periodOf(row, v.layout())))
+		if staged.chunk != nil && !f.isRepeat {
+			removed.Add(staged.chunk.Position, chunk.SubtotalOf(staged.hash, periodOf(row, f.layout())))
 		}
 		rows++
 		return nil

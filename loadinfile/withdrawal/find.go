@@ -49,21 +49,21 @@ func fileOf(id uint64) int {
 }
 
 // find looks for the rows in one pass, and takes no locks.
-func (v *Finder) find(ctx context.Context, s *conn.Session) (found findings, err error) {
-	if err := checkIdentifiable(v.Schema, v.Table); err != nil {
+func (f *Finder) find(ctx context.Context, s *conn.Session) (found findings, err error) {
+	if err := checkIdentifiable(f.Schema, f.Table); err != nil {
 		return found, err
 	}
-	if !v.Table.StoresID(v.layout()) {
-		if err := v.readStaged(ctx, s); err != nil {
+	if !f.Table.StoresID(f.layout()) {
+		if err := f.readStaged(ctx, s); err != nil {
 			return found, err
 		}
 	}
 	found.files = map[int]bool{}
-	err = v.inUTC(ctx, s, func() error {
-		for _, table := range v.tableNames() {
-			findIn := v.findByKey
-			if hasIndexedID(v.Table, v.layout(), table != v.Table.Name) {
-				findIn = v.findByRange
+	err = f.inUTC(ctx, s, func() error {
+		for _, table := range f.tableNames() {
+			findIn := f.findByKey
+			if hasIndexedID(f.Table, f.layout(), table != f.Table.Name) {
+				findIn = f.findByRange
 			}
 			if err := findIn(ctx, s, table, &found); err != nil {
 				return err
@@ -71,13 +71,13 @@ func (v *Finder) find(ctx context.Context, s *conn.Session) (found findings, err
 		}
 		return nil
 	})
-	if err != nil || found.rows == 0 || v.Table.StoresID(v.layout()) || v.AcceptDuplicates || v.isRepeat {
+	if err != nil || found.rows == 0 || f.Table.StoresID(f.layout()) || f.AcceptDuplicates || f.isRepeat {
 		return found, err
 	}
-	if err := v.checkOwnDuplicates(ctx, s); err != nil {
+	if err := f.checkOwnDuplicates(ctx, s); err != nil {
 		return found, err
 	}
-	return found, v.checkAllFound(found)
+	return found, f.checkAllFound(found)
 }
 
 // hasIndexedID reports whether a range of ids can be read without the other rows. A side table has only the primary key.
@@ -92,43 +92,43 @@ func hasIndexedID(t *target.Table, layout shards.Layout, isSide bool) bool {
 }
 
 // rowsAtOnce is how many rows a transaction deletes.
-func (v *Finder) rowsAtOnce() int64 { return min(max(mostBytes/v.rowBytes(), 1), mostRows) }
+func (f *Finder) rowsAtOnce() int64 { return min(max(mostBytes/f.rowBytes(), 1), mostRows) }
 
 // rowBytes is the average size of the staged rows.
-func (v *Finder) rowBytes() int64 {
+func (f *Finder) rowBytes() int64 {
 	var rows, bytes int64
-	for _, c := range v.loaded {
+	for _, c := range f.loaded {
 		rows, bytes = rows+c.Rows, bytes+c.Bytes
 	}
-	if all := v.Summary.Tables[v.Table.Shard]; rows == 0 {
+	if all := f.Summary.Tables[f.Table.Shard]; rows == 0 {
 		rows, bytes = max(all.Rows, 1), all.Bytes
 	}
 	return max(bytes/rows, 1)
 }
 
 // idRanges returns the ids of each run of withdrawn files.
-func (v *Finder) idRanges() (ranges []target.IDRange) {
-	for i, file := range v.Files {
-		if i == 0 || v.Files[i-1] != file-1 {
-			ranges = append(ranges, target.IDRange{First: shards.ID(v.Schema.Spec.Task, file, 1)})
+func (f *Finder) idRanges() (ranges []target.IDRange) {
+	for i, file := range f.Files {
+		if i == 0 || f.Files[i-1] != file-1 {
+			ranges = append(ranges, target.IDRange{First: shards.ID(f.Schema.Spec.Task, file, 1)})
 		}
-		ranges[len(ranges)-1].Last = shards.ID(v.Schema.Spec.Task, file, shards.MaxLine)
+		ranges[len(ranges)-1].Last = shards.ID(f.Schema.Spec.Task, file, shards.MaxLine)
 	}
 	return ranges
 }
 
 // findByRange cuts the ranges of ids into selections.
-func (v *Finder) findByRange(ctx context.Context, s *conn.Session, table string, found *findings) error {
-	id, limit := shards.Quote(v.layout().Columns[0].Name), v.rowsAtOnce()
-	for _, rest := range v.idRanges() {
+func (f *Finder) findByRange(ctx context.Context, s *conn.Session, table string, found *findings) error {
+	id, limit := shards.Quote(f.layout().Columns[0].Name), f.rowsAtOnce()
+	for _, rest := range f.idRanges() {
 		for rows := limit; rows == limit; {
 			some := rest
 			query := fmt.Sprintf("SELECT COUNT(*), COALESCE(MAX(%s), 0) FROM (SELECT %[1]s FROM %s WHERE %s ORDER BY %[1]s LIMIT %[4]d) AS next_rows",
-				id, s.DB.Qualify(table), rest.Condition(v.layout()), limit)
+				id, s.DB.Qualify(table), rest.Condition(f.layout()), limit)
 			if _, err := s.Row(ctx, query, nil, &rows, &some.Last); err != nil {
 				return err
 			}
-			found.add(selection{table: table, condition: some.Condition(v.layout()), rows: rows})
+			found.add(selection{table: table, condition: some.Condition(f.layout()), rows: rows})
 			rest.First = some.Last + 1
 		}
 	}
@@ -136,23 +136,23 @@ func (v *Finder) findByRange(ctx context.Context, s *conn.Session, table string,
 }
 
 // findByKey reads the table once, and selects the withdrawn rows by a unique key.
-func (v *Finder) findByKey(ctx context.Context, s *conn.Session, table string, found *findings) error {
+func (f *Finder) findByKey(ctx context.Context, s *conn.Session, table string, found *findings) error {
 	from := s.DB.Qualify(table)
-	if v.Table.StoresID(v.layout()) {
-		ranges := v.idRanges()
-		from += " WHERE " + target.IDRange{First: ranges[0].First, Last: ranges[len(ranges)-1].Last}.Condition(v.layout())
+	if f.Table.StoresID(f.layout()) {
+		ranges := f.idRanges()
+		from += " WHERE " + target.IDRange{First: ranges[0].First, Last: ranges[len(ranges)-1].Last}.Condition(f.layout())
 	}
-	keys, limit, identify := newKeyList(v.Table, locatingKey(v.Table, v.layout())), v.rowsAtOnce(), v.identifier()
+	keys, limit, identify := newKeyList(f.Table, locatingKey(f.Table, f.layout())), f.rowsAtOnce(), f.identifier()
 	if len(keys.columns) > 1 {
 		limit = min(limit, mostTuples)
 	}
-	err := v.reader(keys.selected()).Scan(ctx, s, from, func(row *readback.Row) error {
+	err := f.reader(keys.selected()).Scan(ctx, s, from, func(row *readback.Row) error {
 		staged, isWithdrawn, err := identify(row)
 		if !isWithdrawn || err != nil {
 			return err
 		}
 		if !keys.add(row.Extra) {
-			return v.refuse("the row of %s has no exact value in the key (%s), so others may look the same; delete the rows yourself, and run this again",
+			return f.refuse("the row of %s has no exact value in the key (%s), so others may look the same; delete the rows yourself, and run this again",
 				staged, strings.Join(keys.columns, ", "))
 		}
 		found.files[fileOf(staged.hash.ID)] = true
@@ -168,12 +168,12 @@ func (v *Finder) findByKey(ctx context.Context, s *conn.Session, table string, f
 // identifyFunc tells whether a row of the table is a withdrawn one, and which.
 type identifyFunc func(*readback.Row) (staged stagedRow, isWithdrawn bool, err error)
 
-func (v *Finder) identifier() identifyFunc {
-	if v.Table.StoresID(v.layout()) {
-		return v.identifyByID()
+func (f *Finder) identifier() identifyFunc {
+	if f.Table.StoresID(f.layout()) {
+		return f.identifyByID()
 	}
 	var widths []int // a row is hashed without the columns that were added after it was staged
-	for _, c := range v.loaded {
+	for _, c := range f.loaded {
 		if width := len(c.Manifest.Columns); !slices.Contains(widths, width) {
 			widths = append(widths, width)
 		}
@@ -181,21 +181,21 @@ func (v *Finder) identifier() identifyFunc {
 	return func(row *readback.Row) (stagedRow, bool, error) {
 		var changed stagedRow
 		for _, width := range widths {
-			at := v.staged.versionOf(row.Hash(width))
-			staged, isFound := v.staged.rows[at]
+			at := f.staged.versionOf(row.Hash(width))
+			staged, isFound := f.staged.rows[at]
 			isKept := func(kept stagedRow) bool {
 				return !isFound || row.Hash(len(kept.chunk.Manifest.Columns)).Row == kept.hash.Row
 			}
-			if slices.ContainsFunc(v.staged.shared[at.identity], isKept) {
+			if slices.ContainsFunc(f.staged.shared[at.identity], isKept) {
 				return stagedRow{}, false, nil // A row that stays has brought its key again.
 			}
 			if isFound {
-				return staged, true, v.checkNotInPlaceOf(staged, v.staged.shared[at.identity])
+				return staged, true, f.checkNotInPlaceOf(staged, f.staged.shared[at.identity])
 			}
-			changed = v.staged.identities[at.identity]
+			changed = f.staged.identities[at.identity]
 		}
-		if changed.chunk != nil && !v.AcceptDuplicates && !v.isRepeat {
-			return changed, false, v.refuse("the row of %s has been changed since it was loaded; change it back or delete it, and run this again", changed)
+		if changed.chunk != nil && !f.AcceptDuplicates && !f.isRepeat {
+			return changed, false, f.refuse("the row of %s has been changed since it was loaded; change it back or delete it, and run this again", changed)
 		}
 		return stagedRow{}, false, nil
 	}
@@ -203,8 +203,8 @@ func (v *Finder) identifier() identifyFunc {
 
 // identifyByID gives a row to the last chunk that starts at or before its id. That is in the same group of ids as its own.
 // A row that is in the range of no loaded chunk gets none.
-func (v *Finder) identifyByID() identifyFunc {
-	chunks := slices.SortedFunc(slices.Values(v.loaded), func(a, b target.MarkedChunk) int { return cmp.Compare(a.FirstID, b.FirstID) })
+func (f *Finder) identifyByID() identifyFunc {
+	chunks := slices.SortedFunc(slices.Values(f.loaded), func(a, b target.MarkedChunk) int { return cmp.Compare(a.FirstID, b.FirstID) })
 	lastIDs := make([]uint64, len(chunks)+1) // the highest among so many chunks
 	for i, c := range chunks {
 		lastIDs[i+1] = max(lastIDs[i], c.LastID)
@@ -212,29 +212,29 @@ func (v *Finder) identifyByID() identifyFunc {
 	return func(row *readback.Row) (stagedRow, bool, error) {
 		after, _ := slices.BinarySearchFunc(chunks, row.ID+1, func(c target.MarkedChunk, id uint64) int { return cmp.Compare(c.FirstID, id) })
 		if after == 0 || row.ID > lastIDs[after] {
-			return stagedRow{isInferred: true}, v.removals().IsWithdrawn(row.ID), nil
+			return stagedRow{isInferred: true}, f.removals().IsWithdrawn(row.ID), nil
 		}
 		c := &chunks[after-1]
-		return stagedRow{chunk: c, hash: row.Hash(len(c.Manifest.Columns))}, v.removals().IsWithdrawn(row.ID), nil
+		return stagedRow{chunk: c, hash: row.Hash(len(c.Manifest.Columns))}, f.removals().IsWithdrawn(row.ID), nil
 	}
 }
 
 // checkAllFound refuses if rows are missing that only their values identify, since they may be there with others.
-func (v *Finder) checkAllFound(found findings) error {
-	if v.staged.byKey {
+func (f *Finder) checkAllFound(found findings) error {
+	if f.staged.byKey {
 		return nil
 	}
-	missing := int64(len(v.staged.identities)-len(v.staged.shared)) - found.rows
-	for _, c := range v.loaded {
-		missing -= v.Summary.Removals.ExpiredRows(c.Chunk)
-		for _, deleted := range v.removed[markers.ChunkAt(c.Position)].Deleted {
-			if v.removals().HasFile(deleted.File) {
+	missing := int64(len(f.staged.identities)-len(f.staged.shared)) - found.rows
+	for _, c := range f.loaded {
+		missing -= f.Summary.Removals.ExpiredRows(c.Chunk)
+		for _, deleted := range f.removed[markers.ChunkAt(c.Position)].Deleted {
+			if f.removals().HasFile(deleted.File) {
 				missing -= deleted.Rows
 			}
 		}
 	}
 	if missing > 0 {
-		return v.refuse("%d of the rows have been changed or deleted since they were loaded, and stageload verify names them; "+
+		return f.refuse("%d of the rows have been changed or deleted since they were loaded, and stageload verify names them; "+
 			"put them back as they were, or delete all of the input's rows yourself, and run this again", missing)
 	}
 	return nil

@@ -31,16 +31,16 @@ type undeleted struct {
 }
 
 // inferStaged is readRowHashes for a table without ids whose row hashes are lost.
-func (v *Finder) inferStaged(ctx context.Context, s *conn.Session) error {
-	v.staged = nil
-	removals := v.Summary.Removals
-	removals.Files = slices.Sorted(slices.Values(slices.Concat(v.otherRemovals().Files, v.Files)))
+func (f *Finder) inferStaged(ctx context.Context, s *conn.Session) error {
+	f.staged = nil
+	removals := f.Summary.Removals
+	removals.Files = slices.Sorted(slices.Values(slices.Concat(f.otherRemovals().Files, f.Files)))
 	isMixed := func(c target.MarkedChunk) bool { return removals.Breakdown(c.TableChunk).IsMixed }
-	isSumUnknown := countDuplicates(v.loaded...)+countDuplicates(v.later...) > 0 || slices.ContainsFunc(v.loaded, isMixed)
-	if isSumUnknown && !v.isRepeat { // A repeat expects no row to be left over, which takes no sum.
-		return v.explainLostHashes()
+	isSumUnknown := countDuplicates(f.loaded...)+countDuplicates(f.later...) > 0 || slices.ContainsFunc(f.loaded, isMixed)
+	if isSumUnknown && !f.isRepeat { // A repeat expects no row to be left over, which takes no sum.
+		return f.explainLostHashes()
 	}
-	left, err := v.readUndeleted(ctx, s, removals)
+	left, err := f.readUndeleted(ctx, s, removals)
 	if err != nil {
 		return err
 	}
@@ -52,14 +52,14 @@ func (v *Finder) inferStaged(ctx context.Context, s *conn.Session) error {
 			byPeriod[some.Period] = append(byPeriod[some.Period], some)
 		}
 	}
-	all := v.newStagedRows()
+	all := f.newStagedRows()
 	all.isInferred = true
-	if want.Rows > 0 || v.isRepeat {
-		err = v.eachLeftOver(ctx, s, removals, func(h chunk.RowHash, period shards.Day) {
+	if want.Rows > 0 || f.isRepeat {
+		err = f.eachLeftOver(ctx, s, removals, func(h chunk.RowHash, period shards.Day) {
 			found = found.Plus(h.Sum())
 			// Which line a row is from is not known, so it counts towards any subtotal that has room.
 			if open := byPeriod[period]; len(open) > 0 {
-				h.ID = shards.ID(v.Schema.Spec.Task, max(open[0].File, removals.FilesIn(open[0].chunk.Chunk)[0]), 1)
+				h.ID = shards.ID(f.Schema.Spec.Task, max(open[0].File, removals.FilesIn(open[0].chunk.Chunk)[0]), 1)
 				row, at := stagedRow{chunk: open[0].chunk, hash: h, isInferred: true}, all.versionOf(h)
 				all.rows[at], all.identities[at.identity] = row, row
 				open[0].Rows--
@@ -73,34 +73,34 @@ func (v *Finder) inferStaged(ctx context.Context, s *conn.Session) error {
 		return err
 	}
 	if found.Rows > 0 && !found.SameValues(want) {
-		return v.explainLostHashes()
+		return f.explainLostHashes()
 	}
-	v.staged = all
+	f.staged = all
 	return nil
 }
 
-func (v *Finder) explainLostHashes() error {
+func (f *Finder) explainLostHashes() error {
 	remedy := "If all its inputs were overwritten, take them back at once with stageload withdraw --file N --file M. " +
 		"Or run once with --on-change add --on-duplicate replace, and delete the rows that the new version lacks yourself"
-	if v.Summary.Removals.HasFile(v.Files[0]) {
+	if f.Summary.Removals.HasFile(f.Files[0]) {
 		remedy = "Or delete the withdrawn input's rows yourself, and then run stageload load --accept-deleted"
 	}
 	return fmt.Errorf("%w of %s: their row hashes are lost, and sums do not tell them from its other rows. "+
-		"If you have the old version, name it to stageload transform --repair --restore-cleaned. %s", errUnknownRows, v.Table.Label, remedy)
+		"If you have the old version, name it to stageload transform --repair --restore-cleaned. %s", errUnknownRows, f.Table.Label, remedy)
 }
 
 // readUndeleted returns the withdrawn rows of the kept periods, less those that were refused, left out or deleted.
-func (v *Finder) readUndeleted(ctx context.Context, s *conn.Session, removals stage.Removals) (left []undeleted, err error) {
+func (f *Finder) readUndeleted(ctx context.Context, s *conn.Session, removals stage.Removals) (left []undeleted, err error) {
 	refused := map[int64][]chunk.Subtotal{}
-	hasher, periods := stage.NewRowHasher(v.Schema.Spec), chunk.NewPeriodCounter(v.layout())
-	err = markers.EachRefusedRow(ctx, s, v.Table.Claim, func(r markers.RefusedRow) error {
+	hasher, periods := stage.NewRowHasher(f.Schema.Spec), chunk.NewPeriodCounter(f.layout())
+	err = markers.EachRefusedRow(ctx, s, f.Table.Claim, func(r markers.RefusedRow) error {
 		refused[r.Chunk] = append(refused[r.Chunk], chunk.SubtotalOf(hasher.HashRow(r.ID, append(r.Text, '\n')), periods.Period(r.Text)))
 		return nil
 	})
-	for i, c := range v.loaded {
-		absent := append(v.removed[markers.ChunkAt(c.Position)].Once(), refused[c.Number]...)
+	for i, c := range f.loaded {
+		absent := append(f.removed[markers.ChunkAt(c.Position)].Once(), refused[c.Number]...)
 		for _, rows := range removals.Breakdown(c.TableChunk).Withdrawn {
-			if slices.Contains(v.goneFrom(c), rows.File) {
+			if slices.Contains(f.goneFrom(c), rows.File) {
 				continue
 			}
 			for _, gone := range absent {
@@ -108,22 +108,22 @@ func (v *Finder) readUndeleted(ctx context.Context, s *conn.Session, removals st
 					rows.Sum = rows.Minus(gone.Sum)
 				}
 			}
-			left = append(left, undeleted{&v.loaded[i], rows})
+			left = append(left, undeleted{&f.loaded[i], rows})
 		}
 	}
 	return left, err
 }
 
 // eachLeftOver calls use with each row of the kept periods that the row hashes of the kept inputs do not account for.
-func (v *Finder) eachLeftOver(ctx context.Context, s *conn.Session, removals stage.Removals, use func(chunk.RowHash, shards.Day)) error {
-	kept, err := v.readKept(ctx, s, removals)
+func (f *Finder) eachLeftOver(ctx context.Context, s *conn.Session, removals stage.Removals, use func(chunk.RowHash, shards.Day)) error {
+	kept, err := f.readKept(ctx, s, removals)
 	if err != nil {
 		return err
 	}
-	return v.inUTC(ctx, s, func() error {
-		for _, table := range v.tableNames() {
-			err := v.reader(nil).Scan(ctx, s, s.DB.Qualify(table), func(row *readback.Row) error {
-				if h, period := row.Hash(readback.AllColumns), periodOf(row, v.layout()); !kept[h.Row] && !removals.IsExpired(period) {
+	return f.inUTC(ctx, s, func() error {
+		for _, table := range f.tableNames() {
+			err := f.reader(nil).Scan(ctx, s, s.DB.Qualify(table), func(row *readback.Row) error {
+				if h, period := row.Hash(readback.AllColumns), periodOf(row, f.layout()); !kept[h.Row] && !removals.IsExpired(period) {
 					use(h, period)
 				}
 				return nil
@@ -137,8 +137,8 @@ func (v *Finder) eachLeftOver(ctx context.Context, s *conn.Session, removals sta
 }
 
 // readKept returns the hashes of the values of the loaded rows that stay, as far as the stage or their inputs give them.
-func (v *Finder) readKept(ctx context.Context, s *conn.Session, removals stage.Removals) (map[uint64]bool, error) {
-	history, err := v.readHistory(ctx, s)
+func (f *Finder) readKept(ctx context.Context, s *conn.Session, removals stage.Removals) (map[uint64]bool, error) {
+	history, err := f.readHistory(ctx, s)
 	if err != nil {
 		return nil, err
 	}
@@ -148,10 +148,10 @@ func (v *Finder) readKept(ctx context.Context, s *conn.Session, removals stage.R
 		if removals.RemovesAll(c.TableChunk) || c.PartID == rehashed {
 			continue
 		}
-		for h, err := range v.Stage.RowHashes(ctx, c.TableChunk) {
+		for h, err := range f.Stage.RowHashes(ctx, c.TableChunk) {
 			if errors.Is(err, stage.ErrDamaged) {
-				rehashed, err = c.PartID, v.rehashKept(ctx, c, removals, kept)
-			} else if err == nil && !removals.IsWithdrawn(h.ID) && !v.wasLeftOut(c, fileOf(h.ID)) {
+				rehashed, err = c.PartID, f.rehashKept(ctx, c, removals, kept)
+			} else if err == nil && !removals.IsWithdrawn(h.ID) && !f.wasLeftOut(c, fileOf(h.ID)) {
 				kept[h.Row] = true
 			}
 			if err != nil {
@@ -163,12 +163,12 @@ func (v *Finder) readKept(ctx context.Context, s *conn.Session, removals stage.R
 }
 
 // rehashKept adds those of a chunk's whole part, from its inputs.
-func (v *Finder) rehashKept(ctx context.Context, c target.MarkedChunk, removals stage.Removals, kept map[uint64]bool) error {
+func (f *Finder) rehashKept(ctx context.Context, c target.MarkedChunk, removals stage.Removals, kept map[uint64]bool) error {
 	for _, input := range c.Manifest.Inputs {
-		if v.Rehash == nil || input.Rows == 0 || removals.HasFile(input.File) || v.wasLeftOut(c, input.File) {
+		if f.Rehash == nil || input.Rows == 0 || removals.HasFile(input.File) || f.wasLeftOut(c, input.File) {
 			continue
 		}
-		hashes, err := v.Rehash(ctx, v.Summary, c.TableChunk, input.File)
+		hashes, err := f.Rehash(ctx, f.Summary, c.TableChunk, input.File)
 		if err != nil {
 			return err
 		}

@@ -94,20 +94,20 @@ func checkEffects(ctx context.Context, s *conn.Session, t *target.Table) ([]cata
 }
 
 // checkDeletable refuses if the rows that were found could not all be deleted, or not alone.
-func (v *Finder) checkDeletable(ctx context.Context, s *conn.Session, found findings) error {
-	if err := checkPrivilege(ctx, v.Schema, s, v.tableNames()...); err != nil {
+func (f *Finder) checkDeletable(ctx context.Context, s *conn.Session, found findings) error {
+	if err := checkPrivilege(ctx, f.Schema, s, f.tableNames()...); err != nil {
 		return err
 	}
-	references, err := checkEffects(ctx, s, v.Table)
+	references, err := checkEffects(ctx, s, f.Table)
 	if err != nil {
 		return err
 	}
-	return v.inUTC(ctx, s, func() error {
+	return f.inUTC(ctx, s, func() error {
 		for _, r := range references {
 			for _, some := range found.selections {
 				isReferred, err := s.HasMoreThan(ctx, s.DB.Qualify(some.table)+" WHERE "+some.condition+" AND "+r.Condition(), 0)
 				if isReferred {
-					return v.refuse("rows of %s refer to them through the foreign key %s; delete those first, and run this again", r.Table, shards.Quote(r.Name))
+					return f.refuse("rows of %s refer to them through the foreign key %s; delete those first, and run this again", r.Table, shards.Quote(r.Name))
 				} else if err != nil {
 					return err
 				}

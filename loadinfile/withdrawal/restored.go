@@ -25,23 +25,23 @@ func (d *Deleter) deleteAgain(ctx context.Context, s *conn.Session, files []int)
 	if len(files) == 0 {
 		return nil
 	}
-	v := d.newFinder(files)
-	v.isRepeat = true
-	if hasRows, err := v.hasRows(ctx, s); err != nil || !hasRows {
+	f := d.newFinder(files)
+	f.isRepeat = true
+	if hasRows, err := f.hasRows(ctx, s); err != nil || !hasRows {
 		return err
 	}
 	if obstacle := checkIdentifiable(d.Schema, d.Table); obstacle != nil {
 		// Such a table can withdraw only inputs that it never had, unless it has lost its key since.
-		if hasDeleted, err := v.hasDeleted(ctx, s); err != nil || !hasDeleted || d.AcceptDeleted {
+		if hasDeleted, err := f.hasDeleted(ctx, s); err != nil || !hasDeleted || d.AcceptDeleted {
 			return err
 		}
 		return obstacle
 	}
-	if d.Table.StoresID(v.layout()) {
-		return d.delete(ctx, s, v)
+	if d.Table.StoresID(f.layout()) {
+		return d.delete(ctx, s, f)
 	}
 	if d.AcceptDuplicates {
-		named := *v
+		named := *f
 		named.Files = slices.DeleteFunc(slices.Clone(files), func(file int) bool { return !slices.Contains(d.Again, file) })
 		if err := d.delete(ctx, s, &named); err != nil {
 			return err
@@ -50,12 +50,12 @@ func (d *Deleter) deleteAgain(ctx context.Context, s *conn.Session, files []int)
 	if d.AcceptDeleted {
 		return nil
 	}
-	return v.checkNoneIsBack(ctx, s)
+	return f.checkNoneIsBack(ctx, s)
 }
 
 // hasRows reports whether the table or a side table has any row.
-func (v *Finder) hasRows(ctx context.Context, s *conn.Session) (bool, error) {
-	for _, table := range v.tableNames() {
+func (f *Finder) hasRows(ctx context.Context, s *conn.Session) (bool, error) {
+	for _, table := range f.tableNames() {
 		if found, err := s.HasMoreThan(ctx, s.DB.Qualify(table), 0); found || err != nil {
 			return found, err
 		}
@@ -64,60 +64,60 @@ func (v *Finder) hasRows(ctx context.Context, s *conn.Session) (bool, error) {
 }
 
 // hasDeleted reports whether a withdrawal has ever deleted rows from the table.
-func (v *Finder) hasDeleted(ctx context.Context, s *conn.Session) (bool, error) {
-	if !v.hasRemoved {
+func (f *Finder) hasDeleted(ctx context.Context, s *conn.Session) (bool, error) {
+	if !f.hasRemoved {
 		return false, nil
 	}
-	removed, err := markers.ReadRemoved(ctx, s, v.Table.Claim, 0)
+	removed, err := markers.ReadRemoved(ctx, s, f.Table.Claim, 0)
 	return slices.ContainsFunc(slices.Collect(maps.Values(removed)), func(sums markers.RemovedSums) bool { return len(sums.Deleted) > 0 }), err
 }
 
 // readChunksAgain is readChunks for a repeat in a table without ids. Every chunk of the inputs counts, with a marker or without,
 // and any other loaded chunk may have brought an equal row that stays.
-func (v *Finder) readChunksAgain(ctx context.Context, s *conn.Session) error {
-	chunks, err := v.chunksFromFile(ctx, v.Files[0])
+func (f *Finder) readChunksAgain(ctx context.Context, s *conn.Session) error {
+	chunks, err := f.chunksFromFile(ctx, f.Files[0])
 	if err != nil {
 		return err
 	}
 	for _, c := range chunks {
-		if len(v.removals().FilesIn(c.Chunk)) > 0 && !v.hasExpired(c) {
-			v.loaded = append(v.loaded, target.MarkedChunk{TableChunk: c})
+		if len(f.removals().FilesIn(c.Chunk)) > 0 && !f.hasExpired(c) {
+			f.loaded = append(f.loaded, target.MarkedChunk{TableChunk: c})
 		}
 	}
-	if len(v.loaded) == 0 {
+	if len(f.loaded) == 0 {
 		return nil
 	}
-	history, err := v.readHistory(ctx, s)
-	v.later = slices.DeleteFunc(history, func(c target.MarkedChunk) bool {
-		return len(v.removals().FilesIn(c.Chunk)) > 0 || v.hasExpired(c.TableChunk)
+	history, err := f.readHistory(ctx, s)
+	f.later = slices.DeleteFunc(history, func(c target.MarkedChunk) bool {
+		return len(f.removals().FilesIn(c.Chunk)) > 0 || f.hasExpired(c.TableChunk)
 	})
 	return err
 }
 
 // checkNotInPlaceOf refuses a row that is back where a later one with its key counts as loaded. Deleting it would not bring that one back.
-func (v *Finder) checkNotInPlaceOf(back stagedRow, sameKey []stagedRow) error {
+func (f *Finder) checkNotInPlaceOf(back stagedRow, sameKey []stagedRow) error {
 	for _, kept := range sameKey {
-		if m := kept.chunk.Marker; v.isRepeat && m.CommitOrder > 0 && m.Skipped == 0 && kept.chunk.Number > back.chunk.Number {
+		if m := kept.chunk.Marker; f.isRepeat && m.CommitOrder > 0 && m.Skipped == 0 && kept.chunk.Number > back.chunk.Number {
 			return fmt.Errorf("%w: %w, such as that of %s in place of %s. If it was restored from a backup, it lacks later rows too, so empty it "+
 				"and run stageload load --reset; if they were put there on purpose, keep them with stageload load --accept-deleted",
-				v.refuse(noLineID), errRowsAreBack, back, kept)
+				f.refuse(noLineID), errRowsAreBack, back, kept)
 		}
 	}
 	return nil
 }
 
 // checkNoneIsBack refuses a table without ids that has the values of withdrawn rows.
-func (v *Finder) checkNoneIsBack(ctx context.Context, s *conn.Session) error {
-	if err := v.readChunks(ctx, s); err != nil || !v.mayHaveRows() {
+func (f *Finder) checkNoneIsBack(ctx context.Context, s *conn.Session) error {
+	if err := f.readChunks(ctx, s); err != nil || !f.mayHaveRows() {
 		return err
 	}
-	found, err := v.find(ctx, s)
+	found, err := f.find(ctx, s)
 	if err != nil || found.rows == 0 {
 		return err
 	}
 	files := slices.Sorted(maps.Keys(found.files))
-	if v.staged.isInferred {
-		files = v.Files // Only their sum is known.
+	if f.staged.isInferred {
+		files = f.Files // Only their sum is known.
 	}
 	var options strings.Builder
 	for _, file := range files {
@@ -125,5 +125,5 @@ func (v *Finder) checkNoneIsBack(ctx context.Context, s *conn.Session) error {
 	}
 	return fmt.Errorf("%w: %w (%d in all). If it was restored from a backup, delete them with stageload withdraw%s --accept-duplicates, "+
 		"and then run stageload load --reset and verify; if they were put there on purpose, keep them with stageload load --accept-deleted",
-		v.refuse(noLineID), errRowsAreBack, found.rows, options.String())
+		f.refuse(noLineID), errRowsAreBack, found.rows, options.String())
 }

@@ -19,68 +19,68 @@ func countDuplicates(chunks ...target.MarkedChunk) (rows int64) {
 }
 
 // acceptAdvice names the way past any refusal that is about duplicates.
-func (v *Finder) acceptAdvice() string {
-	return fmt.Sprintf("To delete the rows all the same, run stageload withdraw --file %d --accept-duplicates", v.Files[0])
+func (f *Finder) acceptAdvice() string {
+	return fmt.Sprintf("To delete the rows all the same, run stageload withdraw --file %d --accept-duplicates", f.Files[0])
 }
 
-func (v *Finder) refuseDuplicates(format string, args ...any) error {
-	advice := v.acceptAdvice()
-	if !v.isRecorded {
+func (f *Finder) refuseDuplicates(format string, args ...any) error {
+	advice := f.acceptAdvice()
+	if !f.isRecorded {
 		advice = "Withdraw all the inputs concerned together, or load the right rows with --on-change add --on-duplicate replace or update. " + advice
 	}
-	return v.refuse("%s. Deleting would not bring back a row that gave way. %s", fmt.Sprintf(format, args...), advice)
+	return f.refuse("%s. Deleting would not bring back a row that gave way. %s", fmt.Sprintf(format, args...), advice)
 }
 
 // checkDuplicates refuses if a row that stays has given way to a withdrawn one, or a withdrawn one to it.
-func (v *Finder) checkDuplicates(ctx context.Context, s *conn.Session) error {
-	if v.AcceptDuplicates || len(v.loaded) == 0 {
+func (f *Finder) checkDuplicates(ctx context.Context, s *conn.Session) error {
+	if f.AcceptDuplicates || len(f.loaded) == 0 {
 		return nil
 	}
-	if err := v.checkOtherTasks(ctx, s); err != nil || countDuplicates(v.loaded...)+countDuplicates(v.later...) == 0 {
+	if err := f.checkOtherTasks(ctx, s); err != nil || countDuplicates(f.loaded...)+countDuplicates(f.later...) == 0 {
 		return err
 	}
-	err := v.checkKeptDuplicates(ctx, s)
+	err := f.checkKeptDuplicates(ctx, s)
 	if err == nil {
-		err = v.checkOwnDuplicates(ctx, s)
+		err = f.checkOwnDuplicates(ctx, s)
 	}
-	if errors.Is(err, stage.ErrDamaged) && v.Table.StoresID(v.layout()) {
-		return fmt.Errorf("%w. The row hashes would show whether other rows gave way to the withdrawn ones. %s", err, v.acceptAdvice())
+	if errors.Is(err, stage.ErrDamaged) && f.Table.StoresID(f.layout()) {
+		return fmt.Errorf("%w. The row hashes would show whether other rows gave way to the withdrawn ones. %s", err, f.acceptAdvice())
 	}
 	return err
 }
 
 // checkOtherTasks refuses if another host's rows have met duplicates, since only its stage knows which.
-func (v *Finder) checkOtherTasks(ctx context.Context, s *conn.Session) error {
-	if len(v.Table.NaturalKeys(v.layout())) == 0 {
+func (f *Finder) checkOtherTasks(ctx context.Context, s *conn.Session) error {
+	if len(f.Table.NaturalKeys(f.layout())) == 0 {
 		return nil
 	}
-	task, isFound, err := markers.FindOtherDuplicates(ctx, s, v.Table.Claim.Table, v.Schema.Spec.Task)
+	task, isFound, err := markers.FindOtherDuplicates(ctx, s, f.Table.Claim.Table, f.Schema.Spec.Task)
 	if isFound {
-		return v.refuse("rows of task %d were skipped as duplicates or replaced others, perhaps these. Deleting would not bring back a row that gave way. %s",
-			task, v.acceptAdvice())
+		return f.refuse("rows of task %d were skipped as duplicates or replaced others, perhaps these. Deleting would not bring back a row that gave way. %s",
+			task, f.acceptAdvice())
 	}
 	return err
 }
 
 // checkKeptDuplicates refuses if withdrawn rows may have met rows that were loaded with them or later.
-func (v *Finder) checkKeptDuplicates(ctx context.Context, s *conn.Session) error {
-	if err := v.readStaged(ctx, s); err != nil {
+func (f *Finder) checkKeptDuplicates(ctx context.Context, s *conn.Session) error {
+	if err := f.readStaged(ctx, s); err != nil {
 		return err
 	}
 	// A corrected version may have replaced some rows while their deletion had to wait, which loses none.
 	isCorrection := func(c, of *target.MarkedChunk) bool {
-		return v.isRecorded && c.Marker.Skipped == 0 && c.Marker.CommitOrder > of.Marker.CommitOrder
+		return f.isRecorded && c.Marker.Skipped == 0 && c.Marker.CommitOrder > of.Marker.CommitOrder
 	}
-	for identity, shared := range v.staged.shared {
+	for identity, shared := range f.staged.shared {
 		for _, kept := range shared {
-			if withdrawn := v.staged.identities[identity]; !isCorrection(kept.chunk, withdrawn.chunk) {
-				return v.refuseDuplicates("%s and %s have the same key, and one was skipped, replaced or updated", withdrawn, kept)
+			if withdrawn := f.staged.identities[identity]; !isCorrection(kept.chunk, withdrawn.chunk) {
+				return f.refuseDuplicates("%s and %s have the same key, and one was skipped, replaced or updated", withdrawn, kept)
 			}
 		}
 	}
-	for _, c := range v.later {
-		if countDuplicates(c) > 0 && !isCorrection(&c, &v.loaded[0]) && !v.Table.HasExactKey(v.layout()) {
-			return v.refuseDuplicates("later rows were skipped or replaced others, and the table's keys do not show which")
+	for _, c := range f.later {
+		if countDuplicates(c) > 0 && !isCorrection(&c, &f.loaded[0]) && !f.Table.HasExactKey(f.layout()) {
+			return f.refuseDuplicates("later rows were skipped or replaced others, and the table's keys do not show which")
 		}
 	}
 	return nil
@@ -88,26 +88,26 @@ func (v *Finder) checkKeptDuplicates(ctx context.Context, s *conn.Session) error
 
 // checkOwnDuplicates refuses if withdrawn rows may have met rows that the table had before. That is so if
 // the markers of their chunks count more duplicates than the rows of their parts explain.
-func (v *Finder) checkOwnDuplicates(ctx context.Context, s *conn.Session) error {
-	if countDuplicates(v.loaded...) == 0 {
+func (f *Finder) checkOwnDuplicates(ctx context.Context, s *conn.Session) error {
+	if countDuplicates(f.loaded...) == 0 {
 		return nil
 	}
-	refused, err := v.readRefused(ctx, s)
+	refused, err := f.readRefused(ctx, s)
 	if err != nil {
 		return err
 	}
 	parts := map[stage.PartID]bool{}
-	for _, c := range v.loaded {
+	for _, c := range f.loaded {
 		parts[c.PartID] = true
 	}
-	replay := replay{Finder: v, refused: refused, seen: map[rival]bool{}}
+	replay := replay{Finder: f, refused: refused, seen: map[rival]bool{}}
 	var unexplained int64
-	for _, c := range v.marked {
+	for _, c := range f.marked {
 		if !parts[c.PartID] {
 			continue
 		}
 		switch repeats, hasWithdrawn, err := replay.add(ctx, c); {
-		case errors.Is(err, stage.ErrDamaged) && !v.mayHold(c): // It then explains nothing.
+		case errors.Is(err, stage.ErrDamaged) && !f.mayHold(c): // It then explains nothing.
 		case err != nil:
 			return err
 		case hasWithdrawn:
@@ -115,14 +115,14 @@ func (v *Finder) checkOwnDuplicates(ctx context.Context, s *conn.Session) error 
 		}
 	}
 	if unexplained > 0 {
-		return v.refuseDuplicates("some were skipped for rows that it already had, or replaced or updated them (%d in all, the first perhaps among %s)", unexplained, v.loaded[0].Source())
+		return f.refuseDuplicates("some were skipped for rows that it already had, or replaced or updated them (%d in all, the first perhaps among %s)", unexplained, f.loaded[0].Source())
 	}
 	return nil
 }
 
 // mayHold reports whether a chunk may have rows for the finder to take, which no removal has taken yet.
-func (v *Finder) mayHold(c target.MarkedChunk) bool {
-	return len(v.removals().FilesIn(c.Chunk)) > 0 && !v.otherRemovals().RemovesAll(c.TableChunk)
+func (f *Finder) mayHold(c target.MarkedChunk) bool {
+	return len(f.removals().FilesIn(c.Chunk)) > 0 && !f.otherRemovals().RemovesAll(c.TableChunk)
 }
 
 // rival is the same for two rows if one has given way to the other, and both stay or both go.

@@ -50,32 +50,32 @@ func (all *stagedRows) versionOf(h chunk.RowHash) version {
 	return version{identity: h.Row, values: h.Row}
 }
 
-func (v *Finder) newStagedRows() *stagedRows {
-	return &stagedRows{byKey: v.Table.EnforcesKey(v.layout()), rows: map[version]stagedRow{}, identities: map[uint64]stagedRow{}, shared: map[uint64][]stagedRow{}}
+func (f *Finder) newStagedRows() *stagedRows {
+	return &stagedRows{byKey: f.Table.EnforcesKey(f.layout()), rows: map[version]stagedRow{}, identities: map[uint64]stagedRow{}, shared: map[uint64][]stagedRow{}}
 }
 
 // readStaged finds out which rows are the withdrawn ones: from their row hashes or, if those are lost, by their sum.
-func (v *Finder) readStaged(ctx context.Context, s *conn.Session) error {
-	if v.staged != nil {
+func (f *Finder) readStaged(ctx context.Context, s *conn.Session) error {
+	if f.staged != nil {
 		return nil
 	}
-	err := v.readRowHashes(ctx, s)
-	if errors.Is(err, stage.ErrDamaged) && !v.Table.StoresID(v.layout()) {
-		return v.inferStaged(ctx, s)
+	err := f.readRowHashes(ctx, s)
+	if errors.Is(err, stage.ErrDamaged) && !f.Table.StoresID(f.layout()) {
+		return f.inferStaged(ctx, s)
 	}
 	return err
 }
 
 // readRowHashes reads those of the withdrawn rows, and finds the kept rows that share their identities.
-func (v *Finder) readRowHashes(ctx context.Context, s *conn.Session) error {
-	refused, err := v.readRefused(ctx, s)
+func (f *Finder) readRowHashes(ctx context.Context, s *conn.Session) error {
+	refused, err := f.readRefused(ctx, s)
 	if err != nil {
 		return err
 	}
-	all := v.newStagedRows()
+	all := f.newStagedRows()
 	var kept []stagedRow
-	err = v.eachStaged(ctx, v.loaded, refused, func(row stagedRow) {
-		if !v.removals().IsWithdrawn(row.hash.ID) {
+	err = f.eachStaged(ctx, f.loaded, refused, func(row stagedRow) {
+		if !f.removals().IsWithdrawn(row.hash.ID) {
 			kept = append(kept, row)
 			return
 		}
@@ -97,37 +97,37 @@ func (v *Finder) readRowHashes(ctx context.Context, s *conn.Session) error {
 	for _, row := range kept {
 		noteIfShared(row)
 	}
-	earlier, err := v.readEarlierRivals(ctx, s)
+	earlier, err := f.readEarlierRivals(ctx, s)
 	if err != nil {
 		return err
 	}
-	v.staged = all
-	return v.eachStaged(ctx, slices.Concat(earlier, v.later), refused, noteIfShared)
+	f.staged = all
+	return f.eachStaged(ctx, slices.Concat(earlier, f.later), refused, noteIfShared)
 }
 
 // readEarlierRivals returns the chunks before the withdrawn rows, if one of their rows could pass for a withdrawn
 // one that met it. Unless duplicates are accepted, checkOwnDuplicates refuses that case.
-func (v *Finder) readEarlierRivals(ctx context.Context, s *conn.Session) ([]target.MarkedChunk, error) {
-	if !v.AcceptDuplicates || v.Table.StoresID(v.layout()) || countDuplicates(v.loaded...) == 0 {
+func (f *Finder) readEarlierRivals(ctx context.Context, s *conn.Session) ([]target.MarkedChunk, error) {
+	if !f.AcceptDuplicates || f.Table.StoresID(f.layout()) || countDuplicates(f.loaded...) == 0 {
 		return nil, nil
 	}
-	history, err := v.readHistory(ctx, s)
-	return slices.DeleteFunc(history, func(c target.MarkedChunk) bool { return c.Number >= v.loaded[0].Number || v.hasExpired(c.TableChunk) }), err
+	history, err := f.readHistory(ctx, s)
+	return slices.DeleteFunc(history, func(c target.MarkedChunk) bool { return c.Number >= f.loaded[0].Number || f.hasExpired(c.TableChunk) }), err
 }
 
 // eachStaged calls use with each row that some chunks have sent to the table, less those that other withdrawals take.
-func (v *Finder) eachStaged(ctx context.Context, chunks []target.MarkedChunk, refused map[uint64]bool, use func(stagedRow)) error {
-	others := v.otherRemovals()
+func (f *Finder) eachStaged(ctx context.Context, chunks []target.MarkedChunk, refused map[uint64]bool, use func(stagedRow)) error {
+	others := f.otherRemovals()
 	for i, c := range chunks {
 		if others.RemovesAll(c.TableChunk) {
 			continue // The stage may no longer have its row hashes.
 		}
-		for h, err := range v.Stage.RowHashes(ctx, c.TableChunk) {
+		for h, err := range f.Stage.RowHashes(ctx, c.TableChunk) {
 			if err != nil {
 				return err
 			}
 			file := fileOf(h.ID)
-			if !refused[h.ID] && !others.HasFile(file) && !v.wasLeftOut(c, file) {
+			if !refused[h.ID] && !others.HasFile(file) && !f.wasLeftOut(c, file) {
 				use(stagedRow{chunk: &chunks[i], hash: h})
 			}
 		}
@@ -136,9 +136,9 @@ func (v *Finder) eachStaged(ctx context.Context, chunks []target.MarkedChunk, re
 }
 
 // readRefused returns the ids of the rows that the server would not take. Their keys may be those of other rows.
-func (v *Finder) readRefused(ctx context.Context, s *conn.Session) (map[uint64]bool, error) {
+func (f *Finder) readRefused(ctx context.Context, s *conn.Session) (map[uint64]bool, error) {
 	refused := map[uint64]bool{}
-	return refused, markers.EachRefusedRow(ctx, s, v.Table.Claim, func(r markers.RefusedRow) error {
+	return refused, markers.EachRefusedRow(ctx, s, f.Table.Claim, func(r markers.RefusedRow) error {
 		refused[r.ID] = true
 		return nil
 	})

@@ -33,8 +33,8 @@ const (
 )
 
 // Write replaces one of the files.
-func Write(ctx context.Context, root stagefs.Folder, file File, a Times) error {
-	text, err := json.Marshal(a)
+func Write(ctx context.Context, root stagefs.Folder, file File, times Times) error {
+	text, err := json.Marshal(times)
 	if err != nil {
 		return err
 	}
@@ -42,16 +42,16 @@ func Write(ctx context.Context, root stagefs.Folder, file File, a Times) error {
 }
 
 // Read returns what one of the files says, which is nothing if it is missing or damaged.
-func Read(ctx context.Context, root stagefs.Folder, file File) (a Times, err error) {
+func Read(ctx context.Context, root stagefs.Folder, file File) (times Times, err error) {
 	text, err := store.ReadAll(ctx, root.Store, root.FileURL(string(file)))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
-		return a, stagefs.ReadError(err)
-	case json.Unmarshal(text, &a) != nil:
-		a = Times{}
+		return times, stagefs.ReadError(err)
+	case json.Unmarshal(text, &times) != nil:
+		times = Times{}
 	}
-	return a, nil
+	return times, nil
 }
 
 // Remove deletes one of the files.

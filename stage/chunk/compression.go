@@ -74,8 +74,8 @@ func (p *Packer) Append(dst, text []byte) []byte {
 	if p.encoder == nil {
 		return append(dst, text...)
 	}
-	for piece := range slices.Chunk(text, p.frameText) {
-		dst = p.encoder.EncodeAll(piece, dst)
+	for some := range slices.Chunk(text, p.frameText) {
+		dst = p.encoder.EncodeAll(some, dst)
 	}
 	return dst
 }

@@ -46,12 +46,12 @@ func Compare(ctx context.Context, st *stage.Stage, documents iter.Seq2[Document,
 	if err != nil {
 		return nil, err
 	}
-	s := &comparison{Plan: Plan{stage: st}, next: next, packs: packs}
-	if err := s.compareRecords(ctx); err != nil {
+	c := &comparison{Plan: Plan{stage: st}, next: next, packs: packs}
+	if err := c.compareRecords(ctx); err != nil {
 		return nil, err
 	}
 	for {
-		found, err := s.compareBatch(ctx, s.Batches+1, meet)
+		found, err := c.compareBatch(ctx, c.Batches+1, meet)
 		if err != nil {
 			return nil, err
 		}
@@ -59,54 +59,54 @@ func Compare(ctx context.Context, st *stage.Stage, documents iter.Seq2[Document,
 			break
 		}
 	}
-	if s.ahead.Exists() {
+	if c.ahead.Exists() {
 		return nil, fmt.Errorf("%w: the copy of the ledger has %s, and lacks batch %d; rows were deleted from it, so restore the marker tables from a backup",
-			stage.ErrRefused, s.ahead.Key, s.Batches+1)
+			stage.ErrRefused, c.ahead.Key, c.Batches+1)
 	}
-	if err := s.compareEnd(ctx); err != nil {
+	if err := c.compareEnd(ctx); err != nil {
 		return nil, err
 	}
-	return &s.Plan, s.findReplaced(ctx)
+	return &c.Plan, c.findReplaced(ctx)
 }
 
 // take returns the copy's document of a key, if that is its next.
-func (s *comparison) take(key Key) (d Document, err error) {
-	if s.ahead.Key != key {
+func (c *comparison) take(key Key) (d Document, err error) {
+	if c.ahead.Key != key {
 		return Document{}, nil
 	}
-	d = s.ahead
-	s.ahead, err, _ = s.next()
+	d = c.ahead
+	c.ahead, err, _ = c.next()
 	return d, err
 }
 
-func (s *comparison) compareRecords(ctx context.Context) (err error) {
-	if s.records, err = upkeep.DamagedRecords(ctx, s.stage); err != nil {
+func (c *comparison) compareRecords(ctx context.Context) (err error) {
+	if c.records, err = upkeep.DamagedRecords(ctx, c.stage); err != nil {
 		return err
 	}
-	ours, err := ReadLost(ctx, s.stage)
+	ours, err := ReadLost(ctx, c.stage)
 	if err != nil && !errors.Is(err, stage.ErrDamaged) {
 		return err
 	}
 	for {
-		s.ahead, err, _ = s.next()
-		if err != nil || !s.ahead.Exists() || s.ahead.Key.Batch > 0 {
+		c.ahead, err, _ = c.next()
+		if err != nil || !c.ahead.Exists() || c.ahead.Key.Batch > 0 {
 			return err
 		}
-		if !ours[s.ahead.Key].Exists() {
-			s.Restored++
+		if !ours[c.ahead.Key].Exists() {
+			c.Restored++
 		}
 	}
 }
 
 // compareBatch reports whether the stage would have a batch in the end.
-func (s *comparison) compareBatch(ctx context.Context, number int, meet func(*stage.Manifest)) (bool, error) {
-	entry, err := s.settle(EntryKey(number), func() (Document, error) { return Find(ctx, s.stage, EntryKey(number)) })
+func (c *comparison) compareBatch(ctx context.Context, number int, meet func(*stage.Manifest)) (bool, error) {
+	entry, err := c.settle(EntryKey(number), func() (Document, error) { return Find(ctx, c.stage, EntryKey(number)) })
 	if !entry.Exists() {
 		return false, err
 	}
-	s.Spec, s.Batches = entry.Entry().Spec, number
+	c.Spec, c.Batches = entry.Entry().Spec, number
 	for _, part := range entry.Entry().AllParts() {
-		d, err := s.settle(ManifestKey(part.ID), func() (Document, error) { return findManifest(ctx, s.stage, part) })
+		d, err := c.settle(ManifestKey(part.ID), func() (Document, error) { return findManifest(ctx, c.stage, part) })
 		if err != nil {
 			return false, err
 		}
@@ -118,11 +118,11 @@ func (s *comparison) compareBatch(ctx context.Context, number int, meet func(*st
 }
 
 // settle returns the document that the stage would have under a key: the copy's, or else its own.
-func (s *comparison) settle(key Key, findOurs func() (Document, error)) (Document, error) {
-	theirs, err := s.take(key)
+func (c *comparison) settle(key Key, findOurs func() (Document, error)) (Document, error) {
+	theirs, err := c.take(key)
 	var ours Document
-	isUnpacked := key.Batch <= s.unpacked && s.cut == Key{}
-	if err == nil && s.cut == (Key{}) && !isUnpacked {
+	isUnpacked := key.Batch <= c.unpacked && c.cut == Key{}
+	if err == nil && c.cut == (Key{}) && !isUnpacked {
 		ours, err = findOurs()
 	}
 	isDamaged := errors.Is(err, stage.ErrDamaged)
@@ -130,21 +130,21 @@ func (s *comparison) settle(key Key, findOurs func() (Document, error)) (Documen
 	case err != nil && !isDamaged:
 		return Document{}, err
 	case isDamaged && theirs.Exists():
-		s.damaged, s.unpacked = append(s.damaged, key), s.packEnd(key.Batch)
+		c.damaged, c.unpacked = append(c.damaged, key), c.packEnd(key.Batch)
 	case isDamaged || isUnpacked && !theirs.Exists() || ours.Exists() && theirs.Exists() && ours.Hash != theirs.Hash:
-		s.cut = key
+		c.cut = key
 	case ours.Exists():
 		return ours, nil
 	}
 	if theirs.Exists() {
-		s.Restored++
+		c.Restored++
 	}
 	return theirs, nil
 }
 
 // packEnd returns the last batch of the largest pack that has a batch, or 0.
-func (s *comparison) packEnd(batch int) int {
-	for _, p := range s.packs {
+func (c *comparison) packEnd(batch int) int {
+	for _, p := range c.packs {
 		if p.First <= batch && batch <= p.Last {
 			return p.Last
 		}
@@ -153,22 +153,22 @@ func (s *comparison) packEnd(batch int) int {
 }
 
 // compareEnd finds what would keep the ledger from ending where it now does.
-func (s *comparison) compareEnd(ctx context.Context) error {
-	next := EntryKey(s.Batches + 1)
-	if s.cut == (Key{}) {
-		later, err := s.stage.Ledger.Files(ctx, next.partID(), endOfLedger)
+func (c *comparison) compareEnd(ctx context.Context) error {
+	next := EntryKey(c.Batches + 1)
+	if c.cut == (Key{}) {
+		later, err := c.stage.Ledger.Files(ctx, next.partID(), endOfLedger)
 		if err != nil {
 			return err
 		}
-		if added, _ := Find(ctx, s.stage, next); added.Exists() { // by a run that is under way
+		if added, _ := Find(ctx, c.stage, next); added.Exists() { // by a run that is under way
 			return nil
 		}
 		if len(later) > 0 {
-			s.cut = next
+			c.cut = next
 		}
 	}
-	if s.Batches > 0 && s.packEnd(s.Batches) == s.Batches { // The last entry must be loose.
-		s.damaged = append(s.damaged, EntryKey(s.Batches))
+	if c.Batches > 0 && c.packEnd(c.Batches) == c.Batches { // The last entry must be loose.
+		c.damaged = append(c.damaged, EntryKey(c.Batches))
 	}
 	return nil
 }

@@ -25,30 +25,30 @@ type Replaced struct {
 var endOfLedger = stage.PartID{Batch: math.MaxInt32}
 
 // findReplaced reads what can be read of the stage's own way.
-func (s *comparison) findReplaced(ctx context.Context) error {
+func (c *comparison) findReplaced(ctx context.Context) error {
 	isListed := map[string]bool{}
-	for number := s.cut.Batch; number > 0; number++ {
-		batch, err := s.stage.Ledger.FindBatch(ctx, number)
+	for number := c.cut.Batch; number > 0; number++ {
+		batch, err := c.stage.Ledger.FindBatch(ctx, number)
 		if err != nil && !errors.Is(err, stage.ErrDamaged) {
 			return err
 		}
-		if batch == nil && number > s.cut.Batch {
+		if batch == nil && number > c.cut.Batch {
 			break
 		} else if batch == nil {
 			continue
 		}
-		if err := s.checkSameJob(ctx, batch.Spec); err != nil {
+		if err := c.checkSameJob(ctx, batch.Spec); err != nil {
 			return err
 		}
-		s.Replaced.Batches++
-		s.Replaced.Withdraws = s.Replaced.Withdraws || len(batch.Removes.Files) > 0
+		c.Replaced.Batches++
+		c.Replaced.Withdraws = c.Replaced.Withdraws || len(batch.Removes.Files) > 0
 		for _, o := range batch.Passed {
-			s.Replaced.Withdraws = s.Replaced.Withdraws || o.Verdict == stage.GivenUp
+			c.Replaced.Withdraws = c.Replaced.Withdraws || o.Verdict == stage.GivenUp
 		}
 		for _, part := range batch.AllParts() {
 			for _, in := range part.Inputs {
-				if !isListed[in.URL] && ManifestKey(part.ID).Compare(s.cut) >= 0 {
-					isListed[in.URL], s.Replaced.Inputs = true, append(s.Replaced.Inputs, in.URL)
+				if !isListed[in.URL] && ManifestKey(part.ID).Compare(c.cut) >= 0 {
+					isListed[in.URL], c.Replaced.Inputs = true, append(c.Replaced.Inputs, in.URL)
 				}
 			}
 		}
@@ -57,14 +57,14 @@ func (s *comparison) findReplaced(ctx context.Context) error {
 }
 
 // checkSameJob lets a stage of another ID be replaced only if it looks like a new start of the lost one.
-func (s *comparison) checkSameJob(ctx context.Context, ours stage.Spec) error {
-	if ours.ID == s.Spec.ID || ours.IsUndecided() || s.Batches == 0 {
+func (c *comparison) checkSameJob(ctx context.Context, ours stage.Spec) error {
+	if ours.ID == c.Spec.ID || ours.IsUndecided() || c.Batches == 0 {
 		return nil
 	}
-	wasLoaded, err := upkeep.HasRecords(ctx, s.stage)
-	if err != nil || !wasLoaded && ours.Task == s.Spec.Task && ours.Layout.Table == s.Spec.Layout.Table {
+	wasLoaded, err := upkeep.HasRecords(ctx, c.stage)
+	if err != nil || !wasLoaded && ours.Task == c.Spec.Task && ours.Layout.Table == c.Spec.Layout.Table {
 		return err
 	}
 	return fmt.Errorf("%w: %s holds another stage, for --task %d --table %s, which may be in use elsewhere; check --dsn, or recover into a new --stage",
-		stage.ErrRefused, s.stage.URL, ours.Task, ours.Layout.Table)
+		stage.ErrRefused, c.stage.URL, ours.Task, ours.Layout.Table)
 }

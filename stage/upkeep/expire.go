@@ -28,7 +28,7 @@ func DeleteExpired(ctx context.Context, st *stage.Stage, sum *stage.Summary, tmp
 	files, err := records.List(ctx)
 	var done shards.Day
 	for _, file := range files {
-		if day, notOurs := strconv.ParseInt(file.Name, 10, 32); notOurs == nil {
+		if day, parseErr := strconv.ParseInt(file.Name, 10, 32); parseErr == nil {
 			done = max(done, shards.Day(day))
 		}
 	}

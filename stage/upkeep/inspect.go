@@ -144,17 +144,17 @@ func (in *inspector) checkAll(ctx context.Context, m *stage.Manifest, spec stage
 	group.SetLimit(in.options.Threads)
 	checked := make([]Loss, len(m.Chunks)+len(m.Rejects))
 	indexes := map[int]int{} // by shard
-	for i, tc := range slices.Concat(m.Chunks, m.Rejects) {
+	for i, c := range slices.Concat(m.Chunks, m.Rejects) {
 		loss := &checked[i]
-		loss.TableChunk = stage.TableChunk{Chunk: tc, Position: stage.Position{PartID: m.PartID}, StageID: spec.ID, Manifest: m}
-		if tc.Shard != chunk.RejectShard {
-			in.counts[tc.Shard]++
-			indexes[tc.Shard]++
-			loss.Number, loss.Index = in.counts[tc.Shard], indexes[tc.Shard]
+		loss.TableChunk = stage.TableChunk{Chunk: c, Position: stage.Position{PartID: m.PartID}, StageID: spec.ID, Manifest: m}
+		if c.Shard != chunk.RejectShard {
+			in.counts[c.Shard]++
+			indexes[c.Shard]++
+			loss.Number, loss.Index = in.counts[c.Shard], indexes[c.Shard]
 		}
-		_, hasRows := files[tc.File]
-		_, hasRowHashes := files[tc.RowHashesFile()]
-		isRejects := tc.Shard == chunk.RejectShard // which may be in a bundle, as row hashes may
+		_, hasRows := files[c.File]
+		_, hasRowHashes := files[c.RowHashesFile()]
+		isRejects := c.Shard == chunk.RejectShard // which may be in a bundle, as row hashes may
 		loss.OfRows, loss.isMissing = !hasRows, !hasRows
 		group.Go(func() error {
 			err := ctx.Err()
@@ -163,11 +163,11 @@ func (in *inspector) checkAll(ctx context.Context, m *stage.Manifest, spec stage
 			}
 			if err == nil && !isRejects && (hasRowHashes || !spec.Layout.HasID()) {
 				var isSound bool
-				isSound, err = folder.CheckRowHashes(ctx, tc)
+				isSound, err = folder.CheckRowHashes(ctx, c)
 				loss.OfRowHashes = !isSound
 			}
-			if tc.Shard != chunk.RejectShard {
-				in.options.Checked(tc.Bytes)
+			if c.Shard != chunk.RejectShard {
+				in.options.Checked(c.Bytes)
 			}
 			return err
 		})

@@ -53,8 +53,8 @@ func NewRestorer(ctx context.Context, st *stage.Stage, found Inspection, tmpDir 
 func (r *Restorer) Add(frame *chunk.Frame) error {
 	cursor, text, hashes := &r.cursors[1+frame.Shard], frame.Text, frame.RowHashes
 	for len(text) > 0 && len(cursor.ahead) > 0 {
-		tc := cursor.ahead[0]
-		slice := chunk.Frame{Shard: frame.Shard, Text: text[:min(int64(len(text)), tc.Bytes-cursor.taken)]}
+		c := cursor.ahead[0]
+		slice := chunk.Frame{Shard: frame.Shard, Text: text[:min(int64(len(text)), c.Bytes-cursor.taken)]}
 		slice.Rows = int64(bytes.Count(slice.Text, []byte{'\n'}))
 		slice.RowHashes = hashes[:min(int64(len(hashes)), slice.Rows*chunk.RowHashSize)]
 		text, hashes = text[len(slice.Text):], hashes[len(slice.RowHashes):]
@@ -62,12 +62,12 @@ func (r *Restorer) Add(frame *chunk.Frame) error {
 			slice.Packed = frame.Packed
 		}
 		cursor.taken += int64(len(slice.Text))
-		if at := slices.IndexFunc(r.Remaining, func(l Loss) bool { return l.File == tc.File }); at >= 0 {
+		if at := slices.IndexFunc(r.Remaining, func(l Loss) bool { return l.File == c.File }); at >= 0 {
 			if err := r.gather(cursor, at, &slice); err != nil {
 				return err
 			}
 		}
-		if cursor.taken == tc.Bytes {
+		if cursor.taken == c.Bytes {
 			cursor.ahead, cursor.taken = cursor.ahead[1:], 0
 		}
 	}

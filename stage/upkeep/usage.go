@@ -32,8 +32,8 @@ func Usage(ctx context.Context, st *stage.Stage) (used Files, err error) {
 		if err != nil {
 			return used, err
 		}
-		for _, tc := range m.Chunks {
-			if size, isThere := files[tc.File]; isThere {
+		for _, c := range m.Chunks {
+			if size, isThere := files[c.File]; isThere {
 				used.Add(Files{Count: 1, Bytes: size})
 			}
 		}
@@ -43,7 +43,7 @@ func Usage(ctx context.Context, st *stage.Stage) (used Files, err error) {
 
 // isAllGone reports whether each shard with chunks in a part is gone up to a later one.
 func (r *cleanRecord) isAllGone(m *stage.Manifest) bool {
-	return !slices.ContainsFunc(m.Chunks, func(tc chunk.Chunk) bool { return r.Gone[tc.Shard].Compare(m.PartID) <= 0 })
+	return !slices.ContainsFunc(m.Chunks, func(c chunk.Chunk) bool { return r.Gone[c.Shard].Compare(m.PartID) <= 0 })
 }
 
 // Files counts files, and the bytes that they take in the store.

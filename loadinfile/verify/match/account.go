@@ -41,14 +41,14 @@ func (m *Matcher) lose(ctx context.Context, l loss, chunk int, id uint64) error 
 // excuse sets the duplicates that the markers count, and the replay has not met, against the
 // losses. A chunk skips only its own rows, and replaces those of any chunk up to itself.
 func (m *Matcher) excuse() {
-	room, used := m.spareReplacements(), int64(0)
+	spare, used := m.spareReplacements(), int64(0)
 	for i, chunk := range slices.Backward(m.Chunks) {
 		a := &m.accounts[i]
 		m.excuseRemoved(chunk, a)
 		skipped := max(chunk.Skipped-a.skipped, 0)
 		lost := a.losses[absent] + a.losses[different]
 		bySkips := min(skipped, lost)
-		byReplacing := min(room[i]-used, lost-bySkips, a.losses[absent])
+		byReplacing := min(spare[i]-used, lost-bySkips, a.losses[absent])
 		used += byReplacing
 		m.tally.Slack += skipped - bySkips
 		a.excused = bySkips+byReplacing == lost
@@ -58,7 +58,7 @@ func (m *Matcher) excuse() {
 			m.tally.Doubtful += bySkips + byReplacing
 		}
 	}
-	m.tally.Slack += room[0] - used
+	m.tally.Slack += spare[0] - used
 }
 
 // spareReplacements returns for each chunk how many absent rows of it and the later ones the markers' replacements can explain.

@@ -116,31 +116,31 @@ func (m *Matcher) Close() {
 }
 
 // Staged adds the row at an index of a chunk.
-func (m *Matcher) Staged(ctx context.Context, chunk int, index int64, p chunk.RowHash) error {
+func (m *Matcher) Staged(ctx context.Context, chunk int, index int64, h chunk.RowHash) error {
 	order := stagedOrder(chunk, index)
-	if m.Refused[p.ID] {
+	if m.Refused[h.ID] {
 		order |= refusedBit
 	}
-	return m.add(ctx, order, p)
+	return m.add(ctx, order, h)
 }
 
 // Withdrawn is Staged for a row that was sent, and whose input has been withdrawn since.
-func (m *Matcher) Withdrawn(ctx context.Context, chunk int, index int64, p chunk.RowHash) error {
-	if m.Refused[p.ID] {
+func (m *Matcher) Withdrawn(ctx context.Context, chunk int, index int64, h chunk.RowHash) error {
+	if m.Refused[h.ID] {
 		return nil
 	}
-	return m.add(ctx, stagedOrder(chunk, index)|withdrawnBit, p)
+	return m.add(ctx, stagedOrder(chunk, index)|withdrawnBit, h)
 }
 
 // Found adds a row of the table.
-func (m *Matcher) Found(ctx context.Context, p chunk.RowHash) error { return m.add(ctx, foundOrder, p) }
+func (m *Matcher) Found(ctx context.Context, h chunk.RowHash) error { return m.add(ctx, foundOrder, h) }
 
 // Alias adds another hash of a row that was Found: the one that it has without its last columns.
-func (m *Matcher) Alias(ctx context.Context, p chunk.RowHash) error { return m.add(ctx, aliasOrder, p) }
+func (m *Matcher) Alias(ctx context.Context, h chunk.RowHash) error { return m.add(ctx, aliasOrder, h) }
 
-func (m *Matcher) add(ctx context.Context, order uint64, p chunk.RowHash) error {
-	identity := [...]uint64{ByID: p.ID, ByKey: p.Key, ByRow: p.Row}[m.Identity]
-	return m.rows.add(ctx, entry{group: identity, order: order, id: p.ID, value: p.Row})
+func (m *Matcher) add(ctx context.Context, order uint64, h chunk.RowHash) error {
+	identity := [...]uint64{ByID: h.ID, ByKey: h.Key, ByRow: h.Row}[m.Identity]
+	return m.rows.add(ctx, entry{group: identity, order: order, id: h.ID, value: h.Row})
 }
 
 // Finish calls use with each fault, in the order of ids, and last with those that have none.

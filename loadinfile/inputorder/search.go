@@ -32,7 +32,7 @@ type entry struct {
 
 const hashBytes = 16
 
-// finding is what a survey says of one chunk.
+// finding is what a search says of one chunk.
 type finding struct {
 	// isDisordered says that two of its rows are duplicates, and out of order.
 	isDisordered bool
@@ -40,27 +40,27 @@ type finding struct {
 	earlier, later uint64
 }
 
-// survey compares the keys of all the rows that a part has for a table.
-type survey struct {
+// search compares the keys of all the rows that a part has for a table.
+type search struct {
 	session *conn.Session
 	view    *loss.View
 	keys    [][]keyPart
 
 	weighers map[int]weigher // by field
-	rows     []surveyedRow
+	rows     []numberedRow
 	entries  []entry
 	sorter   *extsort.Sorter
 }
 
-type surveyedRow struct {
+type numberedRow struct {
 	fields [][]byte
 	chunk  int
 	number int64
 	id     uint64
 }
 
-// run returns a finding for each of the chunks. It passes over one that cannot be read, as that is loaded or will fail to.
-func (s *survey) run(ctx context.Context, chunks []stage.TableChunk) ([]finding, error) {
+// run returns a finding for each of the chunks. It skips one that cannot be read, as that is loaded or will fail to.
+func (s *search) run(ctx context.Context, chunks []stage.TableChunk) ([]finding, error) {
 	s.weighers = map[int]weigher{}
 	for _, part := range slices.Concat(s.keys...) {
 		if part.stored.IsCollated() {
@@ -87,7 +87,7 @@ func (s *survey) run(ctx context.Context, chunks []stage.TableChunk) ([]finding,
 	return s.compare(ctx, len(chunks))
 }
 
-func (s *survey) addChunk(ctx context.Context, index int, c stage.TableChunk) error {
+func (s *search) addChunk(ctx context.Context, index int, c stage.TableChunk) error {
 	ids, err := lineIDs(ctx, s.view.Stage, c)
 	if err != nil {
 		return err
@@ -96,7 +96,7 @@ func (s *survey) addChunk(ctx context.Context, index int, c stage.TableChunk) er
 		if number > int64(len(ids)) {
 			return false, fmt.Errorf("%w: the chunk has more rows than row hashes", stage.ErrDamaged)
 		}
-		s.rows = append(s.rows, surveyedRow{fields: chunk.ParseRow(row), chunk: index, number: number, id: ids[number-1]})
+		s.rows = append(s.rows, numberedRow{fields: chunk.ParseRow(row), chunk: index, number: number, id: ids[number-1]})
 		if len(s.rows) < rowsAtOnce {
 			return true, nil
 		}
@@ -105,9 +105,9 @@ func (s *survey) addChunk(ctx context.Context, index int, c stage.TableChunk) er
 }
 
 // hashRows turns the rows at hand into an entry for each key in which they have no NULL.
-func (s *survey) hashRows(ctx context.Context) error {
+func (s *search) hashRows(ctx context.Context) error {
 	for k, key := range s.keys {
-		rows := slices.DeleteFunc(slices.Clone(s.rows), func(r surveyedRow) bool {
+		rows := slices.DeleteFunc(slices.Clone(s.rows), func(r numberedRow) bool {
 			return slices.ContainsFunc(key, func(p keyPart) bool { return r.fields[p.field] == nil })
 		})
 		values, err := s.comparedValues(ctx, key, rows)
@@ -130,7 +130,7 @@ func (s *survey) hashRows(ctx context.Context) error {
 }
 
 // comparedValues returns for each row some bytes that are the same for rows that are equal in a key.
-func (s *survey) comparedValues(ctx context.Context, key []keyPart, rows []surveyedRow) ([][]byte, error) {
+func (s *search) comparedValues(ctx context.Context, key []keyPart, rows []numberedRow) ([][]byte, error) {
 	joined, values := make([][]byte, len(rows)), make([][]byte, len(rows))
 	for _, part := range key {
 		for i, r := range rows {
@@ -148,7 +148,7 @@ func (s *survey) comparedValues(ctx context.Context, key []keyPart, rows []surve
 	return joined, nil
 }
 
-func (s *survey) flush(ctx context.Context) error {
+func (s *search) flush(ctx context.Context) error {
 	slices.SortFunc(s.entries, func(a, b entry) int { return bytes.Compare(a.key[:], b.key[:]) })
 	var run, id []byte
 	for _, e := range s.entries {
@@ -160,7 +160,7 @@ func (s *survey) flush(ctx context.Context) error {
 }
 
 // compare looks among the rows of each key for one that is sent after a later line.
-func (s *survey) compare(ctx context.Context, chunks int) ([]finding, error) {
+func (s *search) compare(ctx context.Context, chunks int) ([]finding, error) {
 	found := make([]finding, chunks)
 	var hash [hashBytes]byte
 	var inChunk int
