@@ -12,7 +12,7 @@ import (
 	"stageload/stage"
 )
 
-// A chunk's marker counts all its rows, also those that are left out: expired, withdrawn, or settled before a reset.
+// A chunk's marker counts all its rows, also those that are left out: expired, withdrawn, or not reloaded by a reset.
 
 var errRemovedMeanwhile = fmt.Errorf("its rows have expired or been withdrawn meanwhile: %w", conn.ErrBusy)
 

@@ -128,7 +128,7 @@ func (p preparer) claimAnew(ctx context.Context, schema *target.Schema, t *targe
 	case t.Info != nil:
 		t.Previous = old
 	case schema.Spec.Layout.PartitionBy != "":
-		// A claim with no markers in between tells FindSettled that the new table's partitions were never dropped.
+		// A claim with no markers in between tells loss.Search.FindNotToReload that the new table's partitions were never dropped.
 		if err := markers.InsertClaim(ctx, schema.Session, schema.Spec.Task, &t.Claim); err != nil {
 			return err
 		}
@@ -217,7 +217,7 @@ func (p preparer) acceptDeleted(ctx context.Context, schema *target.Schema) erro
 	return nil
 }
 
-// Markers are never deleted. So a reset makes a new claim, and copies to it the markers that still hold.
+// A load needs no DELETE on the markers. So a reset makes a new claim, and copies to it those that still hold.
 
 // markersToKeep returns those of a table's markers that a reset copies, in the order of their commits.
 func (p preparer) markersToKeep(ctx context.Context, schema *target.Schema, t *target.Table) (kept []markers.Marker, err error) {

@@ -10,7 +10,7 @@ import (
 	"stageload/stage"
 )
 
-// chunksAlone is how many chunks a table loads with one writer after refused rows, or a wait for a lock.
+// chunksAlone is how many chunks a table loads with one writer after the server has refused rows, or a wait for a lock has timed out.
 const chunksAlone = 64
 
 // loadChunks loads the table's chunks that have no marker, in rounds that each take those staged by then.

@@ -157,7 +157,7 @@ func (w *lostWithdrawal) apply(ctx context.Context) error {
 	return nil
 }
 
-// lackingChunks returns those that a table has lost or has yet to load, and that are not withdrawn.
+// lackingChunks returns those that a table has lost or has yet to load, and that are not given up.
 func lackingChunks(ctx context.Context, schema *target.Schema, view *loss.View, t *target.Table) ([]target.LostChunk, error) {
 	if err := schema.CheckClaimed(); err != nil {
 		return nil, err

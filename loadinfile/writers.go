@@ -155,7 +155,7 @@ func (p *writerPool) connectHelper(ctx context.Context) (w *writer, err error) {
 		}
 	}()
 	// The address may have moved to another server since the table was locked. Markers there would
-	// vouch for chunks that only the old one has.
+	// count earlier chunks as loaded that only the old one has.
 	if same, err := s.Locks().IsTableLockedBy(ctx, p.load.table.Name, p.lead.session); !same {
 		return nil, cmp.Or(err, conn.ErrBusy)
 	}

@@ -20,7 +20,7 @@ import (
 const (
 	// checkpointFile changes its number whenever Summary changes its meaning.
 	checkpointFile = "checkpoint-2"
-	// oldCheckpointFile is never read, and is deleted when a checkpoint is written.
+	// oldCheckpointFile is that of format 1. It is never read, and is deleted when a checkpoint is written.
 	oldCheckpointFile = "checkpoint-1"
 	// checkpointAfter is how many ledger entries and manifests make a new one worth writing.
 	checkpointAfter = 16

@@ -40,7 +40,7 @@ func (s *Session) kill(ctx context.Context, t thread) error {
 	return s.Exec(ctx, fmt.Sprintf("KILL %d", t.id))
 }
 
-// execKillable is exec for a long statement. Cancelling only closes the socket, and the server
+// execKillable is Exec for a long statement. Cancelling only closes the socket, and the server
 // would carry on.
 func (s *Session) execKillable(ctx context.Context, statement string) error {
 	err := s.Exec(ctx, statement)

@@ -21,7 +21,7 @@ func DescribeGivenUp(t *target.Table, chunk stage.TableChunk, rows int64) GivenU
 	return GivenUpChunk{Table: t.Label, Chunk: chunk.Number, Rows: rows, Places: target.Locate(chunk.Manifest, target.IDRange{First: chunk.FirstID, Last: chunk.LastID})}
 }
 
-// DescribeGone is DescribeWithdrawn for the rows of some inputs alone.
+// DescribeGone is DescribeGivenUp for the rows of some inputs alone.
 func DescribeGone(t *target.Table, chunk stage.TableChunk, rows int64, files []int) GivenUpChunk {
 	described := DescribeGivenUp(t, chunk, rows)
 	described.Places = slices.DeleteFunc(described.Places, func(l target.Location) bool {

@@ -11,6 +11,7 @@ import (
 	"stageload/stage/chunk"
 )
 
+// periodsToReload returns those of a chunk's periods that the table lacks, and whose partitions were not dropped.
 func (x *Search) periodsToReload(ctx context.Context, chunk stage.TableChunk, isLast bool) (chunk.Periods, error) {
 	wanted := target.PeriodsOf(chunk.Chunk)
 	if err := x.forgetDropped(ctx, wanted, isLast); err != nil || !x.table.IsOrderedByID(x.spec.Layout) {
@@ -31,9 +32,9 @@ func (x *Search) periodsToReload(ctx context.Context, chunk stage.TableChunk, is
 // FindNotToReload returns, for the chunks that a reset loads again, the periods that are to be left out:
 // those whose partitions have been dropped, and those that the table has kept.
 func (x *Search) FindNotToReload(ctx context.Context, chunks []stage.TableChunk) (map[int64]chunk.Periods, error) {
-	settled := map[int64]chunk.Periods{}
+	notToReload := map[int64]chunk.Periods{}
 	if x.table.Previous.ID == 0 || len(chunks) == 0 {
-		return settled, nil
+		return notToReload, nil
 	}
 	recorded, err := markers.Read(ctx, x.session, x.table.Previous, chunks[0].Number, x.view.Stage, x.table.Shard)
 	if err != nil {
@@ -51,8 +52,8 @@ func (x *Search) FindNotToReload(ctx context.Context, chunks []stage.TableChunk)
 		if err != nil {
 			return nil, err
 		}
-		settled[chunk.Number] = target.PeriodsOf(chunk.Chunk)
-		maps.DeleteFunc(settled[chunk.Number], func(period shards.Day, _ int64) bool { return wanted[period] > 0 })
+		notToReload[chunk.Number] = target.PeriodsOf(chunk.Chunk)
+		maps.DeleteFunc(notToReload[chunk.Number], func(period shards.Day, _ int64) bool { return wanted[period] > 0 })
 	}
-	return settled, nil
+	return notToReload, nil
 }

@@ -29,7 +29,7 @@ type Search struct {
 	// Strict has it report the cleaned chunks of an empty table too. Without it, a table may be emptied once
 	// clean has deleted its chunks, as happens to a quiet shard under a retention job.
 	Strict bool
-	// thorough has it go on past the newest chunk that is there, and report withdrawn chunks that are staged again.
+	// thorough has it go on past the newest chunk that is there, and report given-up chunks that are staged again.
 	thorough bool
 
 	filled       bool                 // the table itself has rows of the task

@@ -23,7 +23,7 @@ type View struct {
 	latest   *latest
 }
 
-// NewView reads the stage's summary, the chunks that are withdrawn, and the horizon that the databases record.
+// NewView reads the stage's summary, the chunks that are given up, and the horizon that the databases record.
 func NewView(ctx context.Context, st *stage.Stage, databases []*conn.Database) (*View, error) {
 	sum, err := st.Read(ctx)
 	if err != nil {
@@ -64,7 +64,7 @@ func (v *View) givenUpRecord(shard int, m markers.Marker) (found upkeep.LostChun
 	return found, ok
 }
 
-// IsSkipped reports whether a chunk that has no marker is to get an empty one: it is withdrawn, and
+// IsSkipped reports whether a chunk that has no marker is to get an empty one: it is given up, and
 // has not been made again since.
 func (v *View) IsSkipped(ctx context.Context, chunk stage.TableChunk) (bool, error) {
 	if len(v.GivenUp.Of(chunk.Shard, chunk.Position, chunk.Hash)) == 0 {

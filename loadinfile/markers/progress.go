@@ -15,7 +15,7 @@ type Progress struct {
 	Through  Marker       // the last with no hole before it
 	beyond   []Marker     // those after the first hole, by number
 	Newest   Marker       // the last to be committed
-	Unbroken stage.Totals // of the chunks up to through
+	Unbroken stage.Totals // of the chunks up to Through
 	Loaded   stage.Totals // of all
 }
 

@@ -7,8 +7,8 @@ import (
 	"stageload/loadinfile/conn"
 )
 
-// The marker tables are stageload's own, in the same database as the data. A load only adds
-// rows to them, so INSERT is the one privilege to write that they need.
+// The marker tables are stageload's own, in the same database as the data. A load need only add
+// rows to them, so INSERT is the one privilege to write that it must have.
 const (
 	ClaimsTable   = "stageload_claims"
 	ChunksTable   = "stageload_chunks"

@@ -15,7 +15,7 @@ func (r IDRange) Condition(layout shards.Layout) string {
 	return fmt.Sprintf("%s BETWEEN %d AND %d", shards.Quote(layout.Columns[0].Name), r.First, r.Last)
 }
 
-// Location is a run of lines of an input, or for a stray its key.
+// Location is a run of lines of an input, or the key of a row that is from none.
 type Location struct {
 	Input string `json:"input,omitempty"`
 	First int64  `json:"first_line,omitempty"`

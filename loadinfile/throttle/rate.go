@@ -66,7 +66,7 @@ func (b *bucket) isBehind(perSecond int64) bool {
 	return float64(taken)-allowed > float64(perSecond)*b.paceLimit.Seconds()
 }
 
-// ReasonToPause makes up between transactions for what pace could not wait for.
+// ReasonToPause makes up between transactions for what Pace could not wait for.
 func (b *bucket) ReasonToPause(_ context.Context, _ *conn.Session, limits Limits) (string, error) {
 	if b.isBehind(limits.MaxRate) {
 		return "more was sent than --max-rate allows", nil

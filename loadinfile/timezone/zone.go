@@ -22,7 +22,7 @@ type Zone struct {
 	Rules *time.Location
 }
 
-// Set puts the session into a zone, as Zone.session names it.
+// Set puts the session into a zone, as Zone.Session names it.
 func Set(ctx context.Context, s *conn.Session, name string) error {
 	switch name {
 	case stage.ServerZone:

@@ -11,7 +11,7 @@ import (
 // Routes says which table each row of a chunk goes to: the table itself, or one of its side tables.
 type Routes struct {
 	Table string
-	Sides target.Sides // nil if all rows go to table
+	Sides target.Sides // nil if all rows go to Table
 	Dater chunk.PeriodCounter
 }
 

@@ -234,7 +234,7 @@ func (a *audit) readMarkers(ctx context.Context) (recorded []markers.Marker, err
 	return a.kept.Markers(ctx, a.session, a.table.Claim)
 }
 
-// readLedger lists the chunks from the first batch on, and gives each its marker.
+// readLedger lists the chunks from the first batch on in the order of their commits, and gives each its marker.
 func (a *audit) readLedger(ctx context.Context, recorded []markers.Marker) error {
 	// Counted from a later batch, chunks have other numbers than their markers.
 	byPosition := map[stage.Position]markers.Marker{}

@@ -88,7 +88,7 @@ func (c *Cleaning) DeleteLoaded(ctx context.Context, tables map[int]LoadedTable)
 }
 
 // choose marks a shard's loaded chunks as cleaned, and chooses those that are still there. It
-// returns the chunk up to which none is left without them.
+// returns the chunk up to which all are gone once those are deleted.
 func (c *Cleaning) choose(ctx context.Context, shard int, table LoadedTable) (through stage.Position, err error) {
 	through, cleaned := c.record.Gone[shard], &c.record.Cleaned[shard]
 	if table.Last <= through.Number {

@@ -54,7 +54,7 @@ var setupFaults = map[string]string{
 	"AccountProblem":               "the AWS account is blocked; ask its owner",
 }
 
-// explain explains an error of the SDK. It wraps none, because their causes include io.EOF
+// explain gives an error of the SDK its URL, cause and remedy. It wraps none, because their causes include io.EOF
 // and fs.ErrNotExist, which mean something else to our callers.
 func explain(ctx context.Context, action operation, url string, err error) error {
 	cause := ctx.Err()
