@@ -221,3 +221,51 @@ func addLosses(ctx context.Context, schema *target.Schema, view *loss.View, t *t
 	status.Refusal = loss.Describe(lost) + ". " + loss.Advise(status.Cleaned)
 	return err
 }
+
+// addGivenUp lists the chunks that a table does without, and takes them out of what counts as loaded.
+func addGivenUp(ctx context.Context, schema *target.Schema, view *loss.View, t *target.Table, status *TableStatus) error {
+	if len(view.GivenUp[t.Shard]) == 0 {
+		return nil
+	}
+	recorded, err := loss.MarkersByChunk(ctx, schema.Session, view, t)
+	if err != nil {
+		return err
+	}
+	for chunk, err := range view.Stage.LoadableChunks(ctx, view.Summary, t.Shard, stage.Position{}) {
+		if errors.Is(err, stage.ErrUnfinished) {
+			break
+		} else if err != nil {
+			return err
+		}
+		if chunk.Number <= t.Refresh.Replaced.Chunks {
+			continue
+		}
+		m := recorded[chunk.Number]
+		if notes := m.Notes(); notes.GivenUp > 0 {
+			status.GivenUp = append(status.GivenUp, loss.DescribeGone(t, chunk, notes.GivenUp, view.GivenUp.GoneFiles(chunk)))
+			if view.Removals().ExpiredRows(chunk.Chunk) == chunk.Rows { // They were never among those loaded.
+				status.Loaded.Rows, status.Removed.Expired = status.Loaded.Rows+notes.GivenUp, status.Removed.Expired-notes.GivenUp
+			}
+			continue
+		}
+		rows, err := view.GivenUpRows(ctx, target.MarkedChunk{TableChunk: chunk, Marker: m})
+		if err != nil {
+			return err
+		}
+		if rows == 0 {
+			continue
+		}
+		status.GivenUp = append(status.GivenUp, loss.DescribeGivenUp(t, chunk, rows))
+		expired := view.Removals().ExpiredRows(chunk.Chunk)
+		switch {
+		case m.Number == 0:
+			status.Unloaded--
+		case m.IsEmpty(): // Its expired rows were never among those loaded.
+			status.discount(m, 0)
+			status.Loaded.Rows, status.Removed.Expired = status.Loaded.Rows+expired, status.Removed.Expired-expired
+		default:
+			status.discount(m, min(rows, m.Rows-expired))
+		}
+	}
+	return nil
+}

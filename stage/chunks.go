@@ -104,3 +104,18 @@ func (s *Stage) Rows(ctx context.Context, shard int) iter.Seq2[[][]byte, error] 
 		}
 	}
 }
+
+// LastChunks returns a shard's chunks in the last manifests that a summary counts.
+func LastChunks(sum *Summary, manifests []*Manifest, shard int) (chunks []TableChunk) {
+	for _, m := range manifests {
+		for i, c := range m.ShardChunks(shard) {
+			chunks = append(chunks, TableChunk{Chunk: c, Position: Position{PartID: m.PartID, Index: i + 1}, StageID: sum.Spec.ID, Manifest: m})
+		}
+	}
+	for i, c := range chunks {
+		if len(sum.Pending) == 0 || c.Compare(sum.Pending[0].ID) < 0 {
+			chunks[i].Number = sum.Tables[shard].Chunks - int64(len(chunks)-1-i)
+		}
+	}
+	return chunks
+}

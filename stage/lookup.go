@@ -2,10 +2,7 @@ package stage
 
 import (
 	"context"
-	"iter"
 	"slices"
-
-	"stageload/stage/chunk"
 )
 
 // PartsOfFile returns the parts that have a file number, of which there are several only if the
@@ -43,26 +40,28 @@ func (l *Ledger) firstWithParts(ctx context.Context, from, to int) (*Batch, erro
 	return nil, nil
 }
 
-// LineRange returns the numbers of the first and last line that the input added.
-func (o Outcome) LineRange() (first, last int64) {
-	switch {
-	case o.From.Last.Bytes == 0:
-		first = o.From.Lines + 1
-	case o.To.Last.Bytes == 0: // the line that had no newline may or may not have been taken again
-		first = o.To.Lines - o.Lines + 1
-	default:
-		first = max(o.To.Lines+2-o.Lines, o.From.Lines+1)
+// BatchOfFile returns the batch that has the input with a file number. It reads the ledger back to that.
+func (l *Ledger) BatchOfFile(ctx context.Context, sum *Summary, file int) (int, error) {
+	for number := sum.Batches; number > sum.FirstBatch; number-- {
+		batch, err := l.Batch(ctx, number)
+		if err != nil || len(batch.Parts) > 0 && batch.Parts[0][0].File <= file {
+			return number, err
+		}
 	}
-	return first, first + o.Lines - 1
+	return sum.FirstBatch, nil
 }
 
-// KeptLines yields a part's rejects and, with no reason, its skipped lines, unless they have
-// expired. With an id other than 0 it reads only the files that may have that.
-func (s *Stage) KeptLines(ctx context.Context, sum *Summary, m *Manifest, id uint64) iter.Seq2[Reject, error] {
-	if sum.RejectsExpired(m.Batch) {
-		return func(func(Reject, error) bool) {}
+// ManifestsFromFile returns the manifests that a summary counts, from the batch of a file number on.
+func (l *Ledger) ManifestsFromFile(ctx context.Context, sum *Summary, file int) (manifests []*Manifest, err error) {
+	first, err := l.BatchOfFile(ctx, sum, file)
+	if err != nil {
+		return nil, err
 	}
-	some := *m
-	some.Rejects = slices.DeleteFunc(slices.Clone(m.Rejects), func(c chunk.Chunk) bool { return id != 0 && (id < c.FirstID || id > c.LastID) })
-	return some.keptLines(ctx, s.ChunkFolder(m.PartID), sum.Removals)
+	for m, err := range l.FinishedManifests(ctx, first, sum) {
+		if err != nil {
+			return nil, err
+		}
+		manifests = append(manifests, m)
+	}
+	return manifests, nil
 }

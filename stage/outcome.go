@@ -161,3 +161,16 @@ func isFirst[K comparable](set map[K]bool, key K) bool {
 	set[key] = true
 	return !wasThere
 }
+
+// LineRange returns the numbers of the first and last line that the input added.
+func (o Outcome) LineRange() (first, last int64) {
+	switch {
+	case o.From.Last.Bytes == 0:
+		first = o.From.Lines + 1
+	case o.To.Last.Bytes == 0: // the line that had no newline may or may not have been taken again
+		first = o.To.Lines - o.Lines + 1
+	default:
+		first = max(o.To.Lines+2-o.Lines, o.From.Lines+1)
+	}
+	return first, first + o.Lines - 1
+}

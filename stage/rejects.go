@@ -166,3 +166,14 @@ func (m *Manifest) keptLines(ctx context.Context, folder chunk.Folder, removals 
 		}
 	}
 }
+
+// KeptLines yields a part's rejects and, with no reason, its skipped lines, unless they have
+// expired. With an id other than 0 it reads only the files that may have that.
+func (s *Stage) KeptLines(ctx context.Context, sum *Summary, m *Manifest, id uint64) iter.Seq2[Reject, error] {
+	if sum.RejectsExpired(m.Batch) {
+		return func(func(Reject, error) bool) {}
+	}
+	some := *m
+	some.Rejects = slices.DeleteFunc(slices.Clone(m.Rejects), func(c chunk.Chunk) bool { return id != 0 && (id < c.FirstID || id > c.LastID) })
+	return some.keptLines(ctx, s.ChunkFolder(m.PartID), sum.Removals)
+}

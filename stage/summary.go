@@ -163,3 +163,17 @@ func (s *Summary) addOutcome(outcome Outcome) {
 	}
 	s.Inputs = append(s.Inputs, outcome)
 }
+
+// FileRejects counts the rejects of one file number.
+type FileRejects struct {
+	File    int
+	Rejects int64
+	// URL and DeletedLine are set for a reject that no part has, as in Outcome.
+	URL         string
+	DeletedLine int64
+}
+
+func (s *Summary) isPending(id PartID) bool {
+	_, found := slices.BinarySearchFunc(s.Pending, id, func(p Part, id PartID) int { return p.ID.Compare(id) })
+	return found
+}

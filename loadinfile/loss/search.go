@@ -89,18 +89,6 @@ func (x *Search) AllAmong(ctx context.Context, recorded []markers.Marker) ([]tar
 	return x.among(ctx, newestFirst(recorded))
 }
 
-// newestFirst yields markers against the order of their commits.
-func newestFirst(recorded []markers.Marker) iter.Seq2[markers.Marker, error] {
-	sorted := slices.SortedFunc(slices.Values(recorded), func(a, b markers.Marker) int { return cmp.Compare(b.CommitOrder, a.CommitOrder) })
-	return func(yield func(markers.Marker, error) bool) {
-		for _, m := range sorted {
-			if !m.SkipsCleaned() && !yield(m, nil) {
-				return
-			}
-		}
-	}
-}
-
 // among returns the lost chunks among some, in the ledger's order. The markers come newest first.
 func (x *Search) among(ctx context.Context, recorded iter.Seq2[markers.Marker, error]) ([]target.LostChunk, error) {
 	for {
@@ -251,33 +239,4 @@ func (x *Search) addSkippedCleaned(ctx context.Context, lost []target.LostChunk)
 		}
 	}
 	return append(skipped, lost...), nil
-}
-
-// expandSkippedCleaned returns an empty marker for each chunk that one which SkipsCleaned stands for.
-func (v *View) expandSkippedCleaned(ctx context.Context, shard int, skipped markers.Marker) (recorded []markers.Marker, err error) {
-	for chunk, err := range v.Stage.Chunks(ctx, shard, stage.Position{}) {
-		if err != nil {
-			return nil, err
-		}
-		recorded = append(recorded, markers.Marker{Position: chunk.Position, Hash: chunk.Hash, NotesText: skipped.NotesText})
-		if chunk.Number == skipped.Number {
-			break
-		}
-	}
-	return recorded, nil
-}
-
-// MarkersByChunk returns all of a table's markers, with one that SkipsCleaned spelled out.
-func MarkersByChunk(ctx context.Context, s *conn.Session, view *View, t *target.Table) (map[int64]markers.Marker, error) {
-	recorded, err := markers.Read(ctx, s, t.Claim, 1, view.Stage, t.Shard)
-	if err == nil && len(recorded) > 0 && recorded[0].SkipsCleaned() && !t.Refresh.Exists() {
-		var skipped []markers.Marker
-		skipped, err = view.expandSkippedCleaned(ctx, t.Shard, recorded[0])
-		recorded = append(recorded, skipped...)
-	}
-	byChunk := map[int64]markers.Marker{}
-	for _, m := range recorded {
-		byChunk[m.Number] = m
-	}
-	return byChunk, err
 }

@@ -82,23 +82,6 @@ func (r HorizonRecord) Insert(ctx context.Context, s *conn.Session, tables ...st
 	return s.Exec(ctx, "INSERT INTO "+s.DB.Qualify(HorizonsTable.Name)+" (table_name, task, dropped, horizon, loader, recorded_at) VALUES "+values, args...)
 }
 
-// LastLoadOfOthers returns when a stage other than one last committed a chunk, by the server's clock. It is zero if none has.
-func LastLoadOfOthers(ctx context.Context, s *conn.Session, stageID string) (time.Time, error) {
-	var seconds sql.NullInt64
-	chunks := s.DB.Qualify(ChunksTable)
-	_, err := s.Row(ctx, "SELECT TIMESTAMPDIFF(SECOND, '1970-01-01', MAX(loaded_at)) FROM (SELECT claim, MAX(chunk) AS chunk FROM "+chunks+
-		" GROUP BY claim) AS last JOIN "+chunks+" USING (claim, chunk) JOIN "+s.DB.Qualify(ClaimsTable)+" USING (claim) WHERE stage_id <> ?", []any{stageID}, &seconds)
-	if IsUnreadable(err) || err == nil && !seconds.Valid {
-		return time.Time{}, nil
-	}
-	return time.Unix(seconds.Int64, 0), err
-}
-
-// IsUnreadable reports whether a query has failed because a marker table is missing, or may not be read.
-func IsUnreadable(err error) bool {
-	return conn.IsCode(err, conn.CodeUnknownDatabase, conn.CodeNoSuchTable, conn.CodeDatabaseDenied, conn.CodeTableDenied)
-}
-
 // DeleteExpiredRefused deletes up to so many of a claim's refused rows whose date, in some column of
 // the layout, is before a horizon. It reports whether there may be more.
 func DeleteExpiredRefused(ctx context.Context, s *conn.Session, c Claim, column int, horizon shards.Day, most int) (more bool, err error) {

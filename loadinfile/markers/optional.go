@@ -30,3 +30,8 @@ func OptionalTables() []OptionalTable { return slices.Clone(optionalTables) }
 func (t OptionalTable) Create(ctx context.Context, s *conn.Session) error {
 	return createTable(ctx, s, t.Name, t.columns)
 }
+
+// IsUnreadable reports whether a query has failed because a marker table is missing, or may not be read.
+func IsUnreadable(err error) bool {
+	return conn.IsCode(err, conn.CodeUnknownDatabase, conn.CodeNoSuchTable, conn.CodeDatabaseDenied, conn.CodeTableDenied)
+}

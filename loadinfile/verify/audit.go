@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"sync"
 
 	"stageload/loadinfile/catalog"
@@ -15,7 +14,6 @@ import (
 	"stageload/loadinfile/loss"
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
-	"stageload/shards"
 	"stageload/stage"
 	"stageload/stage/chunk"
 )
@@ -283,35 +281,4 @@ func (a *audit) readLedger(ctx context.Context, recorded []markers.Marker) error
 	}
 	slices.SortStableFunc(a.chunks, byCommit)
 	return nil
-}
-
-// checkDefinition finds what the table lacks, and reports whether its rows can be compared.
-func (a *audit) checkDefinition() bool {
-	layout, result := a.spec.Layout, &a.result
-	for _, index := range a.table.LackingIndexes(layout) {
-		result.Findings = append(result.Findings, Finding{Kind: MissingIndex, Detail: fmt.Sprintf("(%s); run stageload load", index)})
-	}
-	if a.table.Info.IsOurs() && !a.table.Info.KeyStartsWith(layout.PrimaryKey...) {
-		result.Findings = append(result.Findings, Finding{Kind: MissingIndex,
-			Detail: fmt.Sprintf("the primary key (%s); add it with ALTER TABLE", shards.Index(layout.PrimaryKey))})
-	}
-	if len(a.table.Sides) > 0 {
-		result.Findings = append(result.Findings, Finding{Kind: NotSwapped,
-			Detail: "from " + target.ListSome(a.table.Sides.Names()) + ", so no row was checked; run stageload load"})
-		return false
-	}
-	var lacking []string
-	for i, c := range layout.Columns {
-		if a.table.Info.Column(c.Name) == nil && !a.table.Info.MayDiscard(c) {
-			lacking = append(lacking, c.Name)
-		}
-		if !a.spec.IsHashed(i) {
-			result.note("of the column %s only NULLs were checked: it is JSON with `round`, whose numbers the server may change", c.Name)
-		}
-	}
-	if len(lacking) > 0 {
-		result.Findings = append(result.Findings, Finding{Kind: MissingColumn,
-			Detail: strings.Join(lacking, ", ") + ", so no row was checked; stageload load prints the ALTER TABLE to run"})
-	}
-	return len(lacking) == 0 && a.checkAltered()
 }

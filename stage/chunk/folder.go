@@ -2,6 +2,7 @@ package chunk
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -77,4 +78,19 @@ func (f Folder) Rows(ctx context.Context, c Chunk) iter.Seq2[[][]byte, error] {
 // damaged returns ErrDamaged for a file that can be made again from the inputs.
 func damaged(url, cause string) error {
 	return fmt.Errorf("%w: %s: %s; run stageload transform --repair to make it again", stagefs.ErrDamaged, url, cause)
+}
+
+// open reads a file from the folder, or else from a bundle. If it is in neither, the error is fs.ErrNotExist.
+func (f Folder) open(ctx context.Context, name string) (io.ReadCloser, error) {
+	if f.Spooled != nil {
+		if body := f.Spooled(name); body != nil {
+			return io.NopCloser(body), nil
+		}
+	}
+	file, err := f.Files.Open(ctx, name)
+	if !errors.Is(err, fs.ErrNotExist) || f.Bundled == nil || !OutlastsClean(name) {
+		return file, err
+	}
+	data, err := f.Bundled(ctx, name)
+	return io.NopCloser(bytes.NewReader(data)), err
 }

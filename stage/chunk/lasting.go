@@ -2,10 +2,7 @@ package chunk
 
 import (
 	"bytes"
-	"context"
-	"errors"
 	"io"
-	"io/fs"
 	"strings"
 )
 
@@ -34,19 +31,4 @@ func (c Chunk) IsLastingFile(data []byte) bool {
 	}
 	defer r.Close()
 	return r.Verify() == nil
-}
-
-// open reads a file from the folder, or else from a bundle. If it is in neither, the error is fs.ErrNotExist.
-func (f Folder) open(ctx context.Context, name string) (io.ReadCloser, error) {
-	if f.Spooled != nil {
-		if body := f.Spooled(name); body != nil {
-			return io.NopCloser(body), nil
-		}
-	}
-	file, err := f.Files.Open(ctx, name)
-	if !errors.Is(err, fs.ErrNotExist) || f.Bundled == nil || !OutlastsClean(name) {
-		return file, err
-	}
-	data, err := f.Bundled(ctx, name)
-	return io.NopCloser(bytes.NewReader(data)), err
 }

@@ -1,0 +1,84 @@
+package stage
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+)
+
+// Origin returns the file number of the first input of the log that this one starts or continues.
+func (in Input) Origin() int { return cmp.Or(in.From.Origin, in.File) }
+
+// OriginOf returns the origin of the log that a file number belongs to, or 0 if no staged or planned input has that.
+func (l *Ledger) OriginOf(ctx context.Context, sum *Summary, file int) (int, error) {
+	for o, err := range l.numberedBackTo(ctx, sum, file) {
+		if err != nil || o.File == file {
+			return o.Origin(), err
+		}
+	}
+	return 0, nil
+}
+
+// InputsOf returns the inputs that make up the logs with some origins, in ledger order. Those that are only planned
+// have no verdict. It reads the ledger back to the oldest of the logs.
+func (l *Ledger) InputsOf(ctx context.Context, sum *Summary, origins []int) (map[int][]Outcome, error) {
+	inputs := make(map[int][]Outcome, len(origins))
+	if len(origins) == 0 {
+		return inputs, nil
+	}
+	for _, origin := range origins {
+		inputs[origin] = nil
+	}
+	for o, err := range l.numberedBackTo(ctx, sum, slices.Min(origins)) {
+		if err != nil {
+			return nil, err
+		}
+		if found, isWanted := inputs[o.Origin()]; isWanted {
+			inputs[o.Origin()] = append(found, o)
+		}
+	}
+	for _, found := range inputs {
+		slices.Reverse(found)
+	}
+	return inputs, nil
+}
+
+// numberedBackTo yields the inputs that use their file numbers, the latest first, down to a number.
+func (l *Ledger) numberedBackTo(ctx context.Context, sum *Summary, file int) iter.Seq2[Outcome, error] {
+	return func(yield func(Outcome, error) bool) {
+		for number := sum.Batches; number >= sum.FirstBatch; number-- {
+			outcomes, err := l.numberedIn(ctx, sum, number)
+			if err != nil {
+				yield(Outcome{}, err)
+				return
+			}
+			for _, o := range slices.Backward(outcomes) {
+				if o.File < file || !yield(o, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (l *Ledger) numberedIn(ctx context.Context, sum *Summary, number int) (outcomes []Outcome, err error) {
+	batch, err := l.Batch(ctx, number)
+	if err != nil {
+		return nil, err
+	}
+	for _, part := range batch.AllParts() {
+		if sum.isPending(part.ID) {
+			for _, in := range part.Inputs {
+				outcomes = append(outcomes, Outcome{Input: in})
+			}
+			continue
+		}
+		m, err := l.needManifest(ctx, part)
+		if err != nil {
+			return nil, err
+		}
+		outcomes = append(outcomes, m.Inputs...)
+	}
+	return slices.DeleteFunc(outcomes, func(o Outcome) bool { return o.Verdict != "" && (!o.Taken() || o.Lines == 0) }), nil
+}
