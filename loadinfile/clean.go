@@ -1,7 +1,6 @@
 package loadinfile
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -42,64 +41,96 @@ func Clean(ctx context.Context, cleaning *upkeep.Cleaning, spec stage.Spec, data
 	return spared, err
 }
 
-func clean(ctx context.Context, cleaning *upkeep.Cleaning, spec stage.Spec, databases []*conn.Database, only []string, scope CleanScope) (spared []SparedTable, err error) {
+func clean(ctx context.Context, cleaning *upkeep.Cleaning, spec stage.Spec, databases []*conn.Database, only []string, scope CleanScope) ([]SparedTable, error) {
 	view, err := loss.NewView(ctx, cleaning.Stage(), databases)
 	if err != nil {
 		return nil, err
 	}
-	isCleaned := func(shard int) bool {
-		return scope == TablesWithChunks && cleaning.Next(shard) > view.Summary.Tables[shard].Chunks
-	}
-	hasWork := false
-	for shard := range view.Summary.Tables {
-		hasWork = hasWork || !isCleaned(shard)
-	}
-	if !hasWork {
+	c := cleaner{cleaning: cleaning, view: view, scope: scope, loaded: map[int]upkeep.LoadedTable{}, mayNotFold: map[*conn.Database]bool{}}
+	if !c.hasWork() {
 		return nil, nil
 	}
-	mayNotFold := map[*conn.Database]bool{}
-	loaded := map[int]upkeep.LoadedTable{}
-	err = target.EachTable(ctx, spec, databases, func(schema *target.Schema, t *target.Table) (err error) {
-		if !t.IsAmong(only) || isCleaned(t.Shard) {
+	err = target.EachTable(ctx, spec, databases, func(schema *target.Schema, t *target.Table) error {
+		if !t.IsAmong(only) || !c.isInScope(t.Shard) {
 			return nil
 		}
-		if err := schema.CheckClaimed(); err != nil {
-			return err
-		}
-		if err := schema.CheckSeesRefreshes(ctx, view.Summary, t); err != nil {
-			return err
-		}
-		switch state := t.ClaimState(spec.ID); {
-		case state == target.Taken:
-			spared = append(spared, SparedTable{t.Label, "its rows are not from this stage; check --dsn"})
-		case t.AwaitsSwap(view.Summary.Refreshes.Current): // An ALTER of the table would have its shadow loaded again.
-		case state == target.Ours && t.Progress.IsStarted():
-			loaded[t.Shard], err = loadedFrom(ctx, schema, view, t, cleaning.Next(t.Shard))
-			if len(t.Lost) > 0 {
-				cleaned, statErr := view.LacksAny(ctx, t.Lost)
-				spared = append(spared, SparedTable{t.Label, "it is " + loss.Describe(t.Lost) + ". " + loss.Advise(cleaned)})
-				return cmp.Or(err, statErr, checkStillClaimed(ctx, schema, t))
-			}
-			if err == nil && !cleaning.IsDryRun() && !mayNotFold[schema.DB] {
-				err = foldMarkers(ctx, schema.Session, view, t, cleaning)
-			}
-			if errors.Is(err, markers.ErrMayNotFold) {
-				mayNotFold[schema.DB], err = true, nil
-			}
-		}
-		return err
+		return c.visit(ctx, schema, t)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return spared, cleaning.DeleteLoaded(ctx, loaded)
+	return c.spared, cleaning.DeleteLoaded(ctx, c.loaded)
 }
 
-// foldMarkers leaves those that the next clean will read, and those that a withdrawal names.
-func foldMarkers(ctx context.Context, s *conn.Session, view *loss.View, t *target.Table, cleaning *upkeep.Cleaning) error {
-	isWithdrawn := func(m markers.Marker) bool { return len(view.GivenUp.Of(t.Shard, m.Position, m.Hash)) > 0 }
-	folded, err := markers.Fold(ctx, s, t.Claim, &t.Progress, t.Progress.Through.Number-cleanedToCompare, isWithdrawn)
-	cleaning.Folded.Markers += folded
+// cleaner finds out from the databases which chunks a Cleaning may delete.
+type cleaner struct {
+	cleaning *upkeep.Cleaning
+	view     *loss.View
+	scope    CleanScope
+
+	loaded     map[int]upkeep.LoadedTable // by shard
+	spared     []SparedTable
+	mayNotFold map[*conn.Database]bool
+}
+
+func (c *cleaner) isInScope(shard int) bool {
+	return c.scope == AllTables || c.cleaning.Next(shard) <= c.view.Summary.Tables[shard].Chunks
+}
+
+func (c *cleaner) hasWork() bool {
+	for shard := range c.view.Summary.Tables {
+		if c.isInScope(shard) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *cleaner) visit(ctx context.Context, schema *target.Schema, t *target.Table) error {
+	if err := schema.CheckClaimed(); err != nil {
+		return err
+	}
+	if err := schema.CheckSeesRefreshes(ctx, c.view.Summary, t); err != nil {
+		return err
+	}
+	switch state := t.ClaimState(schema.Spec.ID); {
+	case state == target.Taken:
+		c.spared = append(c.spared, SparedTable{t.Label, "its rows are not from this stage; check --dsn"})
+	case t.AwaitsSwap(c.view.Summary.Refreshes.Current): // An ALTER of the table would have its shadow loaded again.
+	case state == target.Ours && t.Progress.IsStarted():
+		return c.addLoaded(ctx, schema, t)
+	}
+	return nil
+}
+
+// addLoaded notes the chunks that a table has, and folds their markers. It spares a table that has lost any.
+func (c *cleaner) addLoaded(ctx context.Context, schema *target.Schema, t *target.Table) (err error) {
+	if c.loaded[t.Shard], err = loadedFrom(ctx, schema, c.view, t, c.cleaning.Next(t.Shard)); err != nil {
+		return err
+	}
+	if len(t.Lost) == 0 {
+		return c.foldMarkers(ctx, schema.Session, t)
+	}
+	cleaned, err := c.view.LacksAny(ctx, t.Lost)
+	if err != nil {
+		return err
+	}
+	c.spared = append(c.spared, SparedTable{t.Label, "it is " + loss.Describe(t.Lost) + ". " + loss.Advise(cleaned)})
+	return checkStillClaimed(ctx, schema, t)
+}
+
+// foldMarkers leaves those that the next clean will read, and those of chunks that are given up.
+func (c *cleaner) foldMarkers(ctx context.Context, s *conn.Session, t *target.Table) error {
+	if c.cleaning.IsDryRun() || c.mayNotFold[s.DB] {
+		return nil
+	}
+	isGivenUp := func(m markers.Marker) bool { return len(c.view.GivenUp.Of(t.Shard, m.Position, m.Hash)) > 0 }
+	folded, err := markers.Fold(ctx, s, t.Claim, &t.Progress, t.Progress.Through.Number-cleanedToCompare, isGivenUp)
+	c.cleaning.Folded.Markers += folded
+	if errors.Is(err, markers.ErrMayNotFold) {
+		c.mayNotFold[s.DB] = true
+		return nil
+	}
 	return err
 }
 

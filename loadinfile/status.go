@@ -76,7 +76,8 @@ func Status(ctx context.Context, st *stage.Stage, spec stage.Spec, databases []*
 			return err
 		}
 		return target.EachTable(ctx, spec, databases, func(schema *target.Schema, t *target.Table) error {
-			status, err := status(ctx, schema, view, t)
+			var status TableStatus
+			err := readStatus(ctx, schema, view, t, &status)
 			all = append(all, status)
 			return err
 		})
@@ -84,10 +85,11 @@ func Status(ctx context.Context, st *stage.Stage, spec stage.Spec, databases []*
 	return all, err
 }
 
-func status(ctx context.Context, schema *target.Schema, view *loss.View, t *target.Table) (status TableStatus, err error) {
-	status = TableStatus{Shard: t.Shard, Database: schema.DB, MissingIndexes: t.LackingIndexes(schema.Spec.Layout), Unloaded: view.Summary.Contents(t.Shard).Chunks}
+func readStatus(ctx context.Context, schema *target.Schema, view *loss.View, t *target.Table, status *TableStatus) error {
+	status.Shard, status.Database = t.Shard, schema.DB
+	status.MissingIndexes, status.Unloaded = t.LackingIndexes(schema.Spec.Layout), view.Summary.Contents(t.Shard).Chunks
 	if err := schema.CheckSeesRefreshes(ctx, view.Summary, t); err != nil {
-		return status, err
+		return err
 	}
 	current := view.Summary.Refreshes.Current
 	status.AwaitsSwap, status.AwaitsFinish = t.AwaitsSwap(current), t.Refresh.Step == markers.Swapped
@@ -95,54 +97,74 @@ func status(ctx context.Context, schema *target.Schema, view *loss.View, t *targ
 		status.Refusal = target.RefuseTaken(schema.DB, t, schema.Spec.Task).Error()
 	}
 	if t.Claim.StageID != schema.Spec.ID || !schema.Has(markers.ChunksTable) || !schema.Has(markers.FailuresTable) {
-		return status, nil
+		return nil
 	}
 	if t.AwaitsShadow(current) {
-		return status, addLosses(ctx, schema, view, t, &status)
+		return addLosses(ctx, schema, view, t, status)
 	}
-	total, err := markers.TotalOutcome(ctx, schema.Session, t.Claim)
+	if err := addPendingWork(ctx, schema.Session, view.Summary.Removals, t, status); err != nil {
+		return err
+	}
+	if err := addCounts(ctx, schema.Session, view, t, status); err != nil {
+		return err
+	}
+	if err := addLosses(ctx, schema, view, t, status); err != nil || status.Diverged {
+		return err
+	}
+	if err := addGivenUp(ctx, schema, view, t, status); err != nil {
+		return err
+	}
+	if err := addRunning(ctx, schema.Session, t, status); err != nil {
+		return err
+	}
+	return addFailures(ctx, schema.Session, view, t, status)
+}
+
+// addPendingWork notes the swaps, deletions and drops that a table awaits.
+func addPendingWork(ctx context.Context, s *conn.Session, removals stage.Removals, t *target.Table, status *TableStatus) (err error) {
+	status.Sides, status.AwaitsDeletion = t.Sides.Names(), t.AwaitsDeletion(removals)
+	status.Expiring = t.AwaitsExpiry(removals.Horizon)
+	if status.Expiring && t.Horizons.Announced >= removals.Horizon {
+		status.Announced, err = markers.AnnouncedAt(ctx, s, t.Name, t.Horizons.Announced)
+	}
+	return err
+}
+
+// addCounts counts what a table has by its markers, less the rows that are removed.
+func addCounts(ctx context.Context, s *conn.Session, view *loss.View, t *target.Table, status *TableStatus) error {
+	total, err := markers.TotalOutcome(ctx, s, t.Claim)
 	if err != nil {
-		return status, err
-	}
-	status.Sides, status.AwaitsDeletion = t.Sides.Names(), t.AwaitsDeletion(view.Summary.Removals)
-	status.Expiring = t.AwaitsExpiry(view.Summary.Removals.Horizon)
-	if status.Expiring && t.Horizons.Announced >= view.Summary.Removals.Horizon {
-		if status.Announced, err = markers.AnnouncedAt(ctx, schema.Session, t.Name, t.Horizons.Announced); err != nil {
-			return status, err
-		}
+		return err
 	}
 	status.Loaded, status.Duplicates, status.Refused = t.Progress.Loaded.Minus(t.Refresh.Replaced), total.Duplicates, total.Refused
 	status.Unloaded -= status.Loaded.Chunks
-	if status.Removed, err = view.CountRemoved(ctx, schema.Session, t); err != nil {
-		return status, err
+	if status.Removed, err = view.CountRemoved(ctx, s, t); err != nil {
+		return err
 	}
 	status.Loaded.Rows -= status.Removed.Total()
-	if err := discountRefused(ctx, schema.Session, view, t, &status); err != nil {
-		return status, err
+	return discountRefused(ctx, s, view, t, status)
+}
+
+func addRunning(ctx context.Context, s *conn.Session, t *target.Table, status *TableStatus) (err error) {
+	if status.Running, err = s.Locks().IsTableLocked(ctx, t.Name); err != nil || !status.Running {
+		return err
 	}
-	if err := addLosses(ctx, schema, view, t, &status); err != nil || status.Diverged {
-		return status, err
+	status.LastCommit, err = markers.LoadedAt(ctx, s, t.Claim, t.Progress.Newest.Number)
+	return err
+}
+
+// addFailures lists the failed attempts at work that is still to be done.
+func addFailures(ctx context.Context, s *conn.Session, view *loss.View, t *target.Table, status *TableStatus) error {
+	failures, err := markers.OpenFailures(ctx, s, t.Claim, &t.Progress)
+	if err != nil {
+		return err
 	}
-	if err := addGivenUp(ctx, schema, view, t, &status); err != nil {
-		return status, err
-	}
-	if status.Running, err = schema.Session.Locks().IsTableLocked(ctx, t.Name); err != nil {
-		return status, err
-	}
-	if status.Running {
-		if status.LastCommit, err = markers.LoadedAt(ctx, schema.Session, t.Claim, t.Progress.Newest.Number); err != nil {
-			return status, err
-		}
-	}
-	if status.Failures, err = markers.OpenFailures(ctx, schema.Session, t.Claim, &t.Progress); err != nil {
-		return status, err
-	}
-	removed, err := removedChunks(ctx, view, t, status.Failures)
-	status.Failures = slices.DeleteFunc(status.Failures, func(f markers.Failure) bool {
-		isWithdrawn := slices.ContainsFunc(status.GivenUp, func(c loss.GivenUpChunk) bool { return c.Chunk == f.Chunk })
-		return isWithdrawn || removed[f.Chunk] || f.Chunk == 0 && len(status.MissingIndexes)+len(t.Sides) == 0
+	removed, err := removedChunks(ctx, view, t, failures)
+	status.Failures = slices.DeleteFunc(failures, func(f markers.Failure) bool {
+		isGivenUp := slices.ContainsFunc(status.GivenUp, func(c loss.GivenUpChunk) bool { return c.Chunk == f.Chunk })
+		return isGivenUp || removed[f.Chunk] || f.Chunk == 0 && len(status.MissingIndexes)+len(t.Sides) == 0
 	})
-	return status, err
+	return err
 }
 
 // discountRefused counts the refused rows of withdrawn inputs as withdrawn, and no longer as refused.

@@ -267,18 +267,28 @@ func (a *audit) readLedger(ctx context.Context, recorded []markers.Marker) error
 		a.chunks = append(a.chunks, marked)
 		a.countStaged(marked.TableChunk, marked.Marker)
 	}
-	order := func(c target.MarkedChunk) int64 { return cmp.Or(c.Marker.CommitOrder, math.MaxInt64) }
-	byCommit := func(x, y target.MarkedChunk) int { return cmp.Compare(order(x), order(y)) }
-	if len(a.chunks) > 0 {
-		first := order(slices.MinFunc(a.chunks, byCommit))
-		for _, m := range recorded {
-			if m.Batch < a.scope.FirstBatch && m.CommitOrder > first && m.Overwritten() > 0 {
-				standIn := markers.Marker{CommitOrder: m.CommitOrder}
-				standIn.Replaced = m.Overwritten()
-				a.chunks = append(a.chunks, target.MarkedChunk{Marker: standIn})
-			}
-		}
-	}
+	a.addEarlierOverwrites(recorded)
 	slices.SortStableFunc(a.chunks, byCommit)
 	return nil
 }
+
+// addEarlierOverwrites adds a chunk without rows for each from before the first batch that was loaded late, and so may
+// have overwritten rows that are checked.
+func (a *audit) addEarlierOverwrites(recorded []markers.Marker) {
+	if len(a.chunks) == 0 {
+		return
+	}
+	first := commitOrder(slices.MinFunc(a.chunks, byCommit))
+	for _, m := range recorded {
+		if m.Batch < a.scope.FirstBatch && m.CommitOrder > first && m.Overwritten() > 0 {
+			standIn := markers.Marker{CommitOrder: m.CommitOrder}
+			standIn.Replaced = m.Overwritten()
+			a.chunks = append(a.chunks, target.MarkedChunk{Marker: standIn})
+		}
+	}
+}
+
+// commitOrder puts the chunks without a marker last.
+func commitOrder(c target.MarkedChunk) int64 { return cmp.Or(c.Marker.CommitOrder, math.MaxInt64) }
+
+func byCommit(x, y target.MarkedChunk) int { return cmp.Compare(commitOrder(x), commitOrder(y)) }
