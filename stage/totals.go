@@ -1,8 +1,6 @@
 package stage
 
-import (
-	"stageload/stage/chunk"
-)
+import "stageload/stage/chunk"
 
 // Totals counts chunks and what they hold.
 type Totals struct {

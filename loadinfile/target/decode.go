@@ -1,8 +1,6 @@
 package target
 
-import (
-	"stageload/shards"
-)
+import "stageload/shards"
 
 // Placeholder stands for a column's staged text in a statement.
 func Placeholder(c shards.Column) string { return Decode(c, "?") }
