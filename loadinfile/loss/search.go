@@ -29,7 +29,7 @@ type Search struct {
 	// Strict has it report the cleaned chunks of an empty table too. Without it, a table may be emptied once
 	// clean has deleted its chunks, as happens to a quiet shard under a retention job.
 	Strict bool
-	// thorough has it go on past the newest chunk that is there, and report withdrawn chunks that are staged again.
+	// thorough has it go on past the newest chunk that is there, and report given-up chunks that are staged again.
 	thorough bool
 
 	filled       bool                 // the table itself has rows of the task
@@ -72,11 +72,11 @@ func (x *Search) All(ctx context.Context) ([]target.LostChunk, error) {
 	if !x.hasMarkers() {
 		return nil, nil
 	}
-	markers, err := x.view.keptMarkers(ctx, x.session, x.table)
+	recorded, err := x.view.keptMarkers(ctx, x.session, x.table)
 	if err != nil {
 		return nil, err
 	}
-	lost, err := x.AllAmong(ctx, markers)
+	lost, err := x.AllAmong(ctx, recorded)
 	if err != nil {
 		return nil, err
 	}
@@ -84,21 +84,9 @@ func (x *Search) All(ctx context.Context) ([]target.LostChunk, error) {
 }
 
 // AllAmong returns every lost chunk that one of the markers names.
-func (x *Search) AllAmong(ctx context.Context, markers []markers.Marker) ([]target.LostChunk, error) {
+func (x *Search) AllAmong(ctx context.Context, recorded []markers.Marker) ([]target.LostChunk, error) {
 	x.Strict, x.thorough = true, true
-	return x.among(ctx, newestFirst(markers))
-}
-
-// newestFirst yields markers against the order of their commits.
-func newestFirst(recorded []markers.Marker) iter.Seq2[markers.Marker, error] {
-	sorted := slices.SortedFunc(slices.Values(recorded), func(a, b markers.Marker) int { return cmp.Compare(b.CommitOrder, a.CommitOrder) })
-	return func(yield func(markers.Marker, error) bool) {
-		for _, m := range sorted {
-			if !m.SkipsCleaned() && !yield(m, nil) {
-				return
-			}
-		}
-	}
+	return x.among(ctx, newestFirst(recorded))
 }
 
 // among returns the lost chunks among some, in the ledger's order. The markers come newest first.
@@ -196,17 +184,17 @@ func appendIfAbsent(chunks []target.LostChunk, c target.LostChunk) []target.Lost
 // its rows was found. It returns the zero chunk if none of them need be there. A chunk is last if the table
 // has none that was loaded later.
 func (x *Search) lookAt(ctx context.Context, m markers.Marker, isLast bool) (c target.LostChunk, found bool, err error) {
-	record, withdrawn := x.view.givenUpRecord(x.table.Shard, m)
+	record, isGivenUp := x.view.givenUpRecord(x.table.Shard, m)
 	// A row that was skipped found another there, so the table was not empty.
 	leftNothing := !m.IsEmpty() && (m.Rows == m.Refused || x.filled && m.Rows == m.Refused+m.Skipped)
-	if leftNothing || withdrawn && (!x.thorough || record.Deleted) {
+	if leftNothing || isGivenUp && (!x.thorough || record.Deleted) {
 		return target.LostChunk{}, false, nil
 	}
 	chunk, isOurs, err := x.view.markedChunk(ctx, x.table.Shard, m)
 	if !isOurs {
 		return target.LostChunk{}, false, err
 	}
-	if withdrawn {
+	if isGivenUp {
 		if staged, err := x.view.Stage.IsStaged(ctx, chunk.TableChunk); !staged {
 			return target.LostChunk{}, false, err
 		}
@@ -236,12 +224,12 @@ func (x *Search) addSkippedCleaned(ctx context.Context, lost []target.LostChunk)
 	if err != nil || !first.SkipsCleaned() || x.table.Refresh.Exists() {
 		return lost, err
 	}
-	markers, err := x.view.expandSkippedCleaned(ctx, x.table.Shard, first)
+	recorded, err := x.view.expandSkippedCleaned(ctx, x.table.Shard, first)
 	if err != nil {
 		return nil, err
 	}
 	var skipped []target.LostChunk
-	for _, m := range markers {
+	for _, m := range recorded {
 		c, _, err := x.lookAt(ctx, m, false)
 		if err != nil {
 			return nil, err
@@ -251,33 +239,4 @@ func (x *Search) addSkippedCleaned(ctx context.Context, lost []target.LostChunk)
 		}
 	}
 	return append(skipped, lost...), nil
-}
-
-// expandSkippedCleaned returns an empty marker for each chunk that one which SkipsCleaned stands for.
-func (v *View) expandSkippedCleaned(ctx context.Context, shard int, skipped markers.Marker) (recorded []markers.Marker, err error) {
-	for chunk, err := range v.Stage.Chunks(ctx, shard, stage.Position{}) {
-		if err != nil {
-			return nil, err
-		}
-		recorded = append(recorded, markers.Marker{Position: chunk.Position, Hash: chunk.Hash, NotesText: skipped.NotesText})
-		if chunk.Number == skipped.Number {
-			break
-		}
-	}
-	return recorded, nil
-}
-
-// MarkersByChunk returns all of a table's markers, with one that SkipsCleaned spelled out.
-func MarkersByChunk(ctx context.Context, s *conn.Session, view *View, t *target.Table) (map[int64]markers.Marker, error) {
-	recorded, err := markers.Read(ctx, s, t.Claim, 1, view.Stage, t.Shard)
-	if err == nil && len(recorded) > 0 && recorded[0].SkipsCleaned() && !t.Refresh.Exists() {
-		var skipped []markers.Marker
-		skipped, err = view.expandSkippedCleaned(ctx, t.Shard, recorded[0])
-		recorded = append(recorded, skipped...)
-	}
-	byChunk := map[int64]markers.Marker{}
-	for _, m := range recorded {
-		byChunk[m.Number] = m
-	}
-	return byChunk, err
 }

@@ -23,7 +23,7 @@ type View struct {
 	latest   *latest
 }
 
-// NewView reads the stage's summary, the chunks that are withdrawn, and the horizon that the databases record.
+// NewView reads the stage's summary, the chunks that are given up, and the horizon that the databases record.
 func NewView(ctx context.Context, st *stage.Stage, databases []*conn.Database) (*View, error) {
 	sum, err := st.Read(ctx)
 	if err != nil {
@@ -37,8 +37,8 @@ func NewView(ctx context.Context, st *stage.Stage, databases []*conn.Database) (
 
 // NewViewOf is NewView for a summary that follows the horizon of the tables already.
 func NewViewOf(ctx context.Context, st *stage.Stage, sum *stage.Summary, databases []*conn.Database) (*View, error) {
-	withdrawn, err := upkeep.ReadLost(ctx, st)
-	return &View{Stage: st, Summary: sum, GivenUp: withdrawn, siblings: &siblings{databases: databases}, latest: &latest{summary: sum}}, err
+	givenUp, err := upkeep.ReadLost(ctx, st)
+	return &View{Stage: st, Summary: sum, GivenUp: givenUp, siblings: &siblings{databases: databases}, latest: &latest{summary: sum}}, err
 }
 
 // markedChunk returns the chunk that a marker names, or false if the stage has no such chunk.
@@ -64,7 +64,7 @@ func (v *View) givenUpRecord(shard int, m markers.Marker) (found upkeep.LostChun
 	return found, ok
 }
 
-// IsSkipped reports whether a chunk that has no marker is to get an empty one: it is withdrawn, and
+// IsSkipped reports whether a chunk that has no marker is to get an empty one: it is given up, and
 // has not been made again since.
 func (v *View) IsSkipped(ctx context.Context, chunk stage.TableChunk) (bool, error) {
 	if len(v.GivenUp.Of(chunk.Shard, chunk.Position, chunk.Hash)) == 0 {
@@ -82,8 +82,8 @@ func (v *View) GivenUpRows(ctx context.Context, c target.MarkedChunk) (int64, er
 		}
 		return c.Rows, nil
 	}
-	record, withdrawn := v.givenUpRecord(c.Shard, c.Marker)
-	if withdrawn && c.Marker.IsEmpty() {
+	record, isGivenUp := v.givenUpRecord(c.Shard, c.Marker)
+	if isGivenUp && c.Marker.IsEmpty() {
 		return c.Rows, nil
 	}
 	return record.Rows, nil

@@ -2,15 +2,12 @@ package preflight
 
 import (
 	"context"
-	"crypto/rand"
 	"slices"
 	"strings"
 
 	"stageload/loadinfile/catalog"
-	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
-	"stageload/shards"
 )
 
 // probes are statements that change nothing, whatever table they name. The server checks
@@ -31,7 +28,7 @@ var probes = []struct{ privilege, statement string }{
 
 // checkPrivileges asks only for what the work ahead needs.
 func checkPrivileges(ctx context.Context, schema *target.Schema, plan Plan) error {
-	anyTable := "stageload_probe_" + rand.Text() // allowed only by a grant on the whole database
+	anyTable := target.UnusedName()
 	var missing []string
 	for _, probe := range probes {
 		tables := needing(schema, probe.privilege, plan)
@@ -56,7 +53,7 @@ func checkPrivileges(ctx context.Context, schema *target.Schema, plan Plan) erro
 	if len(missing) == 0 {
 		return nil
 	}
-	return schema.DB.Refuse(conn.PrivilegeError{User: schema.Session.User, Missing: strings.Join(missing, ", "), On: shards.Quote(schema.DB.Name)}.Error())
+	return schema.DB.Refuse(schema.Session.LacksInDatabase(strings.Join(missing, ", ")).Error())
 }
 
 // needing returns the tables on which a privilege is needed.

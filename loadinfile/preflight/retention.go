@@ -2,12 +2,9 @@ package preflight
 
 import (
 	"context"
-	"crypto/rand"
 
-	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
-	"stageload/shards"
 )
 
 // checkKeep refuses --keep where the horizon could not be recorded, or the partitions not dropped.
@@ -18,13 +15,13 @@ func checkKeep(ctx context.Context, schema *target.Schema, plan Plan) error {
 	if err := schema.RequireOptional(markers.HorizonsTable, "--keep"); err != nil {
 		return err
 	}
-	denied, err := schema.IsDenied(ctx, "DROP TABLE %s", "stageload_probe_"+rand.Text()) // allowed only by a grant on the whole database
+	denied, err := schema.IsDenied(ctx, "DROP TABLE %s", target.UnusedName())
 	if denied && schema.Exists {
 		denied, err = schema.IsDenied(ctx, target.DropProbe, needing(schema, "ALTER", plan)...)
 	}
 	if denied {
 		return schema.DB.Refuse("--keep drops partitions, and " +
-			conn.PrivilegeError{User: schema.Session.User, Missing: "DROP", On: shards.Quote(schema.DB.Name)}.Error())
+			schema.Session.LacksInDatabase("DROP").Error())
 	}
 	return err
 }

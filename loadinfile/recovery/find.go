@@ -9,7 +9,6 @@ import (
 
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
-	"stageload/shards"
 	"stageload/stage"
 	"stageload/stage/ledgercopy"
 )
@@ -85,7 +84,7 @@ func (c *claimant) readSpec(ctx context.Context, sessions []*conn.Session) error
 
 func explainDenied(s *conn.Session, table string, err error) error {
 	if conn.IsCode(err, conn.CodeTableDenied, conn.CodeDatabaseDenied) {
-		return s.DB.Refuse(conn.PrivilegeError{User: s.User, Missing: "SELECT", On: shards.Quote(s.DB.Name)}.Error() + ", or grant it on " + table)
+		return s.DB.Refuse(s.LacksInDatabase("SELECT").Error() + ", or grant it on " + table)
 	}
 	return s.DB.Locate(err)
 }
@@ -102,8 +101,8 @@ func (r Request) choose(all []*claimant, localID string) (*claimant, error) {
 		return nil, fmt.Errorf("%w: the databases have no stage with that --task and --table, only: %s", stage.ErrRefused, list(all))
 	}
 	sameID := among(named, func(c *claimant) bool { return c.id == localID })
-	samePlace := among(named, func(c *claimant) bool { return c.url == r.Stage.URL })
-	for _, narrowed := range [][]*claimant{named, sameID, samePlace} {
+	sameURL := among(named, func(c *claimant) bool { return c.url == r.Stage.URL })
+	for _, narrowed := range [][]*claimant{named, sameID, sameURL} {
 		if len(narrowed) == 1 && (narrowed[0].id == localID || r.implies(narrowed[0])) {
 			return narrowed[0], nil
 		}

@@ -28,22 +28,22 @@ func EachTable(ctx context.Context, spec stage.Spec, databases []*conn.Database,
 }
 
 // openSchema reads a database's state for a command that needs only SELECT. The caller must close it.
-func openSchema(ctx context.Context, d *conn.Database, spec stage.Spec, at markers.DSNPosition) (*Schema, error) {
-	s, err := d.Connect(ctx)
+func openSchema(ctx context.Context, db *conn.Database, spec stage.Spec, at markers.DSNPosition) (*Schema, error) {
+	s, err := db.Connect(ctx)
 	if err != nil {
-		return nil, d.ExplainConnect(err)
+		return nil, db.ExplainConnect(err)
 	}
 	schema := NewSchema(s, spec, at)
 	if err := schema.read(ctx); err != nil {
 		s.Close()
-		return nil, d.Locate(err)
+		return nil, db.Locate(err)
 	}
 	return schema, nil
 }
 
 func (schema *Schema) read(ctx context.Context) error {
 	if denied, err := schema.IsDenied(ctx, SelectProbe, markers.ClaimsTable, markers.ChunksTable, markers.IndexesTable); denied {
-		return schema.DB.Refuse(schema.Session.User + " lacks SELECT on the marker tables; grant it")
+		return schema.DB.Refuse("cannot read the marker tables: " + schema.Session.LacksInDatabase("SELECT").Error())
 	} else if err != nil {
 		return err
 	}
@@ -76,29 +76,4 @@ func (schema *Schema) RefuseMoved() error {
 	return schema.DB.Refuse(fmt.Sprintf("it was --dsn %d of %d when this stage was loaded, and is %d of %d now; "+
 		"give the same list in the same order",
 		schema.ClaimedPosition.Number, schema.ClaimedPosition.Count, schema.Position.Number, schema.Position.Count))
-}
-
-// Each probe needs one privilege on a table, and reads and changes nothing.
-const (
-	CreateProbe = "CREATE TABLE %s (twice INT PRIMARY KEY, twice INT)"
-	InsertProbe = "INSERT INTO %s (stageload_probe) VALUES (1, 2)"
-	SelectProbe = "SELECT 1 FROM %s LIMIT 0"
-	AlterProbe  = "ALTER TABLE %s ADD INDEX (stageload_probe, stageload_probe)"
-	// DropProbe needs ALTER too. The server refuses a list that names a partition twice.
-	DropProbe = "ALTER TABLE %s DROP PARTITION stageload_probe, stageload_probe"
-)
-
-// IsDenied reports whether the server denies a probe on any of the tables.
-func (schema *Schema) IsDenied(ctx context.Context, statement string, tables ...string) (bool, error) {
-	for _, table := range tables {
-		switch err := schema.Session.Exec(ctx, fmt.Sprintf(statement, schema.DB.Qualify(table))); {
-		case conn.IsCode(err, conn.CodeDatabaseDenied, conn.CodeTableDenied, conn.CodeColumnDenied):
-			return true, nil
-		case conn.IsCode(err, conn.CodeReadOnly):
-			return false, schema.DB.Refuse("the server is read-only; point --dsn at the primary")
-		case err != nil && !conn.FromServer(err):
-			return false, err
-		}
-	}
-	return false, nil
 }

@@ -65,7 +65,7 @@ func (rules Bisection) Send(ctx context.Context, u Upload, chunk stage.TableChun
 			return markers.Outcome{}, err
 		}
 	}
-	err := u.eachSegment(ctx, rows, rules.OnDuplicate, func(p segment) error { return b.halve(ctx, p) })
+	err := u.eachSegment(ctx, rows, rules.OnDuplicate, func(seg segment) error { return b.halve(ctx, seg) })
 	switch {
 	case len(b.refused) == 0 || err != nil:
 	case rules.SkipBadRows:
@@ -78,18 +78,18 @@ func (rules Bisection) Send(ctx context.Context, u Upload, chunk stage.TableChun
 
 // halve loads a segment, less its refused rows. The front half goes first, so each row meets the same
 // rows in the table as it would in one statement.
-func (b *bisector) halve(ctx context.Context, p segment) error {
-	if p.rows == 1 || b.upload.canInsert(p) {
-		err := b.try(ctx, p)
+func (b *bisector) halve(ctx context.Context, seg segment) error {
+	if seg.rows == 1 || b.upload.canInsert(seg) {
+		err := b.try(ctx, seg)
 		why, isRefused := errors.AsType[refusal](err)
 		if !isRefused {
 			return err
 		}
-		if p.rows == 1 {
-			return b.addRefused(ctx, p, why)
+		if seg.rows == 1 {
+			return b.addRefused(ctx, seg, why)
 		}
 	}
-	front, back := p.halves()
+	front, back := seg.halves()
 	if err := b.halve(ctx, front); err != nil {
 		return err
 	}
@@ -97,17 +97,17 @@ func (b *bisector) halve(ctx context.Context, p segment) error {
 }
 
 // try loads all of a segment or nothing.
-func (b *bisector) try(ctx context.Context, p segment) error {
+func (b *bisector) try(ctx context.Context, seg segment) error {
 	if err := b.upload.Session.Exec(ctx, "SAVEPOINT segment"); err != nil {
 		return err
 	}
-	found, err := b.upload.loadSegment(ctx, p, b.rules.OnDuplicate)
+	found, err := b.upload.loadSegment(ctx, seg, b.rules.OnDuplicate)
 	if !errors.Is(err, conn.ErrBadRows) {
 		b.duplicates.Add(found)
 		return err
 	}
 	lost := b.upload.Session.Exec(ctx, "ROLLBACK TO SAVEPOINT segment")
-	if lost != nil && !b.upload.canInsert(p) {
+	if lost != nil && !b.upload.canInsert(seg) {
 		return fmt.Errorf("%w: a row too long to be recorded as refused; fix the table or raise max_allowed_packet (%s)", conn.ErrBadRows, err.Error())
 	}
 	return cmp.Or(lost, err)
@@ -137,10 +137,10 @@ func (b *bisector) addRefused(ctx context.Context, row segment, why refusal) err
 	if b.rules.Uncommitted != nil {
 		b.rules.Uncommitted[file]++
 	}
-	if input.Rejects+b.byFile[file] > b.rules.MaxRejects.Allows(input.Counts) {
+	if allowed := b.rules.MaxRejects.Allows(input.Counts); input.Rejects+b.byFile[file] > allowed {
 		return fmt.Errorf("%w: with its rejects, more of %s than the %d that --max-rejects allows, such as %s; none of the chunk was kept. "+
 			"Fix the table or raise --max-rejects, then run stageload load --skip-bad-rows again",
-			conn.ErrBadRows, input.URL, b.rules.MaxRejects.Allows(input.Counts), b.refused[len(b.refused)-1])
+			conn.ErrBadRows, input.URL, allowed, b.refused[len(b.refused)-1])
 	}
 	return nil
 }
@@ -178,20 +178,20 @@ func (b *bisector) countEarlier(ctx context.Context) error {
 }
 
 const chooseRule = "Run stageload load with --on-duplicate skip to keep the first row of each key, --on-duplicate replace to keep the last, " +
-	"--on-duplicate update to change only the staged columns, or --skip-bad-rows to set such rows apart"
+	"--on-duplicate update to change only the staged columns, or --skip-bad-rows to load all the other rows"
 
 // remedyFor returns the next step after a refusal, or "" if that is to fix the table.
 func (b *bisector) remedyFor(why refusal) string {
-	const orSetApart = ". Then run stageload load again; or add --skip-bad-rows to set such rows apart"
+	const orSkip = ". Then run stageload load again; or add --skip-bad-rows to load all the other rows"
 	switch {
 	case why.guard.Remedy != "":
-		return why.guard.Remedy + orSetApart
+		return why.guard.Remedy + orSkip
 	case why.isOrphan:
-		return "No chunk of this table was kept, since it refers to itself. Add the missing rows to their table or to the inputs" + orSetApart
+		return "No chunk of this table was kept, since it refers to itself. Add the missing rows to their table or to the inputs" + orSkip
 	case !why.duplicate:
 		return ""
 	case b.rules.OnDuplicate == markers.UpdateOnDuplicate:
-		return "Such a row has the keys of two rows of the table, so correct or delete one of those" + orSetApart
+		return "Such a row has the keys of two rows of the table, so correct or delete one of those" + orSkip
 	default:
 		return chooseRule
 	}
@@ -203,7 +203,7 @@ func (b *bisector) explain(more string) error {
 	for _, row := range b.refused {
 		named = append(named, row.String())
 	}
-	remedy := cmp.Or(b.remedy, "Fix the table and run stageload load again, or add --skip-bad-rows to set such rows apart")
+	remedy := cmp.Or(b.remedy, "Fix the table and run stageload load again, or add --skip-bad-rows to load all the other rows")
 	kind := conn.ErrBadRows
 	if remedy == chooseRule {
 		kind = conn.ErrDuplicates

@@ -11,7 +11,7 @@ import (
 // Routes says which table each row of a chunk goes to: the table itself, or one of its side tables.
 type Routes struct {
 	Table string
-	Sides target.Sides // nil if all rows go to table
+	Sides target.Sides // nil if all rows go to Table
 	Dater chunk.PeriodCounter
 }
 
@@ -22,17 +22,19 @@ type share struct {
 }
 
 // divide returns the shares of a segment, each with its rows in order.
-func (t Routes) divide(p segment) []share {
-	if t.Sides == nil {
-		return []share{{t.Table, p}}
+func (r Routes) divide(seg segment) []share {
+	if r.Sides == nil {
+		return []share{{r.Table, seg}}
 	}
 	var shares []share
 	indexOf := map[string]int{}
-	for row := range bytes.Lines(p.text) {
-		table := cmp.Or(t.Sides[t.Dater.Period(row)], t.Table)
+	for row := range bytes.Lines(seg.text) {
+		table := cmp.Or(r.Sides[r.Dater.Period(row)], r.Table)
 		at, known := indexOf[table]
 		if !known {
-			at, indexOf[table], shares = len(shares), len(shares), append(shares, share{table: table})
+			at = len(shares)
+			indexOf[table] = at
+			shares = append(shares, share{table: table})
 		}
 		shares[at].text = append(shares[at].text, row...)
 		shares[at].rows++

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"sync"
 
 	"stageload/loadinfile/catalog"
@@ -15,7 +14,6 @@ import (
 	"stageload/loadinfile/loss"
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
-	"stageload/shards"
 	"stageload/stage"
 	"stageload/stage/chunk"
 )
@@ -98,11 +96,11 @@ func (a *audit) run(ctx context.Context) error {
 	if err := a.readRemovals(ctx); err != nil {
 		return err
 	}
-	markers, err := a.readMarkers(ctx)
+	recorded, err := a.readMarkers(ctx)
 	if err != nil {
 		return err
 	}
-	if err := a.readLedger(ctx, markers); err != nil {
+	if err := a.readLedger(ctx, recorded); err != nil {
 		return err
 	}
 	if a.table.Info == nil {
@@ -234,7 +232,7 @@ func (a *audit) readMarkers(ctx context.Context) (recorded []markers.Marker, err
 	return a.kept.Markers(ctx, a.session, a.table.Claim)
 }
 
-// readLedger lists the chunks from the first batch on, and gives each its marker.
+// readLedger lists the chunks from the first batch on in the order of their commits, and gives each its marker.
 func (a *audit) readLedger(ctx context.Context, recorded []markers.Marker) error {
 	// Counted from a later batch, chunks have other numbers than their markers.
 	byPosition := map[stage.Position]markers.Marker{}
@@ -258,7 +256,6 @@ func (a *audit) readLedger(ctx context.Context, recorded []markers.Marker) error
 			m = markers.Marker{}
 		}
 		marked := target.MarkedChunk{TableChunk: chunk, Marker: m}
-		chunk.Number = cmp.Or(m.Number, chunk.Number)
 		if givenUp, err := a.accountForGivenUp(ctx, &marked); err != nil {
 			return err
 		} else if givenUp {
@@ -270,47 +267,28 @@ func (a *audit) readLedger(ctx context.Context, recorded []markers.Marker) error
 		a.chunks = append(a.chunks, marked)
 		a.countStaged(marked.TableChunk, marked.Marker)
 	}
-	order := func(c target.MarkedChunk) int64 { return cmp.Or(c.Marker.CommitOrder, math.MaxInt64) }
-	byCommit := func(x, y target.MarkedChunk) int { return cmp.Compare(order(x), order(y)) }
-	if len(a.chunks) > 0 {
-		first := order(slices.MinFunc(a.chunks, byCommit))
-		for _, m := range recorded {
-			if m.Batch < a.scope.FirstBatch && m.CommitOrder > first && m.Overwritten() > 0 {
-				a.chunks = append(a.chunks, target.MarkedChunk{Marker: markers.Marker{CommitOrder: m.CommitOrder, Outcome: markers.Outcome{Duplicates: markers.Duplicates{Replaced: m.Overwritten()}}}})
-			}
-		}
-	}
+	a.addEarlierOverwrites(recorded)
 	slices.SortStableFunc(a.chunks, byCommit)
 	return nil
 }
 
-// checkDefinition finds what the table lacks, and reports whether its rows can be compared.
-func (a *audit) checkDefinition() bool {
-	layout, v := a.spec.Layout, &a.result
-	for _, index := range a.table.LackingIndexes(layout) {
-		v.Findings = append(v.Findings, Finding{Kind: MissingIndex, Detail: fmt.Sprintf("(%s); run stageload load", index)})
+// addEarlierOverwrites adds a chunk without rows for each from before the first batch that was loaded late, and so may
+// have overwritten rows that are checked.
+func (a *audit) addEarlierOverwrites(recorded []markers.Marker) {
+	if len(a.chunks) == 0 {
+		return
 	}
-	if a.table.Info.IsOurs() && !a.table.Info.KeyStartsWith(layout.PrimaryKey...) {
-		v.Findings = append(v.Findings, Finding{Kind: MissingIndex,
-			Detail: fmt.Sprintf("the primary key (%s); add it with ALTER TABLE", shards.Index(layout.PrimaryKey))})
-	}
-	if len(a.table.Sides) > 0 {
-		v.Findings = append(v.Findings, Finding{Kind: NotSwapped,
-			Detail: "from " + target.ListSome(a.table.Sides.Names()) + ", so no row was checked; run stageload load"})
-		return false
-	}
-	var lacking []string
-	for i, c := range layout.Columns {
-		if a.table.Info.Column(c.Name) == nil && !a.table.Info.MayDiscard(c) {
-			lacking = append(lacking, c.Name)
-		}
-		if !a.spec.IsHashed(i) {
-			v.note("of the column %s only NULLs were checked: it is JSON with `round`, whose numbers the server may change", c.Name)
+	first := commitOrder(slices.MinFunc(a.chunks, byCommit))
+	for _, m := range recorded {
+		if m.Batch < a.scope.FirstBatch && m.CommitOrder > first && m.Overwritten() > 0 {
+			standIn := markers.Marker{CommitOrder: m.CommitOrder}
+			standIn.Replaced = m.Overwritten()
+			a.chunks = append(a.chunks, target.MarkedChunk{Marker: standIn})
 		}
 	}
-	if len(lacking) > 0 {
-		v.Findings = append(v.Findings, Finding{Kind: MissingColumn,
-			Detail: strings.Join(lacking, ", ") + ", so no row was checked; stageload load prints the ALTER TABLE to run"})
-	}
-	return len(lacking) == 0 && a.checkAltered()
 }
+
+// commitOrder puts the chunks without a marker last.
+func commitOrder(c target.MarkedChunk) int64 { return cmp.Or(c.Marker.CommitOrder, math.MaxInt64) }
+
+func byCommit(x, y target.MarkedChunk) int { return cmp.Compare(commitOrder(x), commitOrder(y)) }

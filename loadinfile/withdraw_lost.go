@@ -14,7 +14,8 @@ import (
 	"stageload/stage/upkeep"
 )
 
-func record(c target.LostChunk) upkeep.LostChunk {
+// lostRecord returns what the stage is to record of a chunk that is given up.
+func lostRecord(c target.LostChunk) upkeep.LostChunk {
 	return upkeep.LostChunk{Shard: c.Shard, PartID: c.PartID, Index: c.Index, Hash: c.Hash, Rows: c.AbsentRows(), Loader: c.Marker.NotesText}
 }
 
@@ -117,7 +118,7 @@ func (w *lostWithdrawal) decide(ctx context.Context, chunks []unloadableChunk, s
 }
 
 func (w *lostWithdrawal) giveUpWhole(c unloadableChunk) {
-	w.records = append(w.records, record(c.LostChunk))
+	w.records = append(w.records, lostRecord(c.LostChunk))
 	w.done.Chunks = append(w.done.Chunks, loss.DescribeGivenUp(c.table, c.TableChunk, c.AbsentRows()))
 }
 
@@ -136,8 +137,8 @@ func (w *lostWithdrawal) giveUpGone(c unloadableChunk, remnant *stage.Remnant) {
 }
 
 func (w *lostWithdrawal) addInseparable(c unloadableChunk, intact []int) {
-	for _, p := range loss.DescribeGone(c.table, c.TableChunk, 0, intact).Places {
-		w.done.Inseparable = append(w.done.Inseparable, p.Input)
+	for _, l := range loss.DescribeGone(c.table, c.TableChunk, 0, intact).Places {
+		w.done.Inseparable = append(w.done.Inseparable, l.Input)
 	}
 }
 
@@ -156,7 +157,7 @@ func (w *lostWithdrawal) apply(ctx context.Context) error {
 	return nil
 }
 
-// lackingChunks returns those that a table has lost or has yet to load, and that are not withdrawn.
+// lackingChunks returns those that a table has lost or has yet to load, and that are not given up.
 func lackingChunks(ctx context.Context, schema *target.Schema, view *loss.View, t *target.Table) ([]target.LostChunk, error) {
 	if err := schema.CheckClaimed(); err != nil {
 		return nil, err
@@ -190,52 +191,4 @@ func lackingChunks(ctx context.Context, schema *target.Schema, view *loss.View, 
 		}
 	}
 	return lacking, nil
-}
-
-// addGivenUp lists the chunks that a table does without, and takes them out of what counts as loaded.
-func addGivenUp(ctx context.Context, schema *target.Schema, view *loss.View, t *target.Table, status *TableStatus) error {
-	if len(view.GivenUp[t.Shard]) == 0 {
-		return nil
-	}
-	markers, err := loss.MarkersByChunk(ctx, schema.Session, view, t)
-	if err != nil {
-		return err
-	}
-	for chunk, err := range view.Stage.LoadableChunks(ctx, view.Summary, t.Shard, stage.Position{}) {
-		if errors.Is(err, stage.ErrUnfinished) {
-			break
-		} else if err != nil {
-			return err
-		}
-		if chunk.Number <= t.Refresh.Replaced.Chunks {
-			continue
-		}
-		m := markers[chunk.Number]
-		if notes := m.Notes(); notes.GivenUp > 0 {
-			status.GivenUp = append(status.GivenUp, loss.DescribeGone(t, chunk, notes.GivenUp, view.GivenUp.GoneFiles(chunk)))
-			if view.Removals().ExpiredRows(chunk.Chunk) == chunk.Rows { // They were never among those loaded.
-				status.Loaded.Rows, status.Removed.Expired = status.Loaded.Rows+notes.GivenUp, status.Removed.Expired-notes.GivenUp
-			}
-			continue
-		}
-		rows, err := view.GivenUpRows(ctx, target.MarkedChunk{TableChunk: chunk, Marker: m})
-		if err != nil {
-			return err
-		}
-		if rows == 0 {
-			continue
-		}
-		status.GivenUp = append(status.GivenUp, loss.DescribeGivenUp(t, chunk, rows))
-		expired := view.Removals().ExpiredRows(chunk.Chunk)
-		switch {
-		case m.Number == 0:
-			status.Unloaded--
-		case m.IsEmpty(): // Its expired rows were never among those loaded.
-			status.discount(m, 0)
-			status.Loaded.Rows, status.Removed.Expired = status.Loaded.Rows+expired, status.Removed.Expired-expired
-		default:
-			status.discount(m, min(rows, m.Rows-expired))
-		}
-	}
-	return nil
 }
