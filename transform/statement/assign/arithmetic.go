@@ -27,17 +27,28 @@ func operand(n node) (node, error) {
 	return asNumber(n)
 }
 
-// withDouble converts a constant once, so that its rows need not.
-func withDouble(n node) node {
-	if n.constant != nil && n.constant.kind != nullKind {
-		if x, err := n.constant.asDouble(); err == nil {
-			return constantNode(valueType{kind: doubleKind}, value{kind: doubleKind, double: x})
-		}
-	}
-	return n
+// asDouble returns a node whose values are all DOUBLE, or NULL.
+func (r *row) asDouble(n node) node {
+	return r.mapped(valueType{kind: doubleKind}, n, func(result, v *value) error {
+		x, err := v.asDouble()
+		result.setDouble(x)
+		return err
+	})
 }
 
-func (c *compiler) arithmetic(op number.Operator, args []node) (node, error) {
+// asDecimal returns a node whose values are all DECIMAL, or NULL.
+func (r *row) asDecimal(n node) node {
+	return r.mapped(valueType{kind: decimalKind}, n, func(result, v *value) error {
+		numeral, err := r.numeral(v)
+		if err == nil && !number.FitsDecimal(numeral) {
+			return number.ErrOverflow
+		}
+		result.setDecimal(numeral, n.scale)
+		return err
+	})
+}
+
+func (r *row) arithmetic(op number.Operator, args []node) (node, error) {
 	args, err := each(args, operand)
 	if err != nil {
 		return node{}, err
@@ -46,7 +57,7 @@ func (c *compiler) arithmetic(op number.Operator, args []node) (node, error) {
 	integerType := valueType{kind: integerKind, isUnsigned: a.isUnsigned || b.isUnsigned && op != number.Remainder}
 	switch widest := max(a.kind, b.kind); {
 	case widest == integerKind && op != number.Divide:
-		return c.row.strict(integerType, args, func(result *value, args []*value) error {
+		return r.strict(integerType, args, func(result *value, args []*value) error {
 			n, err := op.Integers(args[0].integer, args[1].integer)
 			if err != nil {
 				return err
@@ -54,20 +65,17 @@ func (c *compiler) arithmetic(op number.Operator, args []node) (node, error) {
 			return result.setInRange(n, integerType.isUnsigned)
 		}), nil
 	case op == number.WholeDivide:
-		return c.wholeDivision(integerType, args), nil
+		return r.wholeDivision(integerType, a, b), nil
 	case widest <= decimalKind:
 		scale := op.Scale(a.scale, b.scale)
-		return c.row.strict(valueType{kind: decimalKind, scale: scale}, args, func(result *value, args []*value) error {
-			numeral, err := c.row.decimals(op, args[0], args[1])
-			result.setDecimal(numeral, scale)
+		return r.strict(valueType{kind: decimalKind, scale: scale}, []node{r.asDecimal(a), r.asDecimal(b)}, func(result *value, args []*value) error {
+			extended, err := op.AppendDecimals(r.texts, args[0].text, args[1].text)
+			result.setDecimal(r.keep(extended), scale)
 			return err
 		}), nil
 	default:
-		return c.row.strict(valueType{kind: doubleKind}, []node{withDouble(a), withDouble(b)}, func(result *value, args []*value) error {
-			x, y, err := doubles(args[0], args[1])
-			if err == nil {
-				x, err = op.Doubles(x, y)
-			}
+		return r.strict(valueType{kind: doubleKind}, []node{r.asDouble(a), r.asDouble(b)}, func(result *value, args []*value) error {
+			x, err := op.Doubles(args[0].double, args[1].double)
 			result.setDouble(x)
 			return err
 		}), nil
@@ -75,12 +83,13 @@ func (c *compiler) arithmetic(op number.Operator, args []node) (node, error) {
 }
 
 // wholeDivision is DIV, for which MySQL makes a DECIMAL of any operand that is not an integer.
-func (c *compiler) wholeDivision(t valueType, args []node) node {
-	return c.row.strict(t, args, func(result *value, args []*value) error {
-		numeral, err := c.row.decimals(number.WholeDivide, args[0], args[1])
+func (r *row) wholeDivision(t valueType, a, b node) node {
+	return r.strict(t, []node{r.asDecimal(a), r.asDecimal(b)}, func(result *value, args []*value) error {
+		extended, err := number.WholeDivide.AppendDecimals(r.texts, args[0].text, args[1].text)
 		if err != nil {
 			return err
 		}
+		numeral := r.keep(extended)
 		n, ok := number.ParseInteger(numeral)
 		if !ok {
 			return number.ErrOverflow
@@ -97,41 +106,12 @@ func (v *value) setInRange(n number.Integer, isUnsigned bool) error {
 	return nil
 }
 
-func doubles(a, b *value) (x, y float64, err error) {
-	if x, err = a.asDouble(); err == nil {
-		y, err = b.asDouble()
-	}
-	return x, y, err
-}
-
-// decimal is numeral for a value that MySQL computes with.
-func (r *row) decimal(v *value) ([]byte, error) {
-	numeral, err := r.numeral(v)
-	if err == nil && !number.FitsDecimal(numeral) {
-		return nil, number.ErrOverflow
-	}
-	return numeral, err
-}
-
-func (r *row) decimals(op number.Operator, a, b *value) ([]byte, error) {
-	left, err := r.decimal(a)
-	if err != nil {
-		return nil, err
-	}
-	right, err := r.decimal(b)
-	if err != nil {
-		return nil, err
-	}
-	extended, err := op.AppendDecimals(r.texts, left, right)
-	return r.keep(extended), err
-}
-
-func (c *compiler) negation(arg node) (node, error) {
+func (r *row) negation(arg node) (node, error) {
 	arg, err := operand(arg)
 	if err != nil {
 		return node{}, err
 	}
-	r, t := c.row, valueType{kind: min(arg.kind, doubleKind), scale: arg.scale}
+	t := valueType{kind: min(arg.kind, doubleKind), scale: arg.scale}
 	if t.kind == integerKind && arg.constant != nil && negatesAsDecimal(arg.constant.integer, arg.origin) {
 		t.kind = decimalKind
 	}

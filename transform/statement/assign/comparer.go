@@ -74,8 +74,9 @@ var errCloseNumbers = errors.New("two numbers differ by less than a DOUBLE shows
 
 // compareDoubles takes care over ties, since MySQL turns some constants into the exact type of what they are compared with.
 func (r *row) compareDoubles(a, b *value) (collation.Order, error) {
-	x, y, err := doubles(a, b)
-	if err != nil || x != y || min(a.kind, b.kind) > decimalKind {
+	x, errLeft := a.asDouble()
+	y, errRight := b.asDouble()
+	if err := cmp.Or(errLeft, errRight); err != nil || x != y || min(a.kind, b.kind) > decimalKind {
 		return collation.Order(cmp.Compare(x, y)), err
 	}
 	if len(a.text) <= doubleDigits && len(b.text) <= doubleDigits && x < 1e15 && x > -1e15 {

@@ -112,9 +112,9 @@ func (c *compiler) call(name string, args []node) (node, error) {
 	case !isOperator:
 		return node{}, fmt.Errorf("%s is not supported", name)
 	case len(args) == 1:
-		return c.negation(args[0])
+		return c.row.negation(args[0])
 	default:
-		return c.arithmetic(op, args)
+		return c.row.arithmetic(op, args)
 	}
 }
 

@@ -66,7 +66,7 @@ func (c *compiler) column(name string, i int) (node, error) {
 		case r.record[i] == nil:
 			return null, nil
 		case stored == nil || !result.setStored(stored, t.kind, column.Type):
-			return nil, fmt.Errorf("the column %q is %s, which MySQL does not take for NULL; read the field into a variable, and use NULLIF",
+			return nil, fmt.Errorf("the column %q is %s, which SET cannot read as MySQL does; read the field into a variable, and use that",
 				name, shards.Excerpt(r.record[i]))
 		default:
 			return result, nil
@@ -93,9 +93,11 @@ func typeOfColumn(column shards.Type) (t valueType, isReadable bool) {
 			t.notText = "a FLOAT column"
 		}
 	case shards.Date:
-		t = timeType(datetime.Date)
+		t = timeType(datetime.Date, 0)
+	case shards.Time:
+		t = timeType(datetime.Time, column.Size)
 	case shards.DateTime, shards.Timestamp:
-		t = timeType(datetime.DateTime)
+		t = timeType(datetime.DateTime, column.Size)
 	case shards.Char, shards.VarChar, shards.Text:
 		t = valueType{kind: textKind, textType: columnText}
 	case shards.Enum, shards.Set:
@@ -119,7 +121,11 @@ func (v *value) setStored(stored []byte, k kind, column shards.Type) (ok bool) {
 			v.double = float64(float32(v.double))
 		}
 	case timeKind:
-		v.time, ok = datetime.ParsePrinted(stored)
+		if column.Kind == shards.Time {
+			v.time, ok = datetime.ParseTimeOfDay(stored)
+		} else {
+			v.time, ok = datetime.ParsePrinted(stored)
+		}
 	default:
 		v.text, v.scale, ok = stored, column.Scale, true
 	}

@@ -2,6 +2,7 @@ package assign
 
 import (
 	"cmp"
+	"errors"
 
 	"stageload/transform/statement/assign/datetime"
 )
@@ -71,11 +72,18 @@ func (c *compiler) ifElse(condition, then, otherwise node) (node, error) {
 		return node{}, err
 	}
 	t := commonType(then, otherwise)
-	if t.kind == textKind {
-		if err := cmp.Or(checkText(then), checkText(otherwise)); err != nil {
-			return node{}, err
-		}
+	switch t.kind {
+	case textKind:
+		err = cmp.Or(checkText(then), checkText(otherwise))
 		then, otherwise = c.recoded(then, t.textType), c.recoded(otherwise, t.textType)
+	case timeKind:
+		if t.timeKind != datetime.Time && (then.timeKind == datetime.Time || otherwise.timeKind == datetime.Time) {
+			err = errors.New("IF chooses between a date and a time of day; give both branches a date, or neither")
+		}
+		then, otherwise = c.row.widened(then, t), c.row.widened(otherwise, t)
+	}
+	if err != nil {
+		return node{}, err
 	}
 	return folded(t, []node{condition, then, otherwise}, func() (*value, error) {
 		switch v, err := condition.evaluate(); {
@@ -89,6 +97,14 @@ func (c *compiler) ifElse(condition, then, otherwise node) (node, error) {
 	}), nil
 }
 
+// widened returns a node whose times print as those of a type that holds them.
+func (r *row) widened(n node, t valueType) node {
+	return r.mapped(t, n, func(result, v *value) error {
+		result.setTime(datetime.Value{Kind: t.timeKind, Wall: v.time.Wall, Digits: t.scale})
+		return nil
+	})
+}
+
 // commonType returns the type of IF, given its branches.
 func commonType(a, b node) valueType {
 	if a.kind < b.kind {
@@ -100,9 +116,10 @@ func commonType(a, b node) valueType {
 	case b.kind == nullKind:
 	case a.kind.isNumber():
 		t.scale, t.isUnsigned = max(a.scale, b.scale), a.isUnsigned && b.isUnsigned
-	case a.kind == timeKind && a.timeKind == b.timeKind:
-	case a.kind == timeKind && b.kind == timeKind && a.timeKind != datetime.Time && b.timeKind != datetime.Time:
-		t.timeKind = datetime.DateTime
+	case b.kind == timeKind && a.kind == timeKind:
+		if t.scale = max(a.scale, b.scale); a.timeKind != b.timeKind {
+			t.timeKind = datetime.DateTime
+		}
 	default:
 		t.kind, t.textType = textKind, commonText(a, b)
 	}

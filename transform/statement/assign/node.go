@@ -35,7 +35,7 @@ const (
 type valueType struct {
 	kind       kind
 	isUnsigned bool
-	// scale is the digits after the point of a DECIMAL.
+	// scale is the digits after the point of a DECIMAL, or of a time's second.
 	scale    int
 	timeKind datetime.Kind
 	textType

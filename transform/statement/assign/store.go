@@ -77,19 +77,26 @@ func isTemporal(t shards.Type) bool {
 	return t.Kind == shards.Date || t.Kind == shards.Time || t.Kind == shards.DateTime || t.Kind == shards.Timestamp
 }
 
-// textStorer is for texts and times.
+// textStorer is for texts and times. A number that IF has made a text is printed first, and then rounded.
 func (r *row) textStorer(column shards.Type) storer {
 	takesTime := isTemporal(column)
 	return func(v *value) ([]byte, error) {
 		if v.kind == timeKind && takesTime {
 			return r.storeTime(v.time, column)
 		}
-		text, err := r.print(v, number.TextWidth)
-		if column.Kind == shards.Bit {
+		switch text, err := r.print(v, number.TextWidth); {
+		case err != nil:
+			return nil, err
+		case v.kind.isNumber() && column.Kind == shards.Float:
+			return r.storeFloat(&value{kind: textKind, text: text}, column)
+		case v.kind.isNumber() && column.IsNumber():
+			return r.storeExact(&value{kind: textKind, text: text}, decimalKind, column)
+		case column.Kind == shards.Bit:
 			text = bytes.TrimLeft(text, "\x00")
-			text = r.keep(append(appendZeros(r.texts, bitBytes(column)-len(text)), text...))
+			return r.keep(append(appendZeros(r.texts, bitBytes(column)-len(text)), text...)), nil
+		default:
+			return text, nil
 		}
-		return text, err
 	}
 }
 

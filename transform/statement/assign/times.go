@@ -11,8 +11,8 @@ import (
 	"stageload/transform/statement/assign/number"
 )
 
-func timeType(k datetime.Kind) valueType {
-	return valueType{kind: timeKind, timeKind: k, notNumber: "a date or a time"}
+func timeType(k datetime.Kind, digits int) valueType {
+	return valueType{kind: timeKind, timeKind: k, scale: digits, notNumber: "a date or a time"}
 }
 
 func formatOf(function string, format node) (string, error) {
@@ -38,7 +38,7 @@ func (c *compiler) strToDate(arg, formatArg node) (node, error) {
 	if arg, err = c.asText(arg, t); err != nil {
 		return node{}, err
 	}
-	return c.row.mapped(timeType(parser.Kind), arg, func(result, v *value) error {
+	return c.row.mapped(timeType(parser.Kind, parser.Digits), arg, func(result, v *value) error {
 		t, ok := parser.Parse(v.text)
 		if !ok {
 			return fmt.Errorf("STR_TO_DATE gets %s, which is no real time in its format; correct the line, or test for the value with IF or NULLIF", shards.Excerpt(v.text))
@@ -57,13 +57,9 @@ func (c *compiler) fromUnixTime(args []node) (node, error) {
 	if arg.kind <= decimalKind {
 		digits = min(digits, arg.scale)
 	}
-	moment := r.mapped(timeType(datetime.DateTime), arg, func(result, v *value) error {
-		numeral, err := r.decimal(v)
-		if err != nil {
-			return err
-		}
+	moment := r.mapped(timeType(datetime.DateTime, digits), r.asDecimal(arg), func(result, v *value) error {
 		r.metInstant = true
-		return result.setUnixTime(numeral, digits, c.zone)
+		return result.setUnixTime(v.text, digits, c.zone)
 	})
 	if len(args) == 1 {
 		return moment, nil

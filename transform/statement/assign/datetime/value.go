@@ -75,6 +75,14 @@ func appendPadded(dst []byte, n, width int) []byte {
 	return append(dst, byte('0'+n%10))
 }
 
+// ParseTimeOfDay reads a TIME from 00:00:00 to 23:59:59 that is written as MySQL prints it.
+func ParseTimeOfDay(text []byte) (Value, bool) {
+	var scratch [32]byte
+	v, ok := ParsePrinted(append(append(scratch[:0], "0001-01-01 "...), text...))
+	v.Kind = Time
+	return v, ok
+}
+
 // ParsePrinted reads a DATE or a DATETIME that is written as MySQL prints it.
 func ParsePrinted(text []byte) (Value, bool) {
 	v, layout := Value{Kind: Date}, time.DateOnly

@@ -38,6 +38,9 @@ func (op Operator) AppendDecimals(dst, left, right []byte) ([]byte, error) {
 	case Remainder:
 		_, result = a.QuoRem(b, 0)
 	}
+	if result.IsZero() && (op != Add || !a.IsZero()) { // only a sum of zeros keeps their digits
+		scale = 0
+	}
 	out := append(dst, result.StringFixed(int32(scale))...)
 	if !FitsDecimal(out[len(dst):]) {
 		return dst, errTooFine

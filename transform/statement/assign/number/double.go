@@ -51,7 +51,7 @@ const TextWidth = 22
 const fixedDigits = 15
 
 // AppendDouble appends a DOUBLE as MySQL prints it in so many characters, which may cost it digits.
-// It reports false if hardly any would be left.
+// It reports false if hardly any would be left, or if rounding would change the exponent.
 func AppendDouble(dst []byte, x float64, width int) ([]byte, bool) {
 	if math.Signbit(x) {
 		dst, width, x = append(dst, '-'), width-1, -x
@@ -70,8 +70,8 @@ func AppendDouble(dst []byte, x float64, width int) ([]byte, bool) {
 		if excess <= 0 || digits-excess < 2 {
 			return out, excess <= 0
 		}
-		mantissa, exponent = scientific(scratch[:0], x, digits-excess-1)
-		return appendScientific(dst, withoutEndingZeros(mantissa), exponent), true
+		mantissa, rounded := scientific(scratch[:0], x, digits-excess-1)
+		return appendScientific(dst, withoutEndingZeros(mantissa), exponent), rounded == exponent
 	case room < 1 || room <= -point:
 		return dst, false
 	default:
