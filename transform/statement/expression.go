@@ -1,6 +1,7 @@
 package statement
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -214,8 +215,14 @@ func (r *Reader) operand(depth int) Expression {
 	return Expression{}
 }
 
+// literalPrefixSyntax matches the words that give a literal its character set or its type.
+var literalPrefixSyntax = regexp.MustCompile(`^(?i:_\w+|N|DATE|TIME|TIMESTAMP)$`)
+
 func (r *Reader) columnOrCall(depth int) Expression {
 	isWord, name := r.Peek().Kind == Word, r.column()
+	if next := r.Peek().Kind; isWord && (next == String || next == Bytes) && literalPrefixSyntax.MatchString(name) {
+		r.refuseName("literals that start with " + strings.ToUpper(name))
+	}
 	if !r.Accept("(") {
 		return Expression{Kind: Field, Text: name}
 	}

@@ -81,9 +81,6 @@ func (r *Reader) charset() string {
 	} else if !r.Accept("CHARSET") {
 		return ""
 	}
-	if r.Accept("DEFAULT") {
-		return ""
-	}
 	return strings.ToLower(r.NameOrString())
 }
 
@@ -146,7 +143,7 @@ func (r *Reader) separator() string {
 	case t.Kind != String && t.Kind != Bytes:
 		r.Lack("a text in quotes")
 	case !utf8.ValidString(t.Value):
-		r.Refuse("the separator %q is not UTF-8; export the file with one in ASCII", t.Value)
+		r.Refuse("the separator %.40q is not UTF-8; export the file with one in ASCII", t.Value)
 	}
 	return r.Take().Value
 }
@@ -174,7 +171,10 @@ func (r *Reader) variable() string {
 func (r *Reader) column() string {
 	name := r.Name()
 	if strings.HasPrefix(name, stage.VariableMark) || !utf8.ValidString(name) {
-		r.Refuse("the name of the column %q starts like a variable's, or is not UTF-8", name)
+		r.Refuse("the name of the column %.64q starts like a variable's, or is not UTF-8", name)
+	}
+	if r.IsAt(".") {
+		r.Refuse("it takes the name of a column alone; leave out the %.64q before it", name)
 	}
 	return name
 }

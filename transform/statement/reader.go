@@ -56,7 +56,8 @@ func (r *Reader) Take() Token {
 		return Token{}
 	}
 	t := r.next
-	if r.taken.Len() > 0 && t.start > r.takenEnd {
+	// Two minuses that a space follows would start a comment.
+	if r.taken.Len() > 0 && (t.start > r.takenEnd || strings.HasPrefix(r.scanner.text[max(t.start-1, 0):], "--")) {
 		r.taken.WriteByte(' ')
 	}
 	r.taken.WriteString(r.scanner.text[t.start:t.end])
@@ -77,7 +78,7 @@ func (r *Reader) Spelling(read func()) string {
 
 // IsAt reports whether the next token is one of some keywords or symbols, which are in upper case.
 func (r *Reader) IsAt(choices ...string) bool {
-	return (r.next.Kind == Word || r.next.Kind == Symbol) && slices.Contains(choices, strings.ToUpper(r.next.Value))
+	return (r.next.Kind == Word || r.next.Kind == Symbol) && slices.ContainsFunc(choices, r.next.spells)
 }
 
 // Accept takes the next token if it is one of some keywords or symbols.

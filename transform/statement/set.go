@@ -58,7 +58,7 @@ func (r *Reader) assignments() (set []Assignment) {
 		}
 		a.Text = r.Spelling(func() { a.Value = r.value() })
 		if !utf8.ValidString(a.Text) {
-			r.Refuse("the value for %q is not UTF-8; write bytes as in x'FF'", a.Column)
+			r.Refuse("the value for %.64q is not UTF-8; write bytes as in x'FF'", a.Column)
 		}
 		set = append(set, a)
 	}

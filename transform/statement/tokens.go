@@ -32,6 +32,11 @@ type Token struct {
 	start, end int
 }
 
+// spells reports whether a token is a keyword in any case. The lengths differ if it has a letter like ſ, which folds into ASCII.
+func (t Token) spells(keyword string) bool {
+	return len(t.Value) == len(keyword) && strings.EqualFold(t.Value, keyword)
+}
+
 // ServerVersion is the version of MySQL whose statements are read. It decides which comments like /*!80000 … */ count.
 const (
 	ServerVersion       = "8.4.0"
@@ -44,8 +49,8 @@ const (
 )
 
 var (
-	spaceSyntax     = regexp.MustCompile(`^(?:[\s\v]+|#.*|--(?:[ \t\r].*|\n|$))`)
-	versionedSyntax = regexp.MustCompile(`^/\*!(\d{5})?`)
+	spaceSyntax     = regexp.MustCompile(`^(?:[\s\v]+|#.*|--(?:[\x00-\x09\x0b-\x20\x7f].*|\n|$))`)
+	versionedSyntax = regexp.MustCompile(`^/\*!(?:(\d{6})\s|(\d{5}))?`)
 	hexSyntax       = regexp.MustCompile(`^(?:[xX]'((?:[[:xdigit:]]{2})*)'|0x([[:xdigit:]]+))`)
 	bitsSyntax      = regexp.MustCompile(`^(?:[bB]'([01]{0,64})'|0b([01]{1,64}))`)
 	numeralSyntax   = regexp.MustCompile(`^` + numberSyntax)
@@ -82,7 +87,7 @@ func (s *scanner) skipSpace() error {
 		switch space := spaceSyntax.FindString(rest); {
 		case space != "":
 			s.at += len(space)
-		case versioned != nil && versioned[1] <= serverVersionDigits:
+		case versioned != nil && versioned[1] <= "0"+serverVersionDigits && versioned[2] <= serverVersionDigits:
 			s.at, s.isInVersioned = s.at+len(versioned[0]), true
 		case strings.HasPrefix(rest, "/*"):
 			comment, _, isClosed := strings.Cut(rest[2:], "*/")
