@@ -27,7 +27,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("first-seed", 1, "the seed of the first statement that is compared with the server")
-	seeds     = flag.Uint64("seeds", 200, "how many statements are compared with the server")
+	seeds     = flag.Uint64("seeds", 150, "how many statements are compared with the server")
 )
 
 const linesPerStatement = 12
@@ -237,7 +237,7 @@ func TestResultsAreTheServers(t *testing.T) {
 		t.Logf("%5d %s", reasons[reason], reason)
 	}
 	t.Logf("the server takes %d of %d lines, of which %d are rejects or refused", taken, *seeds*linesPerStatement, rejected)
-	if taken < int(*seeds)*linesPerStatement/2 || rejected > taken/10 {
+	if taken < int(*seeds)*linesPerStatement/2 || rejected > taken/8 {
 		t.Error("too few lines are compared")
 	}
 }

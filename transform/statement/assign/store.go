@@ -61,6 +61,8 @@ func (c *compiler) storerFor(n node, column shards.Type) (_ node, _ storer, err 
 		store, err = c.row.numberStorer(n, column)
 	case n.kind == timeKind && !column.IsBinary() && !isPlainText(column) && !isTemporal(column):
 		err = cannotStore("a date or a time", column)
+	case n.kind == timeKind && n.timeKind == datetime.Time && isTemporal(column) && column.Kind != shards.Time:
+		err = cannotStore("a time of day", column)
 	case column.IsBinary() || column.Kind == shards.Bit:
 		n, store = c.recoded(n, fieldBytes), c.row.textStorer(column)
 	case n.encoding == inSingleBytes:

@@ -87,6 +87,8 @@ func Named(name string) Collation {
 	}
 	if strings.HasSuffix(name, "_bin") {
 		c.family = byCode
+	} else if strings.HasPrefix(name, "latin7_") || strings.HasSuffix(name, "_czech_cs") { // these pad in ways of their own
+		c.padsSpace = maybe
 	}
 	return c
 }

@@ -19,6 +19,9 @@ func (c Collation) compareCharacters(a, b []byte) Order {
 		if r == utf8.RuneError || s == utf8.RuneError {
 			return Undecided
 		}
+		if c.family == unknownFamily && r|0x20 == 'c' && s|0x20 == 'c' && startsWithH(a[1:]) != startsWithH(b[1:]) {
+			return c.compareLoosely(a, b)
+		}
 		if r != s {
 			x, y := c.characterOf(r), c.characterOf(s)
 			switch {
@@ -46,9 +49,20 @@ func (c Collation) compareCharacters(a, b []byte) Order {
 	return order
 }
 
+// startsWithH matters after a C, since one Lithuanian collation takes CH for C.
+func startsWithH(text []byte) bool { return len(text) > 0 && text[0]|0x20 == 'h' }
+
+// tailoredSigns each weigh as much as a space or a letter in some collation.
+const tailoredSigns = "\t\n\v\f\r`~"
+
 func (c Collation) characterOf(r rune) character {
 	x := characterOf(r)
-	if c.family == unknownFamily && x.class < basic && x.isLatin() {
+	switch {
+	case x.class == sign && (c.family == general || c.family == unicodeRoot):
+		x.class = foreign
+	case x.class == sign, c.family == unknownFamily && strings.ContainsRune(tailoredSigns, r):
+		x.class = obscure
+	case c.family == unknownFamily && x.class < basic && x.isLatin():
 		x.class = compound // as German takes ä for ae
 	}
 	return x
@@ -65,8 +79,10 @@ func (c Collation) differ(x, y character) bool {
 		return x.base != y.base
 	case x.class == basic && y.class == basic:
 		return c.group(x.base) != c.group(y.base)
+	case c.family == singleByte && max(x.class, y.class) == basic:
+		return x.base != y.base && (!strings.ContainsRune(nordicBases, x.base) || !strings.ContainsRune(nordicBases, y.base))
 	default:
-		return x.base != y.base && !(strings.ContainsRune(nordicBases, x.base) && strings.ContainsRune(nordicBases, y.base)) && c.family == singleByte
+		return false
 	}
 }
 
@@ -134,12 +150,20 @@ func (c Collation) compareWithEnd(tail []byte) Order {
 		if r == utf8.RuneError {
 			break
 		}
-		if r != ' ' && characterOf(r).class != obscure || r < ' ' && (c.family == general || c.family == singleByte) {
+		if c.isVisible(r) {
 			return Unequal
 		}
 		rest = rest[size:]
 	}
 	return Undecided
+}
+
+// isVisible reports whether a character surely has a weight, other than that of a space.
+func (c Collation) isVisible(r rune) bool {
+	if r < ' ' && (c.family == general || c.family == singleByte) {
+		return true
+	}
+	return r != ' ' && (c.characterOf(r).class != obscure || characterOf(r).class == sign)
 }
 
 // compareLoosely can still tell that two texts differ if one is ASCII, and lacks letters or digits that the other has.
@@ -151,17 +175,17 @@ func (c Collation) compareLoosely(a, b []byte) Order {
 }
 
 func (c Collation) lacks(plain, other []byte) bool {
-	if utf8.RuneCount(plain) < len(plain) {
+	if bytes.ContainsFunc(plain, func(r rune) bool { return r >= utf8.RuneSelf || c.characterOf(r).class == obscure }) {
 		return false
 	}
 	for len(other) > 0 {
 		r, size := utf8.DecodeRune(other)
 		other = other[size:]
-		x := characterOf(r)
+		x := c.characterOf(r)
 		if x.class != obscure && !x.isLatin() {
 			return true
 		}
-		if r >= utf8.RuneSelf || !ascii.IsAlnum(byte(r)) {
+		if r >= utf8.RuneSelf || !ascii.IsAlnum(byte(r)) || c.family == unknownFamily && x.base == 'H' {
 			continue
 		}
 		at := bytes.IndexFunc(plain, func(s rune) bool { return c.group(characterOf(s).base) == c.group(x.base) })

@@ -14,6 +14,8 @@ type class int
 const (
 	// obscure may have no weight, or any.
 	obscure class = iota
+	// sign is foreign in Unicode, but a single-byte collation may give it any weight.
+	sign
 	// foreign has a weight that nothing in ASCII has, nor any Latin letter.
 	foreign
 	// compound may have several weights. The first is that of its base, or one that no other base has.
@@ -40,14 +42,14 @@ var unmarkedLetters = map[rune]character{
 	'Æ': {compound, 'A'}, 'Œ': {compound, 'O'}, 'ß': {compound, 'S'}, 'Þ': {compound, 'T'},
 }
 
-// foreignScripts are those whose letters are all foreign, at the least.
+// foreignScripts have no letter that a collation takes for a Latin one.
 var foreignScripts = []*unicode.RangeTable{
 	unicode.Greek, unicode.Cyrillic, unicode.Armenian, unicode.Georgian, unicode.Hebrew, unicode.Arabic, unicode.Devanagari,
 	unicode.Bengali, unicode.Tamil, unicode.Thai, unicode.Hiragana, unicode.Katakana, unicode.Han,
 }
 
 const (
-	foreignSigns = "¡¢£¤¥§©«®°±¶»¿×÷–—‘’‚“”„†‡•‰€、。「」"
+	signs = "¡¢£¤¥§©«®°±¶»¿×÷–—‘’‚“”„†‡•‰€、。「」"
 	// smallKana each come just before the full size of the same syllable.
 	smallKana = "ぁぃぅぇぉっゃゅょゎ"
 	// finalsPerSyllable is how many Hangul syllables in a row start with the same consonant and vowel.
@@ -73,8 +75,11 @@ func characterOf(r rune) character {
 		return kana(r - 'ァ' + 'ぁ')
 	case r >= '가' && r <= '힣':
 		return character{compound, r - (r-'가')%finalsPerSyllable}
-	case r >= '🌀' && r <= '🧿', strings.ContainsRune(foreignSigns, r),
-		r < 0x3100 && unicode.In(r, unicode.Lu, unicode.Ll, unicode.Lo) && unicode.In(r, foreignScripts...):
+	case r == 'آ': // the Persian collations take it for A
+		return character{}
+	case strings.ContainsRune(signs, r):
+		return character{class: sign}
+	case r >= '🌀' && r <= '🧿', r < 0x3100 && unicode.In(r, unicode.Lu, unicode.Ll, unicode.Lo) && unicode.In(r, foreignScripts...):
 		return character{class: foreign}
 	default:
 		return character{}
@@ -82,12 +87,10 @@ func characterOf(r rune) character {
 }
 
 func latinLetter(r rune) character {
-	switch base := withoutMarks(r); {
-	case base >= utf8.RuneSelf:
-		return unmarkedLetters[unicode.ToUpper(r)]
-	default:
+	if base := withoutMarks(r); base < utf8.RuneSelf {
 		return character{accented, unicode.ToUpper(base)}
 	}
+	return unmarkedLetters[unicode.ToUpper(r)]
 }
 
 func kana(hiragana rune) character {

@@ -59,13 +59,13 @@ func AppendDouble(dst []byte, x float64, width int) ([]byte, bool) {
 	var scratch [32]byte
 	mantissa, exponent := scientific(scratch[:0], x, -1)
 	digits, point := max(1, len(mantissa)-1), exponent+1
-	out := strconv.AppendFloat(dst, x, 'f', -1, 64)
-	fits, room := len(out)-len(dst) <= width, width-1-max(point, 1)
+	room := width - 1 - max(point, 1) // for a fraction
+	fits := digits > point && digits-point <= room || digits <= point && point <= width
 	switch {
 	case fits && point > -fixedDigits && (point <= fixedDigits || digits > point):
-		return out, true
+		return strconv.AppendFloat(dst, x, 'f', -1, 64), true
 	case fits || point < -2 || point > width:
-		out = appendScientific(dst, mantissa, exponent)
+		out := appendScientific(dst, mantissa, exponent)
 		excess := len(out) - len(dst) - width
 		if excess <= 0 || digits-excess < 2 {
 			return out, excess <= 0
