@@ -51,7 +51,7 @@ const TextWidth = 22
 const fixedDigits = 15
 
 // AppendDouble appends a DOUBLE as MySQL prints it in so many characters, which may cost it digits.
-// It reports false if hardly any would be left.
+// It reports false if hardly any would be left, or if rounding would change the exponent.
 func AppendDouble(dst []byte, x float64, width int) ([]byte, bool) {
 	if math.Signbit(x) {
 		dst, width, x = append(dst, '-'), width-1, -x
@@ -59,19 +59,19 @@ func AppendDouble(dst []byte, x float64, width int) ([]byte, bool) {
 	var scratch [32]byte
 	mantissa, exponent := scientific(scratch[:0], x, -1)
 	digits, point := max(1, len(mantissa)-1), exponent+1
-	out := strconv.AppendFloat(dst, x, 'f', -1, 64)
-	fits, room := len(out)-len(dst) <= width, width-1-max(point, 1)
+	room := width - 1 - max(point, 1) // for a fraction
+	fits := digits > point && digits-point <= room || digits <= point && point <= width
 	switch {
 	case fits && point > -fixedDigits && (point <= fixedDigits || digits > point):
-		return out, true
+		return strconv.AppendFloat(dst, x, 'f', -1, 64), true
 	case fits || point < -2 || point > width:
-		out = appendScientific(dst, mantissa, exponent)
+		out := appendScientific(dst, mantissa, exponent)
 		excess := len(out) - len(dst) - width
 		if excess <= 0 || digits-excess < 2 {
 			return out, excess <= 0
 		}
-		mantissa, exponent = scientific(scratch[:0], x, digits-excess-1)
-		return appendScientific(dst, withoutEndingZeros(mantissa), exponent), true
+		mantissa, rounded := scientific(scratch[:0], x, digits-excess-1)
+		return appendScientific(dst, withoutEndingZeros(mantissa), exponent), rounded == exponent
 	case room < 1 || room <= -point:
 		return dst, false
 	default:
