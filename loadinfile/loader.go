@@ -61,7 +61,7 @@ type Options struct {
 	RowOrder stage.RowOrder
 	// OverwriteAbsent lets an update overwrite a column that the row's input lacks.
 	OverwriteAbsent bool
-	// SkipBadRows sets apart the rows that the server refuses, as far as MaxRejects allows.
+	// SkipBadRows records and leaves out the rows that the server refuses, as far as MaxRejects allows.
 	SkipBadRows bool
 	MaxRejects  stage.RejectLimit
 	// KeepGoing loads the chunks after one that has failed.
@@ -80,6 +80,8 @@ type Options struct {
 	SkipRoutingCheck bool
 	// UniquePerShard loads into tables in which rows with equal keys may be routed to different shards.
 	UniquePerShard bool
+	// NamesTask says that the user has given the stage's task, so that a task 0 is not one that was forgotten.
+	NamesTask bool
 	// NoCreate refuses a database or a table that is missing. The marker tables are still made.
 	NoCreate bool
 	// View keeps a view over each database's tables.
@@ -165,7 +167,7 @@ func (l *Loader) inspect(ctx context.Context, spec stage.Spec, stagesRefresh boo
 	l.checker.Plan = preflight.Plan{
 		Stage: o.Stage, Databases: o.Databases, Replicas: l.gate.Limits().Replicas,
 		Selected: o.selects, HasLoaded: l.tally.hasLoaded, HasWorkedOn: func(shard int) bool { return l.workedOn[shard] },
-		CheckAllUpTo: o.checkAllUpTo(), Growing: o.Growing, Keep: o.Keep, NoCreate: o.NoCreate, UniquePerShard: o.UniquePerShard, StagesRefresh: stagesRefresh,
+		CheckAllUpTo: o.checkAllUpTo(), Growing: o.Growing, Keep: o.Keep, NamesTask: o.NamesTask, NoCreate: o.NoCreate, UniquePerShard: o.UniquePerShard, StagesRefresh: stagesRefresh,
 		OnDuplicate: o.OnDuplicate, Reset: o.Reset, AcceptDeleted: o.AcceptDeleted, NoIndex: o.NoIndex,
 		RebuildIndexes: o.RebuildIndexes, ExchangePartitions: o.ExchangePartitions, SkipRoutingCheck: o.SkipRoutingCheck,
 	}

@@ -113,7 +113,7 @@ type Piece struct {
 // Extent is how much of a log is staged. It counts uncompressed, decoded bytes, from after any
 // zeros at the start.
 type Extent struct {
-	// Origin is the file number of the log's first piece.
+	// Origin is the file number of the log's first input.
 	Origin int `json:"origin"`
 	// Bytes, Lines and Hash cover the records that have their ending.
 	Bytes int64  `json:"bytes"`

@@ -147,7 +147,8 @@ func (l *Ledger) Manifests(ctx context.Context, batch *Batch) ([]*Manifest, erro
 	manifests := make([]*Manifest, len(batch.Parts))
 	var unread []Part
 	for i, part := range batch.AllParts() {
-		if manifests[i] = l.manifests.Get(part.ID); manifests[i] == nil {
+		manifests[i] = l.manifests.Get(part.ID)
+		if manifests[i] == nil {
 			unread = append(unread, part)
 		}
 	}

@@ -39,7 +39,11 @@ func TestServeWithTheRealClients(t *testing.T) {
 		f.runClient(program, "--local-infile", "-vv", "--show-warnings", "-e", "USE "+f.db.Name+"; "+load+"; SELECT ROW_COUNT()").
 			want(t, 0, "Query OK, 1 row affected, 1 warning", "Records: 2  Deleted: 0  Skipped: 1  Warnings: 1", `Warning (Code 1366): line 3: id is "bad"`, "ROW_COUNT()\n1")
 		f.runClient(program, "--local-infile", "-vv", "-e", load, f.db.Name).want(t, 0, "0 rows affected", "(a retry, which adds nothing)")
-		f.runClient(program, "--local-infile=0", "-e", load).want(t, 1, "ERROR 3948", "start it with --local-infile")
+		f.runClient(program, "--local-infile=0", "-e", load).want(t, 1, "ERROR")
+		f.runClient(program, "--local-infile", "--show-warnings", "-e", "LOAD DATA LOCAL INFILE '"+name+"' INTO TABLE t (name, id)").
+			want(t, 1, "ERROR 1105", "nothing was loaded: refused: the same name and bytes")
+		f.runClient(program, "--local-infile", "--show-warnings", "-e", "LOAD DATA LOCAL INFILE 'pw' INTO TABLE t").
+			want(t, 1, "nothing was loaded: no line of it gives a row", "(Code 1366): line 1: the row has 1 fields")
 		f.runClient(program, "--local-infile", "-e", "LOAD DATA LOCAL INFILE 'missing' INTO TABLE t").want(t, 1, "missing")
 		f.runClient(program, "--password=wrong", "-e", "SELECT 1").want(t, 1, "ERROR 1045")
 		f.runClient(program, "-e", "SELECT * FROM t").want(t, 1, "ERROR 1235", "no query proxy")

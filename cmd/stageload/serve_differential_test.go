@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/simplifiedchinese"
 
+	"stageload/loadinfile/conn"
 	"stageload/loadinfile/mysqltest"
 	"stageload/transform/statement"
 	tt "stageload/transform/transformtest"
@@ -119,7 +120,8 @@ func drawLoad(random *rand.Rand) (text, file string) {
 	for _, w := range chosen {
 		fields = append(fields, w.column)
 		if w.set != "" {
-			fields[len(fields)-1], set = "@"+w.column, append(set, w.column+" = "+strings.ReplaceAll(w.set, "@v", "@"+w.column))
+			variable := "@" + w.column + "_" + d.charset // The server keeps a variable's character set from one statement to the next.
+			fields[len(fields)-1], set = variable, append(set, w.column+" = "+strings.ReplaceAll(w.set, "@v", variable))
 		}
 	}
 	ignored, q := d.IntN(3), statement.QuoteString
@@ -180,12 +182,19 @@ func TestServeAgreesWithTheServer(t *testing.T) {
 	tt.Check(t, err)
 	defer direct.Close()
 	ours, theirs, random := f.connect(), uploader{t, direct}, rand.New(rand.NewPCG(seed, 0))
+	const codeInvalidString = 1300
+	skipped := 0
 	for n := range count {
 		text, file := drawLoad(random)
 		want, err := theirs.send(t.Context(), "theirs", text, strings.NewReader(file))
-		tt.Check(t, err)
 		isExpected := func(warning string) bool {
 			return strings.HasPrefix(warning, "Note") || strings.Contains(warning, " 1062 ")
+		}
+		if conn.IsCode(err, codeInvalidString) && skipped < count/10 { // It fails on some characters past U+FFFF in variables.
+			skipped++
+			continue
+		} else if err != nil {
+			t.Fatalf("the server fails with %v:\n%s\n%q", err, text, file)
 		}
 		if warnings := slices.DeleteFunc(theirs.query("SHOW WARNINGS"), isExpected); len(warnings) > 0 {
 			t.Fatalf("the server warns of %q:\n%s\n%q", warnings, text, file)

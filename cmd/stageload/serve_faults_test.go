@@ -108,12 +108,14 @@ func TestServeLeavesOutAnUploadThatWasNotStagedWhole(t *testing.T) {
 
 	// A file in the place of the part's folder stops the staging after its batch is planned.
 	obstacle := f.write(filepath.Join(stageFolder, "parts", "00000002-00001"), "")
-	f.write(filepath.Join(stageFolder, "manifests", "00000002"), "")
+	// A link that leads nowhere, where its manifest belongs, keeps this serve from leaving it out.
+	link := filepath.Join(f.dir, stageFolder, "manifests", "00000002")
+	tt.Check(t, os.Symlink("nowhere/at/all", link))
 	_, err := f.connect().send(t.Context(), "a", "INTO TABLE t", strings.NewReader(file))
 	wantError(t, err, 1180, "send the same file and statement again")
 	f.serve.kill()
 	tt.Check(t, os.Remove(obstacle))
-	tt.Check(t, os.Remove(filepath.Join(f.dir, stageFolder, "manifests", "00000002")))
+	tt.Check(t, os.Remove(link))
 	f.command("status").want(t, 0, "stageload serve")
 	f.command("load").want(t, 1, "if serve has stopped, start it again")
 
@@ -158,22 +160,29 @@ func TestServeWithAShardThatIsDown(t *testing.T) {
 		}
 		return n
 	}
-	f.start()
-	file, _ := numberedPeople(1, 100)
-	trap := proxy.Trap(mysqltest.Point{Statements: []string{"LOAD DATA"}})
-	ended := f.connect().sendInBackground(t.Context(), "a", strings.NewReader(file))
-	f.serve.until(t, "the second server's first chunk", trap.Sprung)
-	other.Crash(t)
-	trap.Cut()
-	wantError(t, <-ended, 1180, "send the same file and statement again, which adds no row twice")
-	f.connect().isRefused("INTO TABLE t", 1105, "nothing was loaded")
-	f.stop().want(t, 143)
+	crashDuring := func(name, file string) {
+		trap := proxy.Trap(mysqltest.Point{Statements: []string{"LOAD DATA"}})
+		ended := f.connect().sendInBackground(t.Context(), name, strings.NewReader(file))
+		f.serve.until(t, "the second server's first chunk", trap.Sprung)
+		other.Crash(t)
+		trap.Cut()
+		wantError(t, <-ended, 1180, "send the same file and statement again, which adds no row twice")
+	}
+	first, _ := numberedPeople(1, 100)
+	next, _ := numberedPeople(101, 100)
 
 	f.start()
-	f.serve.untilItLogs(t, "the tables may lack earlier uploads")
+	crashDuring("a", first)
+	f.connect().isRefused("INTO TABLE t", 1105, "nothing was loaded")
 	other.Restart(t)
 	f.serve.until(t, "the rest of the rows", func() bool { return count() == 100 })
-	f.connect().loads("a", "INTO TABLE t", file, 0, "retry")
-	f.command("verify").want(t, 0)
+	f.connect().loads("a", "INTO TABLE t", first, 0, "retry")
+
+	crashDuring("b", next)
+	f.stop().want(t, 143)
+	other.Restart(t)
+	f.start()
+	f.serve.until(t, "the rest of the rows", func() bool { return count() == 200 })
 	f.stop().want(t, 0)
+	f.command("verify").want(t, 0)
 }

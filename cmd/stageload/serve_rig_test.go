@@ -15,6 +15,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -32,7 +33,11 @@ type front struct {
 	addr  string
 }
 
-const frontShards, frontPassword = 4, "it's s3cret"
+const (
+	frontShards   = 4
+	frontPassword = "it's s3cret"
+	frontPatience = 3 * time.Minute
+)
 
 // newFront makes the shards' tables, unless they have no definition. It does not start serve.
 func newFront(t *testing.T, server *mysqltest.Server, definition string) *front {
@@ -66,7 +71,10 @@ func (f *front) eachShard(statement string) {
 }
 
 func (f *front) begin(args ...string) *process {
-	cmd := exec.CommandContext(f.Context(), program(f.T), args...)
+	binary := program(f.T)
+	ctx, cancel := context.WithTimeout(f.Context(), frontPatience) // so that a serve which should have been refused ends
+	f.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, binary, args...)
 	cmd.Dir = f.dir
 	return startCommand(f.T, cmd)
 }

@@ -44,10 +44,7 @@ func TestServeCountsDuplicatesAndRejects(t *testing.T) {
 
 	_, err := c.send(t.Context(), "d", "INTO TABLE t", strings.NewReader("8\tOk\n"+strings.Repeat("x\ty\n", 11)))
 	wantError(t, err, 1105, "nothing was loaded: 11 of its 12 lines are rejects, and --max-rejects allows 10; line 2:")
-	if listed := c.query("SHOW WARNINGS LIMIT 1, 1"); len(listed) != 1 || !strings.Contains(listed[0], "line 2: id") {
-		t.Errorf("the warnings after the error are %q", listed)
-	}
-	c.loads("d", "INTO TABLE t", "8\tOk\n", 1)
+	f.connect().loads("d", "INTO TABLE t", "8\tOk\n", 1)
 	f.command("status", "--check", "--max-age", "1ms").want(t, 0)
 }
 

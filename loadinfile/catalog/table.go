@@ -109,7 +109,7 @@ func ReadTable(ctx context.Context, s *conn.Session, table string) (*Table, erro
 	return found[s.Fold(table)], err
 }
 
-// SchemaRows is rows for information_schema. MariaDB leaves out a table that an ALTER has
+// SchemaRows is Session.Rows for information_schema. MariaDB leaves out a table that an ALTER has
 // locked at that moment, with only a warning.
 func SchemaRows(ctx context.Context, s *conn.Session, query string, args []any, scan func(*sql.Rows) error) error {
 	if err := s.Rows(ctx, query, args, scan); err != nil || !s.MariaDB {

@@ -29,11 +29,11 @@ func (m Marker) Names(chunk stage.TableChunk) bool {
 	return m.Position == chunk.Position && m.Hash == chunk.Hash
 }
 
-// IsEmpty reports whether the marker only lets the table go on past a chunk that is withdrawn.
+// IsEmpty reports whether the marker only lets the table go on past a chunk that is given up.
 func (m Marker) IsEmpty() bool { return m.Rows == 0 }
 
 // SkipsCleaned reports whether the marker stands for its own chunk and all before it, and for none of
-// their rows. The claim of a refresh starts with one, and earlier versions wrote one when --reset met chunks that were cleaned.
+// their rows. The claim of a refresh starts with one, and so may a claim that the first release has reset.
 func (m Marker) SkipsCleaned() bool { return m.Number > 0 && m.CommitOrder == 0 }
 
 // Outcome is what became of a chunk's rows, other than being stored.

@@ -33,6 +33,7 @@ type Plan struct {
 
 	CheckAllUpTo                         int
 	Keep                                 shards.Age
+	NamesTask                            bool
 	NoCreate, UniquePerShard             bool
 	Growing                              bool
 	OnDuplicate                          markers.OnDuplicate

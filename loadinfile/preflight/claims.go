@@ -79,7 +79,27 @@ func (c *Checker) checkClaims(ctx context.Context, schema *target.Schema) error 
 				t.Name, markers.ChunksTable))
 		}
 	}
+	if err := c.checkTask(ctx, schema); err != nil {
+		return err
+	}
 	return c.checkWhole(ctx, schema)
+}
+
+// checkTask refuses a new stage of the default task where one of another task has been, and has loaded the same tables.
+// That may be lost, and then this one would load all of its rows again.
+func (c *Checker) checkTask(ctx context.Context, schema *target.Schema) error {
+	if schema.Spec.Task != 0 || c.Plan.NamesTask || len(schema.StageClaims) > 0 || !schema.Has(markers.ClaimsTable) {
+		return nil
+	}
+	claims, err := markers.ReadHoldingClaims(ctx, schema.Session)
+	for _, held := range claims {
+		isLoaded := func(t *target.Table) bool { return t.Info != nil && schema.Session.Fold(t.Name) == held.Table }
+		if held.Task != 0 && held.StageURL == c.Plan.Stage.URL && slices.ContainsFunc(schema.Tables, isLoaded) {
+			return schema.DB.Refuse(fmt.Sprintf("%s was loaded under --task %d from a stage at %s too. If that stage is lost, run stageload recover --task %[2]d; "+
+				"if it is another host's, pass --task 0 this once", held.Table, held.Task, held.StageURL))
+		}
+	}
+	return err
 }
 
 // onlyRefreshes reports whether the stage has no rows that a load would append.

@@ -25,7 +25,7 @@ type delivery struct {
 	times [len(layouts)]time.Time
 }
 
-// series is the deliveries whose paths differ only in dates and numbers.
+// series is the deliveries whose paths differ before their dates only in numbers.
 type series []delivery
 
 func groupBySeries(urls []string) map[string]series {

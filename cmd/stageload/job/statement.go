@@ -69,10 +69,13 @@ func CheckServing(ctx context.Context, j *Job) error {
 	}
 	if s.summary.HasTakenLines() {
 		spec, err := j.Transform.Settings.Agree(s.stage, s.summary)
+		if err == nil {
+			err = j.checkTargets(spec)
+		}
 		if err != nil {
 			return err
 		}
-		return j.checkTargets(spec)
+		return j.newLoader(s.stage).Check(ctx, spec)
 	}
 	target, err := j.findTarget(ctx, stage.Spec{})
 	if err != nil {

@@ -36,6 +36,9 @@ func (s summary) printVerify(w io.Writer, r *job.VerifyResult) {
 		fmt.Fprintf(w, "verified  %s in %s: every value as staged, and no index missing (%.1fs)\n",
 			count(sound.Matched, "row"), count(tables, "table"), r.Seconds)
 	}
+	if len(r.Tables)+len(r.Unstaged) == 0 {
+		fmt.Fprintln(w, "verified  nothing, as the stage has no tables yet")
+	}
 	if sound.Duplicates > 0 {
 		fmt.Fprintf(w, "besides   %s, skipped, replaced or updated\n", count(sound.Duplicates, "duplicate"))
 	}

@@ -50,11 +50,6 @@ func (q *queue) afterWaiting(waited time.Duration) *job.Job {
 	return j
 }
 
-// checkJob does not wait for a database, since serve listens all the same.
-func (q *queue) checkJob(ctx context.Context) error {
-	return job.CheckServing(ctx, q.afterWaiting(q.job.Load.RetryFor))
-}
-
 // check finds what would stop an upload that is yet to be sent.
 func (q *queue) check(ctx context.Context, u job.Upload) error {
 	arrived := time.Now()

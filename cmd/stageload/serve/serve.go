@@ -63,9 +63,7 @@ func (s *Server) Run(ctx context.Context) error {
 		return fmt.Errorf("%w; stop what has that address, or choose another with --listen", err)
 	}
 	defer listener.Close()
-	if err := s.queue.checkJob(ctx); conn.IsTransient(err) {
-		s.log.Warn("a database does not answer, so uploads fail until it does", "error", err)
-	} else if err != nil {
+	if err := job.CheckServing(ctx, s.job); err != nil {
 		return err
 	}
 	s.log.Info("listening", "address", listener.Addr().String())

@@ -74,6 +74,8 @@ var known = map[string]Collation{
 	"ascii_general_ci": singleByteRules, "latin1_swedish_ci": singleByteRules, "latin1_general_ci": singleByteRules,
 	"latin2_general_ci": singleByteRules, "cp1250_general_ci": singleByteRules, "cp1251_general_ci": singleByteRules,
 	"koi8r_general_ci": singleByteRules,
+
+	"gbk_chinese_ci": {unknownFamily, yes, yes, maybe},
 }
 
 // Named returns what is known of a collation of MySQL's or MariaDB's, whose name is in lower case.
