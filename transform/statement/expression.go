@@ -254,11 +254,12 @@ func (r *Reader) arguments(depth int) (args []Expression) {
 // trim takes what follows "TRIM(".
 func (r *Reader) trim(depth int) Expression {
 	name, hasSide := "TRIM", r.IsAt("BOTH", "LEADING", "TRAILING")
-	if r.Accept("LEADING") {
+	switch {
+	case r.Accept("LEADING"):
 		name = "LTRIM"
-	} else if r.Accept("TRAILING") {
+	case r.Accept("TRAILING"):
 		name = "RTRIM"
-	} else {
+	default:
 		r.Accept("BOTH")
 	}
 	var text Expression

@@ -154,7 +154,7 @@ func (s *scanner) variable() (kind TokenKind, name string, err error) {
 		kind = SystemVariable
 		s.at++
 	}
-	if rest := s.rest(); rest != "" && strings.Contains("'\"`", rest[:1]) {
+	if rest := s.rest(); rest != "" && strings.ContainsAny(rest[:1], "'\"`") {
 		name, err = s.quoted()
 	} else {
 		name = variableSyntax.FindString(rest)

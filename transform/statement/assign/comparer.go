@@ -24,11 +24,13 @@ func (c *compiler) comparable(args []node) ([]node, comparer, error) {
 		return nil, nil, errors.New("a YEAR column cannot be compared; read the field into a variable, and use that")
 	case slices.ContainsFunc(args, func(n node) bool { return n.kind.isNumber() }):
 		args, err := each(args, asNumber)
-		isExact := !slices.ContainsFunc(args, func(n node) bool { return n.kind > decimalKind })
-		if isExact {
+		if !slices.ContainsFunc(args, func(n node) bool { return n.kind > decimalKind }) {
 			return args, c.row.compareExactly, err
 		}
-		return args, c.row.compareDoubles, err
+		for i, arg := range args {
+			args[i] = c.row.withDouble(arg)
+		}
+		return args, c.row.compareDoubles, nil
 	case slices.ContainsFunc(args, func(n node) bool { return n.kind == timeKind }):
 		args, err := each(args, c.asDateTime)
 		if len(args) > 2 && args[0].kind != timeKind {
@@ -51,7 +53,7 @@ func (c *compiler) textComparer(t textType) comparer {
 			}
 		}
 		order := t.collation.Compare(left, right)
-		if t.encoding == inUnknownSet && order != collation.Equal && !(charset.IsASCII(left) && charset.IsASCII(right)) {
+		if t.encoding == inUnknownSet && order != collation.Equal && (!charset.IsASCII(left) || !charset.IsASCII(right)) {
 			order = max(order, collation.Unequal)
 		}
 		return order, err
@@ -67,6 +69,15 @@ func (r *row) compareExactly(a, b *value) (collation.Order, error) {
 	return collation.Order(number.CompareDecimals(left, right)), cmp.Or(errLeft, errRight)
 }
 
+// withDouble returns a node whose values are unchanged, but have their field double set too.
+func (r *row) withDouble(n node) node {
+	return r.mapped(n.valueType, n, func(result, v *value) (err error) {
+		*result = *v
+		result.double, err = v.asDouble()
+		return err
+	})
+}
+
 // doubleDigits is how many digits every DOUBLE keeps.
 const doubleDigits = 15
 
@@ -74,10 +85,9 @@ var errCloseNumbers = errors.New("two numbers differ by less than a DOUBLE shows
 
 // compareDoubles takes care over ties, since MySQL turns some constants into the exact type of what they are compared with.
 func (r *row) compareDoubles(a, b *value) (collation.Order, error) {
-	x, errLeft := a.asDouble()
-	y, errRight := b.asDouble()
-	if err := cmp.Or(errLeft, errRight); err != nil || x != y || min(a.kind, b.kind) > decimalKind {
-		return collation.Order(cmp.Compare(x, y)), err
+	x, y := a.double, b.double
+	if x != y || min(a.kind, b.kind) > decimalKind {
+		return collation.Order(cmp.Compare(x, y)), nil
 	}
 	if len(a.text) <= doubleDigits && len(b.text) <= doubleDigits && x < 1e15 && x > -1e15 {
 		return collation.Equal, nil
@@ -98,7 +108,7 @@ func (c *compiler) asDateTime(n node) (node, error) {
 			result.setTime(v.time)
 			return nil
 		}
-		text, err := c.row.print(v, number.TextWidth)
+		text, err := c.row.print(v)
 		t, ok := datetime.ParsePrinted(bytes.TrimRight(text, " "))
 		if err != nil || !ok {
 			return fmt.Errorf("%s is compared with a time; write it like 2024-03-05 10:00:00, or read it with STR_TO_DATE", shards.Excerpt(text))

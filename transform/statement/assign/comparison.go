@@ -64,8 +64,8 @@ func (c *compiler) in(args []node) (node, error) {
 	}
 	return folded(truthType, args, func() (*value, error) {
 		a, err := args[0].evaluate()
-		if err != nil || a.kind == nullKind {
-			return null, err
+		if err != nil {
+			return nil, err
 		}
 		return isAmong(a, args[1:], compare)
 	}), nil
@@ -79,7 +79,7 @@ func isAmong(a *value, list []node, compare comparer) (*value, error) {
 		if err != nil {
 			return nil, err
 		}
-		if b.kind == nullKind {
+		if a.kind == nullKind || b.kind == nullKind {
 			result = null
 			continue
 		}

@@ -1,7 +1,9 @@
 package assign
 
 import (
+	"bytes"
 	"fmt"
+	"math"
 	"strings"
 
 	"stageload/shards"
@@ -56,7 +58,7 @@ func (c *compiler) column(name string, i int) (node, error) {
 	if err != nil {
 		return node{}, err
 	}
-	r, result := c.row, new(value)
+	r, result := c.row, &value{width: number.ColumnWidth}
 	n := node{valueType: t, origin: fromColumn, evaluate: func() (*value, error) {
 		stored, _, err := converter.Convert(r.record[i])
 		r.metInstant = r.metInstant || converter.MetInstant()
@@ -68,9 +70,10 @@ func (c *compiler) column(name string, i int) (node, error) {
 		case stored == nil || !result.setStored(stored, t.kind, column.Type):
 			return nil, fmt.Errorf("the column %q is %s, which SET cannot read as MySQL does; read the field into a variable, and use that",
 				name, shards.Excerpt(r.record[i]))
-		default:
-			return result, nil
+		case t.kind == doubleKind && result.double == 0 && bytes.HasPrefix(r.record[i], []byte("-")): // convert drops the sign of -0
+			result.double = math.Copysign(0, -1)
 		}
+		return result, nil
 	}}
 	if column.Type.Kind == shards.Year {
 		n.origin = fromYearColumn

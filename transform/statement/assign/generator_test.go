@@ -29,7 +29,7 @@ var grammar = map[string][]string{
 	"text": {
 		"@a", "@a", "@a", "@b", "s", "e", "bin", "<word>", "x'41'", "",
 		"CONCAT(<text>, <text>)", "CONCAT(<text>, '/', <number>)", "CONCAT(<exact>)", "CONCAT(dt, tm)", "CONCAT(<time>, <word>)", "TRIM(<text>)", "TRIM(LEADING <word> FROM <text>)",
-		"TRIM(TRAILING 'c' FROM <text>)", "TRIM(BOTH <text> FROM <text>)", "NULLIF(<text>, <word>)", "NULLIF(<text>, <word>)", "NULLIF(<text>, <text>)",
+		"TRIM(TRAILING 'c' FROM <text>)", "TRIM(BOTH <text> FROM <text>)", "NULLIF(<text>, <word>)", "NULLIF(<text>, <word>)", "NULLIF(<text>, <text>)", "NULLIF(<word>, <text>)",
 		"IF(<truth>, <text>, <text>)", "IF(<truth>, <text>, <number>)", "IF(<truth>, <time>, <text>)", "UNHEX(@h)", "UNHEX(NULLIF(@h, ''))", "FROM_UNIXTIME(<unix>, <printing>)",
 	},
 	"clock":    {"STR_TO_DATE(@t, <format>)", "tm", "", "IF(@m, <clock>, <clock>)", "STR_TO_DATE(@t, <format>)"},
@@ -44,7 +44,7 @@ var grammar = map[string][]string{
 var columnTypes = map[string][]string{
 	"number": {
 		"INT", "BIGINT", "BIGINT UNSIGNED", "TINYINT", "DECIMAL(10,2)", "DECIMAL(40,20)", "DECIMAL(12,0) UNSIGNED", "FLOAT", "DOUBLE", "DOUBLE UNSIGNED", "FLOAT(10,2)",
-		"DOUBLE(16,4)", "VARCHAR(60)", "VARCHAR(9)", "CHAR(6)", "TEXT", "VARBINARY(12)", "BLOB", "BIT(12)", "ENUM('a','b','1')", "SET('a','b','c')", "YEAR",
+		"DOUBLE(16,4)", "VARCHAR(60)", "VARCHAR(9)", "CHAR(6)", "TEXT", "VARBINARY(12)", "BLOB", "BIT(12)", "ENUM('a','b','1')", "SET('a','b','c')", "YEAR", "DATE",
 	},
 	"text":  {"VARCHAR(200)", "VARCHAR(200)", "TEXT", "CHAR(100)", "BLOB", "VARBINARY(200)", "BINARY(12)", "BIT(64)"},
 	"time":  {"DATE", "DATETIME", "DATETIME(2)", "DATETIME(6)", "TIMESTAMP(3)", "TIME(3)", "VARCHAR(60)"},
@@ -69,7 +69,7 @@ var clockFormats = [][]string{
 }
 
 var (
-	numbers = []string{"0", "1", "2", "3", "-1", "2.5", "3.5", "-0.4", "1.005", "1999", "12345", "0.1", " 7", "7 ", "+.5", "1e3", "1e15", "1e-7", "", "abc", "1,5", "9007199254740993", `\N`}
+	numbers = []string{"0", "1", "2", "3", "-1", "2.5", "3.5", "-0.4", "1.005", "1999", "20240305", "12345", "0.1", " 7", "7 ", "+.5", "1e3", "1e15", "1e-7", "-1.2345678901234568e-15", "", "abc", "1,5", "9007199254740993", `\N`}
 	texts   = []string{"", "", " ", "Y", "y", "Y ", "N", "null", "NULL", "abc", "ABC ", " abc", "abcc", "n/a", "-", "0", "007", "José", "Émile", "é", "E", "Über", "Øre", "東京", "да", "Łódź", "€5", "a\tb", `\N`}
 	values  = map[string][]string{
 		"@a": texts, "@b": texts, "@n": numbers, "@m": numbers,
@@ -78,7 +78,7 @@ var (
 		"i":  {"0", "1", "2", "-7", "12", "100", "2147483647", `\N`},
 		"u":  {"0", "1", "3", "45", "18446744073709551615", "9007199254740993"},
 		"d":  {"0", "1", "2.5", "-2.5", "0.005", "1234.567", "-0.001", "99999.999", `\N`},
-		"x":  {"0", "0.1", "2.5", "-1e20", "1.2345678901234568e-5", "1709596800.25"},
+		"x":  {"0", "0.1", "2.5", "-1e20", "1.2345678901234568e-5", "-1.2345678901234567e-6", "1709596800.25"},
 		"f":  {"0", "0.1", "1.5", "-123456"},
 		"s":  {"", " ", "Y", "abc", "12", "null", "José", `\N`},
 		"e":  {"Y", "abc"}, "bin": {"", "Y", "abc ", "é"},

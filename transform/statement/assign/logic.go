@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 
+	"stageload/transform/charset"
 	"stageload/transform/statement/assign/datetime"
 )
 
@@ -127,19 +128,17 @@ func commonType(a, b node) valueType {
 }
 
 func (c *compiler) nullIf(a, b node) (node, error) {
+	// MySQL converts such a constant for the comparison, and returns it converted.
+	if a.kind == textKind && a.constant != nil && !charset.IsASCII(a.constant.text) && commonText(a, b).encoding != a.encoding {
+		return node{}, errors.New("NULLIF starts with a literal outside ASCII, and compares it in another character set; write it with IF")
+	}
 	t := a.valueType
-	switch {
-	case a.kind == textKind && b.kind == textKind:
-		t.textType = commonText(a, b)
-		a = c.recoded(a, t.textType)
-	case a.kind == timeKind:
-		t.kind, t.textType = textKind, literalText
+	if t.kind == timeKind {
+		t.kind = textKind
 	}
 	// The comparison gets the value that is also the result, so that the time does not double with each NULLIF that is nested.
-	var first *value
-	compared, evaluate := a, a.evaluate
+	first, compared, evaluate := a.constant, a, a.evaluate
 	compared.evaluate = func() (*value, error) { return first, nil }
-	first = a.constant
 	isEqual, err := c.comparison("=", []node{compared, b})
 	if err != nil {
 		return node{}, err

@@ -177,6 +177,9 @@ func drawRecord(g generator, o assign.Options) [][]byte {
 			encoded, _ := set.AppendEncoded(nil, []byte(text)) // as far as it goes
 			text = string(encoded)
 		}
+		if o.Statement.Charset == "binary" && (field == "@n" || field == "@m") { // convert allows spaces after a number, and MySQL only in text
+			text = strings.TrimRight(text, " ")
+		}
 		line = append(line, text)
 	}
 	return recordOf(o, line)
@@ -237,7 +240,24 @@ func TestResultsAreTheServers(t *testing.T) {
 		t.Logf("%5d %s", reasons[reason], reason)
 	}
 	t.Logf("the server takes %d of %d lines, of which %d are rejects or refused", taken, *seeds*linesPerStatement, rejected)
-	if taken < int(*seeds)*linesPerStatement/2 || rejected > taken/8 {
+	if taken < int(*seeds)*linesPerStatement/2 || rejected > taken/10 {
 		t.Error("too few lines are compared")
+	}
+}
+
+func TestDoublesPrintAsOnTheServer(t *testing.T) {
+	r, random := newReference(t), rand.New(rand.NewPCG(*firstSeed, 0))
+	for width := 1; width <= 26; width++ {
+		s, types := stage.Statement{Charset: "utf8mb4", Set: "v = @n * 1"}, map[string]string{"v": fmt.Sprintf("VARCHAR(%d)", width)}
+		e, o := newEvaluator(t, s, []string{"@n"}, types)
+		r.create(t, s, types)
+		for range *seeds / 15 {
+			digits := []string{"1.00000000", "9.99999999", "-2.5", "-1.", "7."}[random.IntN(5)] + strconv.FormatUint(random.Uint64()>>random.IntN(64), 10)
+			line := []string{fmt.Sprintf("%se%d", digits, random.IntN(41)-20)}
+			want, warning := r.load(t, o, recordOf(o, line))
+			if got, err := ours(e, o, recordOf(o, line)); err == nil && (got != want || warning != nil) {
+				t.Errorf("%s in %s gives %q, and the server %q (%v)", line, types["v"], got, want, warning)
+			}
+		}
 	}
 }

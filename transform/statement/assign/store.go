@@ -7,7 +7,6 @@ import (
 
 	"stageload/shards"
 	"stageload/transform/statement/assign/datetime"
-	"stageload/transform/statement/assign/number"
 )
 
 // storer returns the text of a value that is not NULL, as a column stores it.
@@ -86,7 +85,7 @@ func (r *row) textStorer(column shards.Type) storer {
 		if v.kind == timeKind && takesTime {
 			return r.storeTime(v.time, column)
 		}
-		switch text, err := r.print(v, number.TextWidth); {
+		switch text, err := r.print(v); {
 		case err != nil:
 			return nil, err
 		case v.kind.isNumber() && column.Kind == shards.Float:

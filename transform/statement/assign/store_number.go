@@ -93,8 +93,10 @@ func (r *row) storeFloat(v *value, column shards.Type) ([]byte, error) {
 // printingStorer is for columns of text or bytes. They get all the digits that a DECIMAL holds, and as many of a DOUBLE as fit.
 func (r *row) printingStorer(n node, column shards.Type) storer {
 	width := column.Size
-	if column.Kind == shards.Text || column.Kind == shards.Blob || n.origin == fromColumn {
-		width = number.TextWidth
+	if column.Kind == shards.Text || column.Kind == shards.Blob {
+		if width = number.TextWidth; n.origin == fromColumn {
+			width = number.ColumnWidth
+		}
 	}
 	return func(v *value) ([]byte, error) {
 		if n.kind != doubleKind {
@@ -104,7 +106,7 @@ func (r *row) printingStorer(n node, column shards.Type) storer {
 		if err != nil {
 			return nil, err
 		}
-		return r.print(&value{kind: doubleKind, double: x}, width)
+		return r.print(&value{kind: doubleKind, double: x, width: width})
 	}
 }
 

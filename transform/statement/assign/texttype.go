@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"stageload/transform/statement/assign/collation"
-	"stageload/transform/statement/assign/number"
 )
 
 // textType is the character set and the collation of an expression.
@@ -18,10 +17,8 @@ type textType struct {
 type strength int
 
 const (
-	// ignorable is that of NULL, and of numbers and times, which print as ASCII.
-	ignorable strength = iota
-	// coercible is that of literals.
-	coercible
+	// coercible is that of literals. NULL has none, and neither have numbers and times, which print as ASCII.
+	coercible strength = iota + 1
 	// implicit is that of variables and columns.
 	implicit
 )
@@ -80,7 +77,7 @@ func (c *compiler) asText(n node, to textType) (node, error) {
 		return c.recoded(n, to), nil
 	}
 	return c.row.mapped(valueType{kind: textKind, textType: to}, c.recoded(n, to), func(result, v *value) error {
-		text, err := c.row.print(v, number.TextWidth)
+		text, err := c.row.print(v)
 		result.setText(text)
 		return err
 	}), checkText(n)

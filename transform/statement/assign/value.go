@@ -1,6 +1,7 @@
 package assign
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -33,7 +34,9 @@ type value struct {
 	scale   int
 	integer number.Integer
 	double  float64
-	time    datetime.Value
+	// width is the room in which a DOUBLE is printed, or 0 for the usual.
+	width int
+	time  datetime.Value
 }
 
 var (
@@ -118,8 +121,8 @@ func (r *row) numeral(v *value) ([]byte, error) {
 
 var errLongDouble = errors.New("a DOUBLE has too many digits for its text; use a longer column, or one for numbers")
 
-// print returns a value as text. A DOUBLE gets so many characters.
-func (r *row) print(v *value, width int) ([]byte, error) {
+// print returns a value as text.
+func (r *row) print(v *value) ([]byte, error) {
 	switch v.kind {
 	case integerKind:
 		return r.keep(v.integer.Append(r.texts)), nil
@@ -128,7 +131,7 @@ func (r *row) print(v *value, width int) ([]byte, error) {
 	case timeKind:
 		return r.keep(v.time.Append(r.texts)), nil
 	case doubleKind:
-		extended, ok := number.AppendDouble(r.texts, v.double, width)
+		extended, ok := number.AppendDouble(r.texts, v.double, cmp.Or(v.width, number.TextWidth))
 		if !ok {
 			return nil, errLongDouble
 		}

@@ -119,7 +119,7 @@ func checkPairs(t *testing.T, name string, c Collation, texts [][]byte, ranks []
 	for i, a := range texts {
 		for j, b := range texts[:i] {
 			want := Order(strings.Compare(ranks[i], ranks[j]))
-			if want != Equal && (i+j)%7 != 0 && !(charset.IsASCII(a) && charset.IsASCII(b)) { // most pairs plainly differ
+			if want != Equal && (i+j)%7 != 0 && (!charset.IsASCII(a) || !charset.IsASCII(b)) { // most pairs plainly differ
 				continue
 			}
 			if got := c.Compare(a, b); got != want && got != Undecided && (got != Unequal || want == Equal) {

@@ -75,7 +75,7 @@ func characterOf(r rune) character {
 		return kana(r - 'ァ' + 'ぁ')
 	case r >= '가' && r <= '힣':
 		return character{compound, r - (r-'가')%finalsPerSyllable}
-	case r == 'آ': // the Persian collations take it for A
+	case r == '\u0622', r == '\u0625': // the Persian collations take these two forms of alef for A and Æ
 		return character{}
 	case strings.ContainsRune(signs, r):
 		return character{class: sign}

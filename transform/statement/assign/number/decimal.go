@@ -41,11 +41,11 @@ func (op Operator) AppendDecimals(dst, left, right []byte) ([]byte, error) {
 	if result.IsZero() && (op != Add || !a.IsZero()) { // only a sum of zeros keeps their digits
 		scale = 0
 	}
-	out := append(dst, result.StringFixed(int32(scale))...)
-	if !FitsDecimal(out[len(dst):]) {
+	numeral := []byte(result.StringFixed(int32(scale)))
+	if !FitsDecimal(numeral) {
 		return dst, errTooFine
 	}
-	return out, nil
+	return append(dst, numeral...), nil
 }
 
 // CompareDecimals returns the sign of the difference of two plain numerals.

@@ -44,39 +44,59 @@ func AppendShortest(dst []byte, x float64) []byte {
 	return strconv.AppendFloat(dst, x, 'f', -1, 64)
 }
 
-// TextWidth is the room in which MySQL prints a DOUBLE, unless that is for a CHAR, a VARCHAR or their binary kin.
-const TextWidth = 22
+// The room in which MySQL prints a DOUBLE that it has computed, and one that a column holds.
+const (
+	TextWidth   = 22
+	ColumnWidth = 24
+)
 
 // fixedDigits is how far the point may be from the digits before MySQL prints an exponent.
 const fixedDigits = 15
 
 // AppendDouble appends a DOUBLE as MySQL prints it in so many characters, which may cost it digits.
-// It reports false if hardly any would be left, or if rounding would change the exponent.
+// It reports false if hardly any would be left, and in a few cases that MySQL rounds in ways of its own.
 func AppendDouble(dst []byte, x float64, width int) ([]byte, bool) {
 	if math.Signbit(x) {
 		dst, width, x = append(dst, '-'), width-1, -x
 	}
 	var scratch [32]byte
 	mantissa, exponent := scientific(scratch[:0], x, -1)
+	precision := -1
+	if width > 1 && len(mantissa)-1 > width { // MySQL chooses a notation by the digits that are left after this
+		mantissa, exponent = scientific(scratch[:0], x, width-1)
+		mantissa = withoutEndingZeros(mantissa)
+		precision = max(0, max(0, len(mantissa)-2)-exponent)
+	}
 	digits, point := max(1, len(mantissa)-1), exponent+1
 	room := width - 1 - max(point, 1) // for a fraction
 	fits := digits > point && digits-point <= room || digits <= point && point <= width
 	switch {
 	case fits && point > -fixedDigits && (point <= fixedDigits || digits > point):
-		return strconv.AppendFloat(dst, x, 'f', -1, 64), true
+		return strconv.AppendFloat(dst, x, 'f', precision, 64), true
 	case fits || point < -2 || point > width:
 		out := appendScientific(dst, mantissa, exponent)
-		excess := len(out) - len(dst) - width
-		if excess <= 0 || digits-excess < 2 {
-			return out, excess <= 0
+		if excess := len(out) - len(dst) - width; excess > 0 {
+			return appendShortened(dst, x, digits-excess, exponent)
 		}
-		mantissa, rounded := scientific(scratch[:0], x, digits-excess-1)
-		return appendScientific(dst, withoutEndingZeros(mantissa), exponent), rounded == exponent
+		return out, true
 	case room < 1 || room <= -point:
 		return dst, false
 	default:
 		return withoutEndingZeros(strconv.AppendFloat(dst, x, 'f', room, 64)), true
 	}
+}
+
+// appendShortened appends x with an exponent, in so many digits.
+func appendShortened(dst []byte, x float64, digits, exponent int) ([]byte, bool) {
+	if digits < 2 {
+		return dst, false
+	}
+	var scratch [32]byte
+	mantissa, rounded := scientific(scratch[:0], x, digits-1)
+	short := withoutEndingZeros(mantissa)
+	// MySQL may keep the zeros of a small whole number that was halfway between two results.
+	mayKeepZeros := len(short) < len(mantissa) && x < 1e15 && x == math.Trunc(x)
+	return appendScientific(dst, short, exponent), rounded == exponent && !mayKeepZeros
 }
 
 func scientific(scratch []byte, x float64, precision int) (mantissa []byte, exponent int) {

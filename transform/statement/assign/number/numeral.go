@@ -72,7 +72,7 @@ func AppendPlain(dst, text []byte) ([]byte, bool) {
 		exponent, _ := strconv.Atoi(string(s.exponent)) // read has checked it
 		point += exponent
 	}
-	if s.isNegative && !(IsZero(s.whole) && IsZero(s.fraction)) {
+	if s.isNegative && (!IsZero(s.whole) || !IsZero(s.fraction)) {
 		dst = append(dst, '-')
 	}
 	at := min(0, point-1)
