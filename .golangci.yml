@@ -63,11 +63,18 @@ linters:
           allow: [stageload/cmd/stageload/job]
           deny:
             - { pkg: stageload/cmd, desc: "monitor builds on job, and knows no flags or output" }
+        serve:
+          list-mode: lax
+          files: ["${base-path}/cmd/stageload/serve/**", "!$test"]
+          deny:
+            - { pkg: stageload/cmd/stageload/config, desc: "config imports serve" }
+            - { pkg: github.com/urfave/cli, desc: "serve knows no flags" }
         report:
           list-mode: lax
           files: ["${base-path}/cmd/stageload/report/**", "!$test"]
           deny:
             - { pkg: stageload/cmd/stageload/config, desc: "config imports report" }
+            - { pkg: stageload/cmd/stageload/serve, desc: "serve imports report" }
         loadinfile:
           list-mode: lax
           files: ["${base-path}/loadinfile/**", "!**/*test/**", "!$test"]
@@ -199,7 +206,7 @@ linters:
         transform-encode:
           list-mode: lax
           files: ["${base-path}/transform/encode/**", "!**/*test/**", "!$test"]
-          allow: [stageload/transform/encode, stageload/transform/mask, stageload/transform/redact, stageload/transform/source, stageload/transform/plan, stageload/transform/shape, stageload/transform/logformat, stageload/transform/pathfield, stageload/transform/convert, stageload/transform/jsonstring]
+          allow: [stageload/transform/encode, stageload/transform/statement, stageload/transform/mask, stageload/transform/redact, stageload/transform/source, stageload/transform/plan, stageload/transform/shape, stageload/transform/logformat, stageload/transform/pathfield, stageload/transform/convert, stageload/transform/jsonstring]
           deny: [{ pkg: stageload/transform, desc: encode imports only the packages below it }]
         transform-mask:
           list-mode: lax
@@ -257,7 +264,7 @@ linters:
         transform-logformat:
           list-mode: lax
           files: ["${base-path}/transform/logformat/**", "!**/*test/**", "!$test"]
-          allow: [stageload/transform/logformat, stageload/transform/pathfield, stageload/transform/convert, stageload/transform/jsonstring]
+          allow: [stageload/transform/logformat, stageload/transform/statement$, stageload/transform/charset, stageload/transform/pathfield, stageload/transform/convert, stageload/transform/jsonstring]
           deny: [{ pkg: stageload/transform, desc: logformat imports only the packages below it }]
         transform-logformat-families:
           list-mode: lax
@@ -278,6 +285,11 @@ linters:
           list-mode: lax
           files: ["${base-path}/transform/logformat/*.go", "${base-path}/transform/logformat/scan/**", "${base-path}/transform/logformat/jsonscan/**", "!$test"]
           deny: [{ pkg: stageload/transform/logformat, desc: "the core types and the scanners import no other package of logformat" }]
+        transform-statement:
+          list-mode: lax
+          files: ["${base-path}/transform/statement/**", "!**/*test/**", "!$test"]
+          allow: [stageload/transform/statement, stageload/transform/charset, stageload/transform/convert, stageload/transform/ascii]
+          deny: [{ pkg: stageload/transform, desc: statement imports only the packages below it }]
         transform-convert:
           list-mode: lax
           files: ["${base-path}/transform/convert/**", "!**/*test/**", "!$test"]
@@ -285,8 +297,8 @@ linters:
           deny: [{ pkg: stageload/transform, desc: convert imports only the packages below it }]
         transform-ascii:
           list-mode: lax
-          files: ["${base-path}/transform/ascii/**", "!$test"]
-          deny: [{ pkg: stageload/, desc: ascii imports none of our other packages }]
+          files: ["${base-path}/transform/ascii/**", "${base-path}/transform/charset/**", "!$test"]
+          deny: [{ pkg: stageload/, desc: ascii and charset import none of our other packages }]
         transform-jsonstring:
           list-mode: lax
           files: ["${base-path}/transform/jsonstring/**", "!**/*test/**", "!$test"]

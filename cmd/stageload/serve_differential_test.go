@@ -16,7 +16,6 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/simplifiedchinese"
 
-	"stageload/loadinfile/conn"
 	"stageload/loadinfile/mysqltest"
 	"stageload/transform/statement"
 	tt "stageload/transform/transformtest"
@@ -58,7 +57,7 @@ func (d *drawer) text(letters ...string) *string {
 }
 
 func anyText(d *drawer) *string {
-	return d.text(map[string][]string{"latin1": {"é", "€"}, "gbk": {"東", "臺"}, "": {"é", "東", "😀"}, "utf8mb4": {"é", "😀"}}[d.charset]...)
+	return d.text(map[string][]string{"latin1": {"é", "€"}, "gbk": {"東", "臺"}, "": {"é", "東"}, "utf8mb4": {"é", "😀"}}[d.charset]...)
 }
 
 func oldText(d *drawer) *string { return d.text("é") }
@@ -120,7 +119,7 @@ func drawLoad(random *rand.Rand) (text, file string) {
 	for _, w := range chosen {
 		fields = append(fields, w.column)
 		if w.set != "" {
-			variable := "@" + w.column + "_" + d.charset // The server keeps a variable's character set from one statement to the next.
+			variable := "@" + w.column
 			fields[len(fields)-1], set = variable, append(set, w.column+" = "+strings.ReplaceAll(w.set, "@v", variable))
 		}
 	}
@@ -178,27 +177,24 @@ func TestServeAgreesWithTheServer(t *testing.T) {
 	seed, _ := strconv.ParseUint(cmp.Or(os.Getenv("STAGELOAD_TEST_SEED"), "1"), 10, 64)
 	f := startFront(t, differentialTable)
 	f.db.Exec(t, "CREATE TABLE t "+differentialTable)
-	direct, err := f.db.DB.Conn(t.Context())
-	tt.Check(t, err)
-	defer direct.Close()
-	ours, theirs, random := f.connect(), uploader{t, direct}, rand.New(rand.NewPCG(seed, 0))
-	const codeInvalidString = 1300
-	skipped := 0
+	f.db.DB.SetMaxIdleConns(0) // A session keeps a variable's character set from one statement to the next.
+	ours, random := f.connect(), rand.New(rand.NewPCG(seed, 0))
 	for n := range count {
 		text, file := drawLoad(random)
+		direct, err := f.db.DB.Conn(t.Context())
+		tt.Check(t, err)
+		theirs := uploader{t, direct}
 		want, err := theirs.send(t.Context(), "theirs", text, strings.NewReader(file))
 		isExpected := func(warning string) bool {
 			return strings.HasPrefix(warning, "Note") || strings.Contains(warning, " 1062 ")
 		}
-		if conn.IsCode(err, codeInvalidString) && skipped < count/10 { // It fails on some characters past U+FFFF in variables.
-			skipped++
-			continue
-		} else if err != nil {
+		if err != nil {
 			t.Fatalf("the server fails with %v:\n%s\n%q", err, text, file)
 		}
 		if warnings := slices.DeleteFunc(theirs.query("SHOW WARNINGS"), isExpected); len(warnings) > 0 {
 			t.Fatalf("the server warns of %q:\n%s\n%q", warnings, text, file)
 		}
+		tt.Check(t, direct.Close())
 		got, err := ours.send(t.Context(), fmt.Sprint(n), text, strings.NewReader(file))
 		if warnings := slices.DeleteFunc(ours.query("SHOW WARNINGS"), isExpected); err != nil || len(warnings) > 0 {
 			t.Fatalf("serve fails with %v, %q:\n%s\n%q", err, warnings, text, file)

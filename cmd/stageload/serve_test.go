@@ -194,6 +194,19 @@ func TestServeRefusesAllElse(t *testing.T) {
 	f.wantRows("*", "1 x")
 }
 
+func TestServeRefusesBytesThatTheServerWouldReadOtherwise(t *testing.T) {
+	t.Parallel()
+	f := startFront(t, "(id INT PRIMARY KEY, old VARCHAR(9) CHARSET latin1, new VARCHAR(9) CHARSET utf8mb4, raw BLOB)")
+	c := f.connect()
+	c.isRefused("INTO TABLE t (id, @x) SET old = TRIM(UNHEX(@x))", 1235, "SET gives bytes to old")
+	c.isRefused("INTO TABLE t CHARACTER SET binary", 1235, "old would be read as latin1 and new as UTF-8")
+	c.isRefused("INTO TABLE t CHARACTER SET gbk", 1235, "the column raw cannot take a field's own bytes")
+	c.loads("a", "INTO TABLE t CHARACTER SET binary (id, old, raw)", "1\t\xc3\xa9\t\xff\n", 1)
+	f.wantRows("HEX(old), HEX(raw)", "C3A9 FF")
+	_, err := c.send(t.Context(), "marked", "INTO TABLE t CHARACTER SET latin1 (id, new)", strings.NewReader("\uFEFF2\té\n"))
+	wantError(t, err, 1105, "it starts with the byte-order mark of Unicode, and is to be read as latin1")
+}
+
 func TestServeChecksItsJobAtTheStart(t *testing.T) {
 	t.Parallel()
 	f := newFront(t, mysqltest.One(t), peopleTable)

@@ -22,6 +22,9 @@ func (f *statementFitter) chooseCharset() error {
 		}
 		told.Charset, told.Collation = named, defaults.CollationOf(named)
 	}
+	if err := f.checkAssignedBytes(); err != nil {
+		return err
+	}
 	switch told.Charset {
 	case "binary":
 		return f.useColumnsCharset()
@@ -29,6 +32,28 @@ func (f *statementFitter) chooseCharset() error {
 		return f.decodeWhole()
 	}
 	return assign.CheckCharset(told.Charset)
+}
+
+// checkAssignedBytes refuses bytes for a column in latin1. The server would read them in that, and SET reads them as UTF-8.
+func (f *statementFitter) checkAssignedBytes() error {
+	for _, a := range f.set {
+		if f.statement.Defaults.Column(a.Column).Charset == "latin1" && f.hasBytes(a.Value) {
+			return refuse("SET gives bytes to %s, which is in latin1; write that text plainly, in the file or in quotes", a.Column)
+		}
+	}
+	return nil
+}
+
+func (f *statementFitter) hasBytes(e statement.Expression) bool {
+	switch e.Kind {
+	case statement.BytesLiteral:
+		return utf8.RuneCountInString(e.Text) < len(e.Text) || !utf8.ValidString(e.Text)
+	case statement.Field:
+		c := f.own(e.Text)
+		return c != nil && c.Type.IsBinary()
+	default:
+		return e.Kind == statement.Call && e.Text == "UNHEX" || slices.ContainsFunc(e.Args, f.hasBytes)
+	}
 }
 
 // useColumnsCharset is for the character set binary, under which each column takes the bytes as its own.
