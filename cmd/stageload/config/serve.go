@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -46,8 +47,11 @@ var serveSettings = slices.Concat(listenSettings, commonSettings, connectionSett
 	settingsNamed(loadSettings, "view", "no-create", "no-index", "on-duplicate", "overwrite-absent", "keep", "skip-routing-check", "unique-per-shard", "retry-for"),
 	[]*setting{cleanSetting, replaceKeySetting, stopMaskingSetting})
 
-// serveMemory is the default of --memory, which leaves room for the rest within 256 MiB.
-const serveMemory = 96 << 20
+// These defaults of --memory and --threads keep serve within 256 MiB.
+const (
+	serveMemory      = 48 << 20
+	mostServeThreads = 4
+)
 
 // parseListenAddress takes HOST:PORT, or only one of the two. Without a host it is on loopback.
 func parseListenAddress(value string) (*net.TCPAddr, error) {
@@ -75,6 +79,7 @@ func parseIdleTimeout(value string) (time.Duration, error) {
 // Listening completes the options of serve, and reads their files.
 func (c *Config) Listening() (serve.Options, error) {
 	c.Job.Transform.Memory = cmp.Or(c.Job.Transform.Memory, serveMemory)
+	c.Job.Transform.Threads = cmp.Or(c.Job.Transform.Threads, min(runtime.GOMAXPROCS(0), mostServeThreads))
 	if rule := findSetting("on-duplicate").lookup(c.flags, c.file); len(rule.values) > 0 && c.Job.Load.OnDuplicate == markers.FailOnDuplicate {
 		return serve.Options{}, job.Usagef("%s: serve cannot fail an upload for a duplicate, since other shards may have committed it; "+
 			"leave that out, and duplicates are skipped and counted, as by LOAD DATA LOCAL", rule.source)
