@@ -101,7 +101,7 @@ func TestRandomKills(t *testing.T) {
 		random: rand.New(rand.NewPCG(uint64(seed), 0)), server: mysqltest.Own(t), crashAt: min(goal, killsPerCrash) / 2,
 		kills: byCommand{}, afterProgress: byCommand{}, overlapped: byCommand{}, within: byCommand{},
 	}
-	shapes := slices.Concat(loadShapes, upkeepShapes, []shape{{name: "refresh", ownJob: (*killJob).refreshNightly}})
+	shapes := slices.Concat(loadShapes, upkeepShapes, []shape{{name: "refresh", ownJob: (*killJob).refreshNightly}, {name: "serve", ownJob: (*killJob).serveUploads}})
 	for i := 0; (l.kills.total() < goal || i < len(shapes)) && l.discrepancies < len(shapes); i++ {
 		l.play(t, shapes[i%len(shapes)])
 	}

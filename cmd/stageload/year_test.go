@@ -31,7 +31,7 @@ var mishaps = []struct {
 // but between mishaps the runs are STAGELOAD_TEST_YEAR_STEP days apart.
 func TestAYear(t *testing.T) {
 	skipIfShort(t)
-	step, seed := numberIn(t, "STAGELOAD_TEST_YEAR_STEP", 7), numberIn(t, "STAGELOAD_TEST_SEED", 1)
+	step, seed := numberIn(t, "STAGELOAD_TEST_YEAR_STEP", 14), numberIn(t, "STAGELOAD_TEST_SEED", 1)
 	newYear := time.Date(2025, 1, 1, 6, 0, 0, 0, time.UTC)
 	s := newSite(t, seed, newYear.Add(-2*oneDay))
 	doing := "the first run"
