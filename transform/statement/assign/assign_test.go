@@ -169,6 +169,10 @@ func TestCharsetIsForTextAlone(t *testing.T) {
 	if err := e.Apply(recordOf(o, []string{"\x98"})); err == nil || !strings.Contains(err.Error(), "not in cp1251") {
 		t.Errorf("a byte with no character gives %v", err)
 	}
+	e, o = newEvaluator(t, stage.Statement{Charset: "latin1", Set: "t2 = CONCAT(t, CONCAT(@v, ''))"}, []string{"t", "@v"}, types)
+	if err := e.Apply(recordOf(o, []string{"a", "\xe9"})); err == nil || !strings.Contains(err.Error(), "may garble") {
+		t.Errorf("a function of a variable beside a column gives %v", err)
+	}
 	if e, _ := newEvaluator(t, stage.Statement{Charset: "utf8mb4"}, []string{"t"}, types); !e.IsIdle() {
 		t.Error("UTF-8 with no SET is not idle")
 	}

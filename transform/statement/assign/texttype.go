@@ -3,6 +3,8 @@ package assign
 import (
 	"fmt"
 
+	"stageload/shards"
+	"stageload/transform/charset"
 	"stageload/transform/statement/assign/collation"
 )
 
@@ -53,10 +55,16 @@ func (c *compiler) recoded(n node, to textType) node {
 	}
 	t, from := n.valueType, n.encoding
 	t.textType = to
+	// MySQL 8.4 takes some functions of a variable for ASCII, and then does not convert them to a column's character set.
+	isUnreliable := from == inSingleBytes && to.encoding == inUnknownSet && n.origin == fromCall
 	return c.row.mapped(t, n, func(result, v *value) error {
 		if v.kind != textKind {
 			*result = *v
 			return nil
+		}
+		if isUnreliable && !charset.IsASCII(v.text) {
+			return fmt.Errorf("%s is computed in %s and meets a column, where MySQL may garble it; read the column's field into a variable, and use that",
+				shards.Excerpt(v.text), c.file.name)
 		}
 		text, err := c.file.recode(c.row, v.text, from, to.encoding)
 		result.setText(text)
