@@ -23,8 +23,8 @@ import (
 
 const (
 	differentialTable = "(id INT PRIMARY KEY, name VARCHAR(60) NOT NULL DEFAULT 'none', old VARCHAR(60) CHARSET latin1, price DECIMAL(12,2) DEFAULT 1.5, n BIGINT," +
-		" ratio DOUBLE, day DATE, at DATETIME, stamp TIMESTAMP NULL, raw VARBINARY(60), kind ENUM('a', 'b') NOT NULL DEFAULT 'b', doc JSON) CHARSET utf8mb4"
-	differentialColumns = "id, HEX(name), HEX(old), price, n, ratio, day, at, stamp, HEX(raw), kind, doc"
+		" ratio DOUBLE, rough FLOAT, flags BIT(9), day DATE, at DATETIME, stamp TIMESTAMP NULL, raw VARBINARY(60), kind ENUM('a', 'b') NOT NULL DEFAULT 'b', doc JSON) CHARSET utf8mb4"
+	differentialColumns = "id, HEX(name), HEX(old), price, n, ratio, rough + 0e0, flags + 0, day, at, stamp, HEX(raw), kind, doc"
 )
 
 // way is one in which a statement fills a column. A value is nil for NULL.
@@ -90,6 +90,7 @@ var ways = []way{
 	{"price", "", orNull(whole)}, {"price", "@v / 100", whole}, {"price", "@v * 1.07 + 0.5", orNull(whole)},
 	{"n", "", orNull(whole)}, {"n", "NULLIF(@v, '')", orElse(new(""), whole)}, {"n", "id * 2 - @v", whole},
 	{"ratio", "", oneOf("0.1", "-1e300", "2.5e-7")}, {"ratio", "@v / 7", whole},
+	{"rough", "", oneOf("0.1", "-2.5e7")}, {"rough", "@v / 3", whole}, {"flags", "", oneOf("\x01A", "\x00\x00", "5")}, {"flags", "@v + 1", oneOf("0", "300")},
 	{"day", "", orNull(moment(time.DateOnly))}, {"day", "STR_TO_DATE(@v, '%d/%m/%Y')", orNull(moment("02/01/2006"))},
 	{"at", "", moment(time.DateTime)}, {"at", "STR_TO_DATE(@v, '%b %e %Y %h:%i:%s %p')", moment("Jan 2 2006 03:04:05 PM")}, {"at", "FROM_UNIXTIME(@v)", unixTime},
 	{"stamp", "", orNull(moment(time.DateTime))}, {"stamp", "FROM_UNIXTIME(@v)", orNull(unixTime)},
@@ -110,8 +111,8 @@ func drawLoad(random *rand.Rand) (text, file string) {
 	chosen := []way{{"id", "", func(d *drawer) *string { return new(strconv.Itoa(1 + d.IntN(300))) }}}
 	for _, i := range d.Perm(len(ways))[:1+d.IntN(10)] {
 		w := ways[i]
-		isBytes := w.column == "raw" && w.set == ""
-		if !slices.ContainsFunc(chosen, func(c way) bool { return c.column == w.column }) && (!isBytes || d.charset == "latin1") {
+		isUnfit := w.set == "" && (w.column == "raw" && d.charset != "latin1" || w.column == "flags" && d.charset == "gbk")
+		if !slices.ContainsFunc(chosen, func(c way) bool { return c.column == w.column }) && !isUnfit {
 			chosen = slices.Insert(chosen, d.IntN(len(chosen)+1), w)
 		}
 	}

@@ -201,8 +201,9 @@ func TestServeRefusesBytesThatTheServerWouldReadOtherwise(t *testing.T) {
 	c.isRefused("INTO TABLE t (id, @x) SET old = TRIM(UNHEX(@x))", 1235, "SET gives bytes to old")
 	c.isRefused("INTO TABLE t CHARACTER SET binary", 1235, "old would be read as latin1 and new as UTF-8")
 	c.isRefused("INTO TABLE t CHARACTER SET gbk", 1235, "the column raw cannot take a field's own bytes")
+	c.loads("gbk", "INTO TABLE t CHARACTER SET gbk (id, @x) SET raw = @x", "7\tplain\n8\t\x96|\n", 1, "line 2")
 	c.loads("a", "INTO TABLE t CHARACTER SET binary (id, old, raw)", "1\t\xc3\xa9\t\xff\n", 1)
-	f.wantRows("HEX(old), HEX(raw)", "C3A9 FF")
+	f.wantRows("HEX(old), HEX(raw)", "C3A9 FF", "<null> 706C61696E")
 	_, err := c.send(t.Context(), "marked", "INTO TABLE t CHARACTER SET latin1 (id, new)", strings.NewReader("\uFEFF2\té\n"))
 	wantError(t, err, 1105, "it starts with the byte-order mark of Unicode, and is to be read as latin1")
 }

@@ -74,7 +74,7 @@ func newFillers(spec stage.Spec, format logformat.Format, env *funcs.Env) ([]fil
 			f.field, err = format.FieldIndex(source.Field)
 			f.readsField, fieldType = true, format.WrittenAs(f.field)
 			if f.isAssigned = err == nil && assigner.Assigns(f.field); f.isAssigned {
-				source = asAssigned(source, column.Type)
+				source, options = asAssigned(column.Type, source, options)
 			}
 			source, options = convert.SpellingIn(spec.InputFormat, f.field, column.Type, source, options)
 			f.binary = newBinaryReader(spec.InputFormat, column.Type, source)

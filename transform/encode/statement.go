@@ -5,6 +5,7 @@ import (
 
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/transform/convert"
 	"stageload/transform/logformat"
 	"stageload/transform/statement/assign"
 )
@@ -31,12 +32,13 @@ func newAssigner(spec stage.Spec, format logformat.Format) (*assign.Evaluator, e
 }
 
 // asAssigned returns the rules for a column whose values SET writes. How the input spells them no longer matters.
-func asAssigned(source stage.Source, t shards.Type) stage.Source {
+func asAssigned(t shards.Type, source stage.Source, options convert.Options) (stage.Source, convert.Options) {
 	source.Layout, source.DecimalComma, source.Thousands, source.Bytes = "", false, "", ""
 	if t.Kind == shards.Bit {
 		source.Bits = stage.BitsBytes
 	}
-	return source
+	options.Typed = t.Kind == shards.Float // so that a computed FLOAT keeps all its bits
+	return source, options
 }
 
 // checkCharset sets a file aside that names another character set than its statement does.

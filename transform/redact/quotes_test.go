@@ -21,7 +21,7 @@ import (
 )
 
 // readsLines matches the packages whose errors may tell of a line.
-var readsLines = regexp.MustCompile(`^stageload/(shards|transform/(logformat|convert|shape|mask|encode|jsonstring|source|setup))`)
+var readsLines = regexp.MustCompile(`^stageload/(shards|transform/(logformat|convert|shape|mask|encode|jsonstring|source|setup|statement/assign|charset))`)
 
 // Message finds only what is in Go's quotes. Lines are bytes, so no bytes may get into an error without them.
 func TestErrorsQuoteTheTextOfLines(t *testing.T) {

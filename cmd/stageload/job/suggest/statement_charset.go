@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"stageload/shards"
-	"stageload/stage"
 	"stageload/transform/statement"
 	"stageload/transform/statement/assign"
 )
@@ -78,24 +77,17 @@ func (f *statementFitter) useColumnsCharset() error {
 }
 
 // decodeWhole is for a set in which a character may end in the byte of a separator or an escape. So the text is
-// decoded before it is cut up, and no field's own bytes are left.
+// decoded before it is cut up, and no field's own bytes are left. SET knows that by the collation.
 func (f *statementFitter) decodeWhole() error {
 	told, d := &f.told.Statement, f.statement.Dialect
 	if marks := *d.FieldsTerminatedBy + *d.LinesStartingBy + *d.LinesTerminatedBy; utf8.RuneCountInString(marks) < len(marks) {
 		return refuse("with the character set %s, separators must be ASCII; convert the file to utf8mb4", told.Charset)
 	}
 	for _, c := range f.told.Columns {
-		if (c.Type.IsBinary() || c.Type.Kind == shards.Bit) && f.takesOwnBytes(c) {
+		if (c.Type.IsBinary() || c.Type.Kind == shards.Bit) && slices.Contains(f.told.Fields, c.Name) {
 			return refuse("with the character set %s, the column %s cannot take a field's own bytes; write them in hexadecimal, for UNHEX", told.Charset, c.Name)
 		}
 	}
 	f.told.Encoding, told.Charset = told.Charset, "utf8mb4"
 	return nil
-}
-
-func (f *statementFitter) takesOwnBytes(c stage.Column) bool {
-	isOther := func(a statement.Assignment) bool {
-		return a.Column == c.Name && (a.Value.Kind == statement.Field || a.Value.Kind == statement.Call && a.Value.Text != "UNHEX")
-	}
-	return slices.Contains(f.told.Fields, c.Name) || slices.ContainsFunc(f.set, isOther)
 }
