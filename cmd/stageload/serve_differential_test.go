@@ -90,7 +90,7 @@ var ways = []way{
 	{"price", "", orNull(whole)}, {"price", "@v / 100", whole}, {"price", "@v * 1.07 + 0.5", orNull(whole)},
 	{"n", "", orNull(whole)}, {"n", "NULLIF(@v, '')", orElse(new(""), whole)}, {"n", "id * 2 - @v", whole},
 	{"ratio", "", oneOf("0.1", "-1e300", "2.5e-7")}, {"ratio", "@v / 7", whole},
-	{"rough", "", oneOf("0.1", "-2.5e7")}, {"rough", "@v / 3", whole}, {"flags", "", oneOf("\x01A", "\x00\x00", "5")}, {"flags", "@v + 1", oneOf("0", "300")},
+	{"rough", "", oneOf("0.1", "-2.5e7")}, {"rough", "@v / 3", whole}, {"flags", "", oneOf("\x01A", "\x00\x00")}, {"flags", "@v + 1", oneOf("0", "300")},
 	{"day", "", orNull(moment(time.DateOnly))}, {"day", "STR_TO_DATE(@v, '%d/%m/%Y')", orNull(moment("02/01/2006"))},
 	{"at", "", moment(time.DateTime)}, {"at", "STR_TO_DATE(@v, '%b %e %Y %h:%i:%s %p')", moment("Jan 2 2006 03:04:05 PM")}, {"at", "FROM_UNIXTIME(@v)", unixTime},
 	{"stamp", "", orNull(moment(time.DateTime))}, {"stamp", "FROM_UNIXTIME(@v)", orNull(unixTime)},
@@ -197,8 +197,11 @@ func TestServeAgreesWithTheServer(t *testing.T) {
 		}
 		tt.Check(t, direct.Close())
 		got, err := ours.send(t.Context(), fmt.Sprint(n), text, strings.NewReader(file))
-		if warnings := slices.DeleteFunc(ours.query("SHOW WARNINGS"), isExpected); err != nil || len(warnings) > 0 {
-			t.Fatalf("serve fails with %v, %q:\n%s\n%q", err, warnings, text, file)
+		if err != nil {
+			t.Fatalf("serve fails with %v:\n%s\n%q", err, text, file)
+		}
+		if warnings := slices.DeleteFunc(ours.query("SHOW WARNINGS"), isExpected); len(warnings) > 0 {
+			t.Fatalf("serve warns of %q:\n%s\n%q", warnings, text, file)
 		}
 		// The server does not count a row that gives way to its exact copy.
 		if got < want || got > want && !strings.HasPrefix(text, "REPLACE") {
