@@ -64,6 +64,7 @@ func (j *Job) newLoader(st *stage.Stage) *loadinfile.Loader {
 	options.Stage, options.MaxRejects = st, j.Transform.MaxRejects
 	options.Rehash, options.ReplaceTable = j.newRehasher(st), j.Transform.Refresh.IsWanted
 	options.NamesTask = j.Transform.Settings.Task != nil
+	options.Log = withoutRepeatedErrors(options.Log)
 	loader := loadinfile.New(options)
 	if j.OnLoader != nil {
 		j.OnLoader(loader)

@@ -9,6 +9,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"stageload/loadinfile"
+	"stageload/loadinfile/conn"
 	"stageload/stage"
 )
 
@@ -47,7 +48,7 @@ func (l *loadLoop) stop() { close(l.staged) }
 func (l *loadLoop) run(ctx context.Context) (loads int) {
 	pauses := &backoff.ExponentialBackOff{InitialInterval: firstRetryPause, Multiplier: 2, MaxInterval: longestRetryPause}
 	pauses.Reset()
-	var retry <-chan time.Time // nil unless a load has failed
+	var retry <-chan time.Time // nil unless a failure is worth retrying
 	for ; ; loads++ {
 		var caughtUp chan struct{}
 		select {
@@ -61,7 +62,7 @@ func (l *loadLoop) run(ctx context.Context) (loads int) {
 			l.loader.RetryStopped()
 			retry = nil
 		}
-		err := withoutWaits(l.job.loadStaged(ctx, l.loader))
+		err := worthRetrying(l.job.loadStaged(ctx, l.loader))
 		switch {
 		case err == nil || ctx.Err() != nil:
 			pauses.Reset()
@@ -77,7 +78,10 @@ func (l *loadLoop) run(ctx context.Context) (loads int) {
 	}
 }
 
-// withoutWaits leaves out the failures of tables that only wait for a part.
-func withoutWaits(err error) error {
-	return errors.Join(slices.DeleteFunc(Failures(err), func(failure error) bool { return errors.Is(failure, stage.ErrUnfinished) })...)
+// worthRetrying leaves out the failures that no pause can fix: those of tables that wait for a part, and
+// refused rows. The last load of a run tries those tables too, and reports them.
+func worthRetrying(err error) error {
+	return errors.Join(slices.DeleteFunc(Failures(err), func(failure error) bool {
+		return errors.Is(failure, stage.ErrUnfinished) || errors.Is(failure, conn.ErrBadRows)
+	})...)
 }
