@@ -11,7 +11,7 @@ import (
 func TestSkippedLinesAreListed(t *testing.T) {
 	long := strings.Repeat("x", 5000)
 	inFolder(t, "a.csv", long+"\nStaff\n\nk,v\n1,a\n,\nbad\n2,b\n3,c\n")
-	call(t, "transform", "a.csv", "--ignore-lines", "1", "--compression", "none").want(t, 0)
+	call(t, "transform", "a.csv", "--ignore-lines", "1", "--compression", "none").want(t, 0, "rejects --passed-over")
 	list := func() {
 		t.Helper()
 		if got := call(t, "rejects", "--passed-over", "--raw").want(t, 0).stdout; got != long[:1024]+"\nStaff\nk,v\n,\n" {

@@ -2,6 +2,8 @@ package job
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"stageload/cmd/stageload/job/status"
 	"stageload/stage"
@@ -56,10 +58,14 @@ func Preview(ctx context.Context, j *Job) (Result, error) {
 		return r, err
 	}
 	preview, err := j.Transform.Preview(ctx, s.summary)
-	if err == nil {
-		r.Preview = summarizePreview(preview)
+	if err != nil {
+		return r, err
 	}
-	return r, err
+	r.Preview = summarizePreview(preview)
+	if j.Load.NoCreate {
+		r.Preview.DDL = slices.DeleteFunc(r.Preview.DDL, func(ddl string) bool { return strings.HasPrefix(ddl, "CREATE TABLE") })
+	}
+	return r, nil
 }
 
 func summarizePreview(preview *transform.Preview) *PreviewResult {

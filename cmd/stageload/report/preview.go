@@ -43,7 +43,10 @@ func printPreview(w io.Writer, r *job.PreviewResult) {
 		}
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
-	fmt.Fprintf(table, "\n%s;\n\nTABLE\tROWS, ESTIMATED\tBYTES, ESTIMATED\n", strings.Join(r.DDL, ";\n"))
+	if len(r.DDL) > 0 {
+		fmt.Fprintf(table, "\n%s;\n", strings.Join(r.DDL, ";\n"))
+	}
+	fmt.Fprint(table, "\nTABLE\tROWS, ESTIMATED\tBYTES, ESTIMATED\n")
 	for _, t := range r.Tables[:min(len(r.Tables), shownTables)] {
 		fmt.Fprintf(table, "%s\t%s\t%s\n", t.Table, humanize.Comma(t.Rows), size(t.Bytes))
 	}

@@ -44,7 +44,7 @@ func (s summary) printTransform(w io.Writer, r *job.TransformResult) {
 	if r.Rejects > 0 {
 		fmt.Fprintf(w, "rejects   %s shows each with its reason\n", s.rejectsCommand())
 	}
-	if r.PassedOver > 0 {
+	if r.PassedOver > int64(r.Inputs) { // more than a header each
 		fmt.Fprintf(w, "skipped   %s --passed-over lists the lines that hold no row\n", s.rejectsCommand())
 	}
 	printNoted(w, r.NotedInputs)
