@@ -54,9 +54,9 @@ func (r *run) mayReadOtherwise(ctx context.Context, in stage.Input, was, spec st
 	if in.Piece.Number > 1 {
 		return false // the first piece stands for the file
 	}
-	reading := spec.InputFormat
-	reading.FurtherLogFormats = was.InputFormat.FurtherLogFormats
-	before, errBefore := registry.New(reading)
+	inputFormat := spec.InputFormat
+	inputFormat.FurtherLogFormats = was.InputFormat.FurtherLogFormats
+	before, errBefore := registry.New(inputFormat)
 	format, err := registry.New(spec.InputFormat)
 	if errBefore != nil || err != nil || in.URL == source.Stdin {
 		return true

@@ -30,9 +30,9 @@ type attempt struct {
 	// mustStopEarlier says that it has read foreign lines, which the next attempt is to stop before.
 	mustStopEarlier bool
 
-	tallies []encode.Tally // by input
-	repeats *plan.RepeatFinder
-	backlog *backlog // takes the place of repeats while it is not the part's turn
+	tallies   []encode.Tally // by input
+	repeats   *plan.RepeatFinder
+	hashSpool *hashSpool // takes the place of repeats while it is not the part's turn
 }
 
 // newAttempt prepares a pass over those inputs of a part whose outcomes have no verdict yet.
@@ -77,10 +77,10 @@ func (a *attempt) write(ctx context.Context, space *encode.SortSpace, add func(*
 // writeEarly is write for a part whose turn has not come. It stores the chunks, and then waits for
 // the turn to judge the inputs.
 func (a *attempt) writeEarly(ctx context.Context, s share, out *stage.PartWriter) (spoiled bool, err error) {
-	if a.backlog, err = newBacklog(s.sortSpace.TmpDir); err != nil {
+	if a.hashSpool, err = newHashSpool(s.sortSpace.TmpDir); err != nil {
 		return false, err
 	}
-	defer a.backlog.close()
+	defer a.hashSpool.close()
 	isWanted := func() bool { return !a.pipeline.HasStoppedWriting() }
 	if err := a.pipeline.Write(ctx, s.sortSpace, isWanted, out.Add); err != nil {
 		return false, err
@@ -89,7 +89,7 @@ func (a *attempt) writeEarly(ctx context.Context, s share, out *stage.PartWriter
 	if err := s.turn.await(ctx); err != nil {
 		return false, err
 	}
-	if err := a.backlog.replay(a.repeats.Add); err != nil {
+	if err := a.hashSpool.replay(a.repeats.Add); err != nil {
 		return false, err
 	}
 	return a.isSpoiled(), nil
@@ -101,8 +101,8 @@ func (a *attempt) isSpoiled() bool { return a.judge() || a.pipeline.HasStoppedWr
 func (a *attempt) count(input int, lines encode.Tally, hashes []fingerprint.RecordHash) {
 	t := &a.tallies[input]
 	t.Append(lines)
-	if a.backlog != nil {
-		a.backlog.add(input, hashes)
+	if a.hashSpool != nil {
+		a.hashSpool.add(input, hashes)
 	} else {
 		a.repeats.Add(input, hashes)
 	}
@@ -131,7 +131,7 @@ func (a *attempt) judge() (spoiled bool) {
 
 // judgeTaken sets an input aside for what its lines have shown, or else adds them to its outcome.
 func (a *attempt) judgeTaken(i int, t encode.Tally) {
-	o, why := &a.outcomes()[i], cmp.Or(string(t.Unfit), t.Findings.Verdict())
+	o, why := &a.outcomes()[i], cmp.Or(string(t.Unfit), t.Findings.WhySetAside())
 	isWhole := o.Piece.Number == 0 // a piece's file was judged before
 	if why == "" && isWhole {
 		why = whyNotTaken(a.maxRejects, o.From, t)

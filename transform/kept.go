@@ -24,12 +24,12 @@ type keptInput struct{ open *openInput }
 
 // use calls read with the input as its last piece has left it, or else with one that has
 // no cursor yet. It keeps the input for the next piece if read cuts it.
-func (k *keptInput) use(ctx context.Context, reading stage.InputFormat, in stage.Input, read func(*openInput) (stage.Outcome, error)) (stage.Outcome, error) {
+func (k *keptInput) use(ctx context.Context, inputFormat stage.InputFormat, in stage.Input, read func(*openInput) (stage.Outcome, error)) (stage.Outcome, error) {
 	if k.open != nil && !k.open.goesOnWith(in) {
 		k.close()
 	}
 	if k.open == nil {
-		format, err := registry.New(reading)
+		format, err := registry.New(inputFormat)
 		if err != nil {
 			return stage.Outcome{}, err
 		}

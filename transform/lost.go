@@ -18,8 +18,8 @@ func (r *run) departed(ctx context.Context, list *listing, probes []plan.Probe) 
 		return nil
 	}
 	probed := map[stage.FileVersion]bool{}
-	for _, s := range probes {
-		probed[s.FileVersion()] = true
+	for _, probe := range probes {
+		probed[probe.FileVersion()] = true
 	}
 	return slices.DeleteFunc(slices.Clone(r.history.Unsettled()), func(o stage.Outcome) bool {
 		version, isListed := list.versions[o.URL]

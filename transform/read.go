@@ -72,25 +72,25 @@ func (p *partReader) settle(ctx context.Context, i int, outcome stage.Outcome, e
 func (p *partReader) resume(ctx context.Context, s *encode.Splitter, i int, cursor *source.Cursor) (stage.Outcome, error) {
 	in := p.part.Inputs[i]
 	p.looseHashes[i] = cursor.LooseHashes()
-	match, late, err := cursor.Resume(in.From)
+	match, isLateLine, err := cursor.Resume(in.From)
 	if err == nil && match == plan.Longer {
-		return p.feed(ctx, s, i, cursor, late)
+		return p.feed(ctx, s, i, cursor, isLateLine)
 	}
 	return plan.Unlike(in, match), cmp.Or(err, source.Confirm(ctx, p.files, in, cursor.Records))
 }
 
 // newFeed returns the feed of the rest of a text, which is that of a part's input i.
-func newFeed(i int, cursor *source.Cursor, late bool) encode.Feed {
+func newFeed(i int, cursor *source.Cursor, isLateLine bool) encode.Feed {
 	f := encode.Feed{Text: cursor, Records: cursor.Records, Took: cursor.Took, Input: i, FirstLine: cursor.Extent().Lines + 1}
 	f.IsUnicode, f.Example, f.Types = cursor.HasByteOrderMark(), cursor.Example(), cursor.FieldTypes()
-	if late {
+	if isLateLine {
 		f.ForcedReject = encode.ErrLateLine
 	}
 	return f
 }
 
 // feed splits the rest of an input's text, or of that the next piece.
-func (p *partReader) feed(ctx context.Context, s *encode.Splitter, i int, cursor *source.Cursor, late bool) (stage.Outcome, error) {
+func (p *partReader) feed(ctx context.Context, s *encode.Splitter, i int, cursor *source.Cursor, isLateLine bool) (stage.Outcome, error) {
 	outcome, start := p.part.Inputs[i].Judged(stage.Staged, ""), cursor.Extent()
 	cursor.Threads = p.share.threads
 	piece, err := cursor.NextPiece(outcome.Piece.Bytes)
@@ -100,7 +100,7 @@ func (p *partReader) feed(ctx context.Context, s *encode.Splitter, i int, cursor
 	if p.stops[i] > 0 {
 		piece = cursor.PieceBefore(p.stops[i])
 	}
-	f := newFeed(i, cursor, late)
+	f := newFeed(i, cursor, isLateLine)
 	f.Text, p.fed[i] = piece, true
 	if !f.Example.IsShifted {
 		outcome.Outline = f.Example.Outline
@@ -149,7 +149,7 @@ func (p *partReader) feed(ctx context.Context, s *encode.Splitter, i int, cursor
 	switch {
 	case tookLast && to.Last.Bytes <= 2*logformat.MaxLine: // Resume holds it in memory
 		outcome.Bytes += to.Last.Bytes
-		to.Last.IsRow = lastIsRow || sameLine && late
+		to.Last.IsRow = lastIsRow || sameLine && isLateLine
 	case sameLine:
 		to.Last = outcome.From.Last
 	default:

@@ -25,7 +25,7 @@ const giveUpRefresh = "give the refresh up with stageload withdraw --open-refres
 
 // checkRefresh refuses to append to a stage that refreshes, and to refresh from what cannot be known to be whole.
 func (r *run) checkRefresh(sum *stage.Summary, spec stage.Spec) error {
-	reading := spec.InputFormat
+	inputFormat := spec.InputFormat
 	switch {
 	case !r.job.Refresh.IsWanted && sum.Refreshes.Since > 0:
 		return fmt.Errorf("%w: the stage %s replaces its tables with each export, and cannot append; pass --replace-table, "+
@@ -36,9 +36,9 @@ func (r *run) checkRefresh(sum *stage.Summary, spec stage.Spec) error {
 		return fmt.Errorf("%w: --replace-table cannot be shared among workers, since one run must see that the export is whole; use transform or run", setup.ErrSettings)
 	case slices.Contains(r.job.Inputs.Patterns, source.Stdin):
 		return fmt.Errorf("%w: --replace-table cannot read standard input, where an export that has broken off looks whole; save it as a file", setup.ErrSettings)
-	case !spec.IsUndecided() && !registry.NamesItsFields(reading.Format) && reading.Pattern == "":
+	case !spec.IsUndecided() && !registry.NamesItsFields(inputFormat.Format) && inputFormat.Pattern == "":
 		return fmt.Errorf("%w: --replace-table is for exports, and the inputs are logs in the format %s, which grow and rotate; leave it out to load each line once",
-			setup.ErrSettings, reading.Format)
+			setup.ErrSettings, inputFormat.Format)
 	default:
 		return nil
 	}

@@ -68,9 +68,8 @@ func (j *Job) Repair(ctx context.Context, sum *stage.Summary, restoreCleaned boo
 // Rebuild makes the files again that some inspections have found missing. It looks for a log that has
 // moved among the job's inputs, and under its rotated names. The result lists what it could not make.
 func (j *Job) Rebuild(ctx context.Context, missing iter.Seq2[upkeep.Inspection, error]) (Repairs, error) {
-	r := j.newRepair()
+	r := j.newRepairWithRotations()
 	defer r.kept.close()
-	r.locator.rotated = map[plan.Name][]candidate{}
 	for found, err := range missing {
 		if err == nil {
 			err = r.rebuild(ctx, found)
@@ -85,6 +84,13 @@ func (j *Job) Rebuild(ctx context.Context, missing iter.Seq2[upkeep.Inspection, 
 func (j *Job) newRepair() *repair {
 	job := j.withDefaults()
 	return &repair{job: job, sortSpace: job.sortSpace(), locator: locator{files: job.Store, inputs: job.Inputs, stageURL: job.Stage.URL}}
+}
+
+// newRepairWithRotations is newRepair for one that also looks for a log under its rotated names.
+func (j *Job) newRepairWithRotations() *repair {
+	r := j.newRepair()
+	r.locator.rotated = map[plan.Name][]candidate{}
+	return r
 }
 
 // repair is a repair under way.
@@ -108,7 +114,7 @@ func (r *repair) rebuild(ctx context.Context, found upkeep.Inspection) error {
 		return err
 	}
 	defer out.Close()
-	p := r.newReplay(found)
+	p := r.newReplay(found.Part, found.Manifest)
 	// Another database may well give these rows the same values, and their hashes then show it.
 	var changed error
 	p.env, changed = r.job.EnvOf(found.Part.Batch.Spec)
@@ -133,10 +139,10 @@ func (r *repair) rebuild(ctx context.Context, found upkeep.Inspection) error {
 	return cmp.Or(err, upkeep.ReopenCleaning(ctx, r.job.Stage, found.Part))
 }
 
-func (r *repair) newReplay(found upkeep.Inspection) *replay {
+func (r *repair) newReplay(part stage.Part, m *stage.Manifest) *replay {
 	return &replay{
 		files: r.job.Store, locator: &r.locator, kept: &r.kept,
-		reading: found.Part.Batch.Spec.InputFormat, outcomes: found.Manifest.Inputs, cause: errOtherRows,
+		inputFormat: part.Batch.Spec.InputFormat, outcomes: m.Inputs, cause: errOtherRows,
 	}
 }
 

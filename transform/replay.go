@@ -17,12 +17,12 @@ import (
 
 // replay reads the lines that a finished part's manifest records, whatever the inputs have become.
 type replay struct {
-	files    store.Store
-	locator  *locator
-	kept     *keptInput
-	reading  stage.InputFormat
-	env      *funcs.Env
-	outcomes []stage.Outcome
+	files       store.Store
+	locator     *locator
+	kept        *keptInput
+	inputFormat stage.InputFormat
+	env         *funcs.Env
+	outcomes    []stage.Outcome
 	// isWanted, if set, picks the inputs to read.
 	isWanted func(stage.Outcome) bool
 	// proven says where those are whose lines have been found already.
@@ -36,7 +36,7 @@ func (p *replay) readAgain(ctx context.Context, s *encode.Splitter) error {
 		if !o.Taken() || o.Lines == 0 || p.isWanted != nil && !p.isWanted(o) {
 			continue
 		}
-		_, err := p.kept.use(ctx, p.reading, o.Input, func(open *openInput) (stage.Outcome, error) { return o, p.feedAgain(ctx, s, i, open) })
+		_, err := p.kept.use(ctx, p.inputFormat, o.Input, func(open *openInput) (stage.Outcome, error) { return o, p.feedAgain(ctx, s, i, open) })
 		switch {
 		case errors.Is(err, fs.ErrNotExist) || o.URL == source.Stdin && isLost(err):
 			p.cause = fmt.Errorf("the input %s is gone", o.URL)
@@ -67,7 +67,7 @@ func (p *replay) locate(ctx context.Context, o stage.Outcome, records *logformat
 }
 
 func (p *replay) feedAgain(ctx context.Context, s *encode.Splitter, i int, open *openInput) error {
-	o, late := p.outcomes[i], false
+	o, isLateLine := p.outcomes[i], false
 	if open.cursor == nil {
 		url, err := p.locate(ctx, o, open.records)
 		if err != nil {
@@ -76,11 +76,11 @@ func (p *replay) feedAgain(ctx context.Context, s *encode.Splitter, i int, open 
 		if open.cursor, err = source.Open(open.ctx, p.files, url, open.records); err != nil {
 			return err
 		}
-		if _, late, err = open.cursor.Resume(o.From); err != nil {
+		if _, isLateLine, err = open.cursor.Resume(o.From); err != nil {
 			return err
 		}
 	}
-	f := newFeed(i, open.cursor, late)
+	f := newFeed(i, open.cursor, isLateLine)
 	f.Text = open.cursor.UpTo(o)
 	// Whether a last line looked cut went by the rows that the log's head had then.
 	f.Ending = func(line []byte) (bool, error) {

@@ -7,7 +7,6 @@ import (
 
 	"stageload/stage"
 	"stageload/stage/chunk"
-	"stageload/transform/plan"
 )
 
 // HashValuesAgain reads one input of a finished part again, and returns the hashes of its rows' values by shard.
@@ -18,13 +17,10 @@ func (j *Job) HashValuesAgain(ctx context.Context, sum *stage.Summary, m *stage.
 	if err != nil {
 		return nil, err
 	}
-	r := j.newRepair()
+	r := j.newRepairWithRotations()
 	defer r.kept.close()
-	r.locator.rotated = map[plan.Name][]candidate{}
-	p := &replay{
-		files: r.job.Store, locator: &r.locator, kept: &r.kept, reading: part.Batch.Spec.InputFormat, outcomes: m.Inputs,
-		isWanted: func(o stage.Outcome) bool { return o.File == file }, cause: errOtherRows,
-	}
+	p := r.newReplay(part, m)
+	p.isWanted = func(o stage.Outcome) bool { return o.File == file }
 	if p.env, err = r.job.EnvOf(part.Batch.Spec); err != nil {
 		return nil, nil // The values are as good as lost.
 	}

@@ -9,14 +9,12 @@ import (
 	"stageload/stage"
 	"stageload/stage/chunk"
 	"stageload/stage/upkeep"
-	"stageload/transform/plan"
 )
 
 // NewSalvage returns a search for what the inputs can still give of lost chunks. It looks for them as Rebuild
 // does, and changes nothing in the stage.
 func (j *Job) NewSalvage() upkeep.Salvage {
-	r := j.newRepair()
-	r.locator.rotated = map[plan.Name][]candidate{}
+	r := j.newRepairWithRotations()
 	return func(ctx context.Context, found upkeep.Inspection) (upkeep.Salvaged, error) {
 		defer r.kept.close()
 		return r.salvage(ctx, found)
@@ -66,7 +64,7 @@ func checkGivenUp(remnant *stage.Remnant, givenUp []int) error {
 
 // salvage runs a part again with only those of its inputs that have kept rows and are intact.
 func (r *repair) salvage(ctx context.Context, found upkeep.Inspection) (salvaged upkeep.Salvaged, err error) {
-	p := r.newReplay(found)
+	p := r.newReplay(found.Part, found.Manifest)
 	if p.proven, err = p.prove(ctx, found.KeptInputs()); err != nil || len(p.proven) == 0 {
 		return salvaged, err
 	}
@@ -94,7 +92,7 @@ func (r *repair) salvage(ctx context.Context, found upkeep.Inspection) (salvaged
 func (p *replay) prove(ctx context.Context, inputs []stage.Outcome) (map[int]string, error) {
 	proven := map[int]string{}
 	for _, o := range inputs {
-		_, err := p.kept.use(ctx, p.reading, o.Input, func(open *openInput) (_ stage.Outcome, err error) {
+		_, err := p.kept.use(ctx, p.inputFormat, o.Input, func(open *openInput) (_ stage.Outcome, err error) {
 			proven[o.File], err = p.locator.search(ctx, o, open.records)
 			return stage.Outcome{}, err
 		})

@@ -59,8 +59,8 @@ func (c capacity) slots(part stage.Part) int {
 	}
 	const filesPerSpool = 2 // with its row hashes
 	needed := max(portion(spooled, c.tmpBytes), portion(spools*filesPerSpool, c.openFiles), portion(staged, c.stageBytes))
-	deserved := portion(part.Size(), c.inputBytes)
-	return int(min(max(math.Ceil(needed), deserved, 1), float64(c.threads)))
+	bySize := portion(part.Size(), c.inputBytes)
+	return int(min(max(math.Ceil(needed), bySize, 1), float64(c.threads)))
 }
 
 func hasCompressed(part stage.Part) bool {

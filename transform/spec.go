@@ -64,13 +64,13 @@ func (r *run) decide(ctx context.Context, sum *stage.Summary, files []store.File
 
 // sample returns the start of an input's text, and how many bytes of the file that took. An
 // input that cannot be read gives none, and is noted.
-func (r *run) sample(ctx context.Context, file store.File, reading stage.InputFormat, size int) (text []byte, read int64, err error) {
+func (r *run) sample(ctx context.Context, file store.File, inputFormat stage.InputFormat, size int) (text []byte, read int64, err error) {
 	in := stage.Input{URL: file.URL, Version: file.Version}
 	f, err := r.job.Store.Open(ctx, file.URL)
 	if err == nil {
 		defer f.Close()
 		in.Version = f.Version()
-		text, err = source.Sample(ctx, r.job.Store, file.URL, f, reading, size, func(n int64) { read += n })
+		text, err = source.Sample(ctx, r.job.Store, file.URL, f, inputFormat, size, func(n int64) { read += n })
 	}
 	if err == nil {
 		return text, read, nil

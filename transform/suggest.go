@@ -25,8 +25,8 @@ type Suggestion struct {
 func (p *Preview) Suggest() []Suggestion {
 	var suggestions []Suggestion
 	var varChars int64
-	reading := p.Spec.InputFormat
-	untyped := !reading.Chosen && (registry.NamesItsFields(reading.Format) || reading.Format == stage.FormatPattern)
+	inputFormat := p.Spec.InputFormat
+	untyped := !inputFormat.Chosen && (registry.NamesItsFields(inputFormat.Format) || inputFormat.Format == stage.FormatPattern)
 	read, _ := shape.FieldNames(shape.Expressions(p.Spec.Asked, p.Spec.Where)...) // the spec has compiled
 	for i, column := range p.Spec.Layout.Columns {
 		if column.LineID {
@@ -43,7 +43,7 @@ func (p *Preview) Suggest() []Suggestion {
 		isRead := func(name string) bool {
 			return strings.EqualFold(name, column.Name) || strings.EqualFold(name, s.Source.Field)
 		}
-		isDeclared := reading.Format == stage.FormatParquet && !slices.Contains(reading.Path.Used, s.Field())
+		isDeclared := inputFormat.Format == stage.FormatParquet && !slices.Contains(inputFormat.Path.Used, s.Field())
 		if untyped && !isDeclared && column.Type.IsText() && s.Note != "" && s.Field() != "" && !slices.ContainsFunc(read, isRead) {
 			field := s.Source.Field
 			s.Type, s.Source = convert.Suggest(values)

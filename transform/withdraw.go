@@ -102,7 +102,7 @@ func (r *run) draftWithdrawal(ctx context.Context, sum *stage.Summary, w Withdra
 	if err != nil {
 		return nil, done, err
 	}
-	batch, err := r.withdrawals(ctx, sum, unstaged)
+	batch, err := r.batchGivingUp(ctx, sum, unstaged)
 	if err != nil {
 		return nil, done, err
 	}
@@ -152,7 +152,8 @@ func (r *run) unstagedOf(ctx context.Context, chosen *choice, takenBack []stage.
 	return unstaged, nil
 }
 
-func (r *run) withdrawals(ctx context.Context, sum *stage.Summary, chosen []stage.Outcome) (*stage.Batch, error) {
+// batchGivingUp returns a batch that records some unstaged inputs as given up.
+func (r *run) batchGivingUp(ctx context.Context, sum *stage.Summary, chosen []stage.Outcome) (*stage.Batch, error) {
 	batch := &stage.Batch{Number: sum.Batches + 1, Spec: sum.Spec, PartsBefore: sum.Parts}
 	lastFile := sum.LastFile
 	for _, o := range chosen {

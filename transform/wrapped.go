@@ -42,8 +42,8 @@ func (r *run) makePlan(ctx context.Context, spec stage.Spec, found plan.Findings
 			return todo, context.Cause(ctx)
 		}
 		found.Probes = slices.Clone(found.Probes)
-		for i, s := range found.Probes {
-			if o, isUnread := unread[s.URL]; isUnread {
+		for i, probe := range found.Probes {
+			if o, isUnread := unread[probe.URL]; isUnread {
 				found.Probes[i].Verdict, found.Probes[i].Note = o.Verdict, o.Note
 			}
 		}

@@ -21,13 +21,13 @@ func (e *encoder) assumptions() stage.Assumptions {
 }
 
 // unreadFields returns the fields that a reader has met, and that no column or expression reads.
-func unreadFields(reading stage.InputFormat, records *logformat.Reader, columns []filler, expressions *shape.Evaluator) (unread []string) {
-	names := reading.Fields
-	if !registry.NamesItsFields(reading.Format) {
+func unreadFields(inputFormat stage.InputFormat, records *logformat.Reader, columns []filler, expressions *shape.Evaluator) (unread []string) {
+	names := inputFormat.Fields
+	if !registry.NamesItsFields(inputFormat.Format) {
 		names = shards.Layout{Columns: records.Columns}.ColumnNames()
 	}
 	for i, name := range names {
-		isLeftOut := reading.Dump.IsGenerated(name) || reading.Statement.IsVariable(name)
+		isLeftOut := inputFormat.Dump.IsGenerated(name) || inputFormat.Statement.IsVariable(name)
 		if !expressions.Reads(i) && !isLeftOut && !slices.ContainsFunc(columns, func(c filler) bool { return c.readsField && c.field == i }) {
 			unread = append(unread, name)
 		}

@@ -33,7 +33,7 @@ type block struct {
 	frames    []chunk.Frame
 	packed    []byte
 	ids       []uint64         // of the rows of a sorted frame
-	prints    []byte           // their row hashes, if the table has no id column
+	rowHashes []byte           // their row hashes, if the table has no id column
 	subtotals []chunk.Subtotal // backs those of all its frames
 	encoded   chan struct{}
 	long      bool // it holds the pool's permit for a very long line
@@ -101,7 +101,7 @@ func (p *blockPool) put(b *block) {
 	clear(b.frames)
 	*b = block{
 		data: reuse(b.data), segments: b.segments[:0], frames: b.frames[:0], packed: reuse(b.packed),
-		ids: b.ids[:0], prints: b.prints[:0], hashes: b.hashes[:0], subtotals: b.subtotals[:0], encoded: b.encoded,
+		ids: b.ids[:0], rowHashes: b.rowHashes[:0], hashes: b.hashes[:0], subtotals: b.subtotals[:0], encoded: b.encoded,
 	}
 	p.free <- b
 }

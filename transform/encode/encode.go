@@ -124,12 +124,12 @@ func (e *encoder) encodeRecord(s *segment, record []byte, forcedReject error) {
 	if e.foreign.mayBe(line, values, fault) && forcedReject == nil {
 		e.foreign.judge(s, number, e.records.Unwrapped(line), values, fault)
 	}
-	s.hashes = append(s.hashes, e.hasher.Hash(record, values, fault == nil))
+	s.hashes = append(s.hashes, e.recordHasher.Hash(record, values, fault == nil))
 	if err != nil && errors.Is(err, errFiltered) {
 		s.Filtered++
 		return
 	}
-	if err == nil && e.horizon > 0 && e.dater.Period(e.text[r.start:]) < e.horizon {
+	if err == nil && e.horizon > 0 && e.periods.Period(e.text[r.start:]) < e.horizon {
 		e.text, e.keys = e.text[:r.start], e.keys[:r.keyStart]
 		s.Expired++
 		return

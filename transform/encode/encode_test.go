@@ -68,7 +68,7 @@ func TestLeavingOutExpiredLinesAllocatesNothing(t *testing.T) {
 	e, fill := testBlock(t, loggen.Narrow, 100)
 	layout := e.part.Batch.Spec.Layout
 	layout.PartitionBy = shards.Daily
-	e.dater, e.horizon = chunk.NewPeriodCounter(layout), 3000_01_01
+	e.periods, e.horizon = chunk.NewPeriodCounter(layout), 3000_01_01
 	if counts, allocations := measureEncoding(e, fill); allocations > 0 || counts.Expired < 4000 || len(e.rows) > 0 {
 		t.Errorf("%v allocations and %d rows for %+v", allocations, len(e.rows), counts)
 	}

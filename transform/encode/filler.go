@@ -73,7 +73,8 @@ func newFillers(spec stage.Spec, format logformat.Format, env *funcs.Env) ([]fil
 		} else if source.Constant == nil {
 			f.field, err = format.FieldIndex(source.Field)
 			f.readsField, fieldType = true, format.WrittenAs(f.field)
-			if f.isAssigned = err == nil && assigner.Assigns(f.field); f.isAssigned {
+			f.isAssigned = err == nil && assigner.Assigns(f.field)
+			if f.isAssigned {
 				source, options = asAssigned(column.Type, source, options)
 			}
 			source, options = convert.SpellingIn(spec.InputFormat, f.field, column.Type, source, options)
@@ -110,8 +111,8 @@ func (c *filler) convert(value []byte) (_ []byte, altered bool, err error) {
 	return c.Convert(value)
 }
 
-// refusal returns the reason for a reject from the converter's error.
-func (c *filler) refusal(err error) error {
+// rejectReason returns the reason for a reject from the converter's error.
+func (c *filler) rejectReason(err error) error {
 	err = fmt.Errorf("%s %w", c.Name, err)
 	if c.isComputed {
 		return shapingError{err}

@@ -33,7 +33,8 @@ func (f *foreignFinder) mayBe(line []byte, values logformat.Record, err error) b
 }
 
 func (f *foreignFinder) judge(s *segment, number int64, line []byte, values logformat.Record, err error) {
-	switch f.judged++; {
+	f.judged++
+	switch {
 	case f.judged > mostJudged:
 	case err != nil:
 		f.last = foreign.JudgeReject(line, f.example.Outline, values != nil)

@@ -18,19 +18,19 @@ func newMasker(spec stage.Spec, format logformat.Format, columns []filler, env *
 	if err != nil {
 		return nil, err
 	}
-	return rules.NewMasker(env, placesOf(columns))
+	return rules.NewMasker(env, positionsOf(columns))
 }
 
-// placesOf returns where a shaped record has each column's value.
-func placesOf(columns []filler) []int {
-	places := make([]int, len(columns))
+// positionsOf returns where a shaped record has each column's value.
+func positionsOf(columns []filler) []int {
+	positions := make([]int, len(columns))
 	for i, c := range columns {
-		places[i] = c.field
+		positions[i] = c.field
 	}
-	return places
+	return positions
 }
 
-// blameMask marks a column's refusal as a shapingError, if a mask has changed the value.
+// blameMask marks a column's reason for a reject as a shapingError, if a mask has changed the value.
 func (e *encoder) blameMask(err error, c *filler, parsed, masked logformat.Record) error {
 	if e.masker == nil || !c.readsField {
 		return err

@@ -37,7 +37,7 @@ func (e *encoder) sumRow(frame *chunk.Frame, id uint64, row []byte) {
 		return
 	}
 	file, _ := shards.SplitID(id)
-	e.sums.Add(chunk.Subtotal{File: file, Period: e.dater.Period(row), Sum: e.printer.Add(frame, id, row)})
+	e.sums.Add(chunk.Subtotal{File: file, Period: e.periods.Period(row), Sum: e.rowHasher.Add(frame, id, row)})
 }
 
 // endSums gives a frame its subtotals, which go into the block.

@@ -20,24 +20,24 @@ import (
 // encoder turns a block's lines into rows and rejects. Each worker has one, and it allocates
 // nothing for a line that becomes a row.
 type encoder struct {
-	part    stage.Part
-	format  logformat.Format
-	records *logformat.Reader
-	hasher  *source.RecordHasher
-	paths   pathValues
-	columns []filler
-	ids     idPrinter
-	key     []*filler // nil if rows are in key order as they come
-	router  *shards.Router
-	packer  *chunk.Packer
-	printer *chunk.RowHasher
-	newest  newestRow
-	absent  absentColumns
-	foreign foreignFinder
-	doubts  doubt.Watcher
-	dater   chunk.PeriodCounter
-	sums    chunk.Subtotaler // of the frame that is being packed
-	horizon shards.Day       // before which rows are left out, or 0
+	part         stage.Part
+	format       logformat.Format
+	records      *logformat.Reader
+	recordHasher *source.RecordHasher
+	paths        pathValues
+	columns      []filler
+	ids          idPrinter
+	key          []*filler // nil if rows are in key order as they come
+	router       *shards.Router
+	packer       *chunk.Packer
+	rowHasher    *chunk.RowHasher
+	newest       newestRow
+	absent       absentColumns
+	foreign      foreignFinder
+	doubts       doubt.Watcher
+	periods      chunk.PeriodCounter
+	sums         chunk.Subtotaler // of the frame that is being packed
+	horizon      shards.Day       // before which rows are left out, or 0
 
 	assigner    *assign.Evaluator
 	expressions *shape.Evaluator
@@ -81,7 +81,7 @@ func newEncoder(part stage.Part, env *funcs.Env) (*encoder, error) {
 	}
 	e := &encoder{
 		part: part, format: format, records: records, paths: paths, columns: columns, router: router, packer: packer, newest: newest, absent: absentColumns{},
-		expressions: expressions, printer: stage.NewRowHasher(spec), dater: chunk.NewPeriodCounter(spec.Layout), marksFaults: source.MarksFaults(format.Encoding),
+		expressions: expressions, rowHasher: stage.NewRowHasher(spec), periods: chunk.NewPeriodCounter(spec.Layout), marksFaults: source.MarksFaults(format.Encoding),
 	}
 	if e.assigner, err = newAssigner(spec, format); err != nil {
 		return nil, err
@@ -98,7 +98,7 @@ func newEncoder(part stage.Part, env *funcs.Env) (*encoder, error) {
 		}
 	}
 	e.horizon = part.Batch.Removes.Horizon
-	e.hasher = source.NewRecordHasher(spec.InputFormat, e.records)
+	e.recordHasher = source.NewRecordHasher(spec.InputFormat, e.records)
 	for _, name := range spec.Layout.PrimaryKey {
 		if part.Batch.IsSorted() {
 			e.key = append(e.key, &e.columns[spec.Layout.ColumnIndex(name)])
@@ -131,7 +131,7 @@ func (e *encoder) appendRow(r *row, s *segment, line []byte, parsed logformat.Re
 		default:
 			converted, changed, err := c.convert(value)
 			if err != nil {
-				return e.blameMask(c.refusal(err), c, parsed, record)
+				return e.blameMask(c.rejectReason(err), c, parsed, record)
 			}
 			value, text = converted, c.appendValue(text, converted)
 			if changed {

@@ -93,13 +93,13 @@ func (p *Pipeline) writeSorted(ctx context.Context, sorter *extsort.Sorter, add 
 func (e *encoder) packSorted(b *block) {
 	frame, ids := &b.frames[0], b.ids
 	b.packed = e.packer.Append(b.packed, b.data)
-	frame.Text, frame.Packed, frame.RowHashes = b.data, b.packed, b.prints
+	frame.Text, frame.Packed, frame.RowHashes = b.data, b.packed, b.rowHashes
 	for row := range bytes.Lines(b.data) {
 		e.sumRow(frame, ids[0], row)
 		ids = ids[1:]
 	}
 	e.endSums(b, frame)
-	b.prints = frame.RowHashes
+	b.rowHashes = frame.RowHashes
 }
 
 func sortError(err error) error {

@@ -16,9 +16,9 @@ import (
 
 const testBlockSize = 1 << 20
 
-func testFeed(t *testing.T, reading stage.InputFormat, text io.Reader) Feed {
+func testFeed(t *testing.T, inputFormat stage.InputFormat, text io.Reader) Feed {
 	t.Helper()
-	format, err := registry.New(reading)
+	format, err := registry.New(inputFormat)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -84,8 +84,8 @@ func TestQuotedNewlinesAtEveryBlockSize(t *testing.T) {
 	records := []string{"\uFEFF\"a\n\",b\r\n", "\"1\"\"\n\",\"\n,\n\"\n", "2\", \"x\n\"\"\"\n", "\n", "\"\",\"\n\""}
 	text := strings.Join(records, "")
 	for size := 1; size <= len(text)+1; size++ {
-		reading := stage.InputFormat{Format: "csv", Fields: []string{"a", "b"}}
-		f, worker := testFeed(t, reading, strings.NewReader(text)), testFeed(t, reading, nil).Records
+		inputFormat := stage.InputFormat{Format: "csv", Fields: []string{"a", "b"}}
+		f, worker := testFeed(t, inputFormat, strings.NewReader(text)), testFeed(t, inputFormat, nil).Records
 		var got []string
 		pool := newBlockPool(2)
 		s := &Splitter{size: size, pool: pool, emit: func(b *block) {

@@ -35,7 +35,7 @@ func NewSampleCheck(spec stage.Spec, env *funcs.Env) (func(sample []byte) error,
 	if err != nil {
 		return nil, err
 	}
-	survey, err := rules.NewSurvey(env, placesOf(columns))
+	survey, err := rules.NewSurvey(env, positionsOf(columns))
 	if survey == nil || err != nil {
 		return nil, err
 	}

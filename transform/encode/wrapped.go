@@ -61,7 +61,7 @@ func (e *encoder) checkHalf(s *segment, err error) error {
 // again whatever becomes of its stderr, but it is no row that another file could repeat.
 func (e *encoder) countStderr(s *segment, record []byte) {
 	s.Stderr += e.records.Lines(record)
-	s.hashes = append(s.hashes, e.hasher.Hash(record, nil, false))
+	s.hashes = append(s.hashes, e.recordHasher.Hash(record, nil, false))
 	if s.Doubt == "" && s.Parsed() == 0 {
 		s.Doubt = e.records.Doubt()
 	}
@@ -69,12 +69,12 @@ func (e *encoder) countStderr(s *segment, record []byte) {
 
 // checkWrapper checks that the start of each log has the stage's wrapper, or like the stage none.
 func (e *encoder) checkWrapper(s *segment, text []byte) {
-	reading := e.part.Batch.Spec.InputFormat
-	if s.firstLine > 1 || e.part.Batch.IsFormat1() || e.format.Tabular && reading.Wrapping.Wrapper == "" {
+	inputFormat := e.part.Batch.Spec.InputFormat
+	if s.firstLine > 1 || e.part.Batch.IsFormat1() || e.format.Tabular && inputFormat.Wrapping.Wrapper == "" {
 		return
 	}
 	e.records.SetState(s.state)
-	if why, isCertain := registry.CheckWrapper(e.records, reading, text); isCertain {
+	if why, isCertain := registry.CheckWrapper(e.records, inputFormat, text); isCertain {
 		s.Unfit = why
 	} else {
 		s.Doubt = why

@@ -170,12 +170,14 @@ func (f *Files) readFile(ctx context.Context, url string, records *logformat.Rea
 	var offset int64
 	for at := (record{line: 1}); scanner.Scan(); at.line += at.lines {
 		text := scanner.Bytes()
-		if offset += int64(len(text)); offset <= o.To.Bytes {
+		offset += int64(len(text))
+		if offset <= o.To.Bytes {
 			whole.Add(text)
 		} else {
 			last.Add(text)
 		}
-		for at.lines = records.Lines(text); len(lines) > 0 && lines[0] < at.line+at.lines; lines = lines[1:] {
+		at.lines = records.Lines(text)
+		for ; len(lines) > 0 && lines[0] < at.line+at.lines; lines = lines[1:] {
 			at.text = bytes.Clone(text)
 			found = append(found, at)
 		}

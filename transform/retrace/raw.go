@@ -53,14 +53,14 @@ type headerGroup struct {
 // WriteRaw writes rejects as a file that the stage can read, with each record in one call of Write.
 // If no one header suits them all it writes nothing, and names the choices.
 func (f *Files) WriteRaw(ctx context.Context, request RawRequest, out io.Writer) (result RawResult, err error) {
-	reading := f.Summary.Spec.InputFormat
-	if reading.IsServed {
-		if reading, err = f.chooseStatement(ctx, request); err != nil {
+	inputFormat := f.Summary.Spec.InputFormat
+	if inputFormat.IsServed {
+		if inputFormat, err = f.chooseStatement(ctx, request); err != nil {
 			return result, err
 		}
-		request.Header, request.readLike = 0, &reading
+		request.Header, request.readLike = 0, &inputFormat
 	}
-	format, err := registry.New(reading)
+	format, err := registry.New(inputFormat)
 	if err != nil {
 		return result, err
 	}
@@ -79,7 +79,8 @@ func (f *Files) WriteRaw(ctx context.Context, request RawRequest, out io.Writer)
 			result.LeftOut = append(result.LeftOut, LeftOut{Input: r.url, Line: r.line, Why: r.missing, Count: 1 + r.more})
 			return nil
 		}
-		if w.source.SetState(r.state); request.Header > 0 && w.source.Header() != w.header {
+		w.source.SetState(r.state)
+		if request.Header > 0 && w.source.Header() != w.header {
 			return nil
 		}
 		result.Written++

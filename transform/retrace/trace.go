@@ -205,14 +205,14 @@ func (t *tracing) judgeByChunks(ctx context.Context) error {
 	folder, hasher := t.files.Stage.ChunkFolder(t.part.ID), stage.NewRowHasher(t.part.Batch.Spec)
 	var unread []chunk.Chunk
 	for _, c := range t.chunks {
-		isThere := c.FirstID == t.id || c.LastID == t.id
+		isFirstOrLast := c.FirstID == t.id || c.LastID == t.id
 		for hash, err := range folder.RowHashes(ctx, c, hasher) {
 			if errors.Is(err, stage.ErrDamaged) { // as after clean
 				unread = append(unread, c)
 			} else if err != nil {
 				return err
 			}
-			if isThere = isThere || err == nil && hash.ID == t.id; isThere {
+			if isFirstOrLast || err == nil && hash.ID == t.id {
 				t.settleIn(c)
 				return nil
 			}

@@ -246,7 +246,8 @@ func (s Settings) setColumns(spec *stage.Spec, was stage.Spec, format logformat.
 	if s.isLive {
 		columns = afterStaged(was, slices.Concat(columns, s.addedColumns(was, spec.InputFormat), s.addedGroupColumns(was, spec.InputFormat.Path)))
 	}
-	if spec.FromTable = s.FromTable; s.Columns == nil {
+	spec.FromTable = s.FromTable
+	if s.Columns == nil {
 		spec.FromTable = was.FromTable
 	}
 	// A stage that has its id keeps it, when the user first writes its columns down.

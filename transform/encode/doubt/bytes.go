@@ -35,14 +35,16 @@ func (c *column) lookAtBits(value []byte) {
 func (c *column) lookAtBytes(value []byte) {
 	name := c.input.Dialect.Name
 	if e := &c.evidence[areBytesHex]; !e.isRefuted && name != stage.Hive { // 0x00 is Base64 too
-		if e.isRefuted = !dialect.IsHex(value) || c.isWholeValue(value); !e.isRefuted {
+		e.isRefuted = !dialect.IsHex(value) || c.isWholeValue(value)
+		if !e.isRefuted {
 			c.raise(areBytesHex, value, "which may spell bytes in hexadecimal, or be those bytes; set `bytes: hex` if it spells them, or `bytes: raw`")
 		}
 	}
 	if e := &c.evidence[areBytesEscaped]; !e.isRefuted && (name == "" || name == stage.Excel) {
 		escapes, ok := dialect.CountByteEscapes(value)
 		isSettled := name == stage.Excel && dialect.BinarySpeller(value) != "" // that dialect is offered for bytea that is to stay as it is
-		if e.isRefuted = !ok; ok && escapes > 0 && !isSettled {
+		e.isRefuted = !ok
+		if ok && escapes > 0 && !isSettled {
 			c.raise(areBytesEscaped, value, "which may spell bytes with escapes, as DuckDB does, or be those bytes; set `bytes: escaped` if it spells them, or `bytes: raw`")
 		}
 	}

@@ -50,11 +50,11 @@ func (f *Findings) Add(more Findings) {
 	}
 }
 
-// Verdict returns why the input must be set aside, or "", once all its lines are added.
-func (f Findings) Verdict() string {
-	standing := slices.DeleteFunc(slices.Clone(f), func(f finding) bool { return f.doubt == "" || f.isRefuted && !f.isConfirmed })
-	if len(standing) == 0 {
+// WhySetAside returns why the input must be set aside, or "", once all its lines are added.
+func (f Findings) WhySetAside() string {
+	open := slices.DeleteFunc(slices.Clone(f), func(f finding) bool { return f.doubt == "" || f.isRefuted && !f.isConfirmed })
+	if len(open) == 0 {
 		return ""
 	}
-	return slices.MinFunc(standing, func(a, b finding) int { return cmp.Or(a.column-b.column, int(a.question-b.question)) }).doubt
+	return slices.MinFunc(open, func(a, b finding) int { return cmp.Or(a.column-b.column, int(a.question-b.question)) }).doubt
 }

@@ -59,7 +59,8 @@ func (c *column) lookAtNumber(value []byte) {
 	}
 	if e := &c.evidence[isPointThousands]; c.doubtsPoint && (!e.isRefuted || e.doubt == "") {
 		mayGroup, marksFraction := judgePoint(value)
-		if e.isRefuted = e.isRefuted || marksFraction; mayGroup {
+		e.isRefuted = e.isRefuted || marksFraction
+		if mayGroup {
 			c.raise(isPointThousands, value, "whose point may separate thousands or mark a fraction; "+
 				"set `decimal-comma: true` for thousands, or `decimal-comma: false` for a fraction")
 		}

@@ -32,7 +32,8 @@ type column struct {
 // Watch adds a spec's column, which reads a field.
 func (w *Watcher) Watch(spec stage.Spec, index, field int) {
 	input, t, source := spec.InputFormat, spec.Layout.Columns[index].Type, spec.Sources[index]
-	if input.Revision == 0 || input.Dump.Columns != nil { // the one keeps the reading that its rows have, and the other declares it
+	// A stage of format 1 keeps the reading that its rows have, and a dump declares its own.
+	if input.Revision == 0 || input.Dump.Columns != nil {
 		return
 	}
 	c := &column{
@@ -76,7 +77,7 @@ func (w *Watcher) Look(record logformat.Record) {
 // LookAtReject also looks for values that only another reading takes.
 func (w *Watcher) LookAtReject(record logformat.Record) {
 	for _, c := range w.all {
-		if c.readings != nil && len(record[c.field]) > 0 && !c.isMarker(record[c.field]) {
+		if c.readings != nil && len(record[c.field]) > 0 && !c.isNullText(record[c.field]) {
 			c.lookForRival(record[c.field])
 		}
 	}
@@ -100,7 +101,7 @@ func (c *column) look(value []byte) {
 		value = bytes.TrimSpace(value)
 	}
 	switch {
-	case len(value) == 0 || c.isMarker(value):
+	case len(value) == 0 || c.isNullText(value):
 	case c.Type.IsBinary():
 		c.lookAtBytes(value)
 	case c.Type.Kind == shards.Bit:
@@ -112,7 +113,7 @@ func (c *column) look(value []byte) {
 	}
 }
 
-func (c *column) isMarker(value []byte) bool {
+func (c *column) isNullText(value []byte) bool {
 	return slices.ContainsFunc(c.source.Nulls, func(null string) bool { return null == string(value) })
 }
 

@@ -44,7 +44,7 @@ func (p *loadParser) reviewBits() {
 	}
 }
 
-// unclearNull is given the job's text for NULL, which is no line's.
+// unclearNull may quote null even if the job masks, since that text comes from the job and not from a line.
 func unclearNull(field, null string) logformat.InputError {
 	return logformat.InputError(fmt.Sprintf("the field %q is %s, which may be NULL or the BIT with those bytes; for NULL, add --null '%[2]s', or list that "+
 		"in the column's `nulls`; if it may be either, give --fields-enclosed-by '\"' to mysqldump and to stageload%s", field, null, tabular.UnlessStaged))

@@ -22,7 +22,8 @@ func DoubtOptions(r stage.InputFormat, sample []byte) logformat.InputError {
 		return ""
 	}
 	for _, quote := range []string{`"`, "'"} {
-		if r.Dialect.FieldsEnclosedBy = &quote; quotesAllText(r, sample) {
+		r.Dialect.FieldsEnclosedBy = &quote
+		if quotesAllText(r, sample) {
 			return logformat.InputError(fmt.Sprintf("all text is in quotes, which may enclose the values or be part of them; if they enclose them, "+
 				"add --fields-enclosed-by %s%s; otherwise add --fields-enclosed-by ''", logformat.ShellWord(quote), tabular.UnlessStaged))
 		}
@@ -35,9 +36,10 @@ func endsRowsInCR(r stage.InputFormat, sample []byte) (found bool) {
 		if f.endedBy != endOfLine {
 			continue
 		}
-		if found = bytes.HasSuffix(sample[:f.next], []byte("\r\n")); !found {
-			break
+		if !bytes.HasSuffix(sample[:f.next], []byte("\r\n")) {
+			return false
 		}
+		found = true
 	}
 	return found
 }

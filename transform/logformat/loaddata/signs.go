@@ -10,7 +10,7 @@ import (
 	"stageload/transform/logformat/tabular"
 )
 
-// This file looks for the signs that a row has a second reading, as if PostgreSQL wrote it, whose text format is much like MySQL's.
+// This file looks for the signs that a row has a second reading: as a header, or in PostgreSQL's text format, which is much like MySQL's.
 
 const (
 	asLoadData = `--fields-escaped-by '\\'`

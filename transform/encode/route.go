@@ -32,5 +32,5 @@ func RouteRecord(part stage.Part, env *funcs.Env, input int, line int64, state s
 	if s.Rows == 0 {
 		return Route{IsStderr: s.Stderr > 0, IsFiltered: s.Filtered > 0}, nil
 	}
-	return Route{IsRow: true, Shard: e.rows[0].shard, Period: e.dater.Period(e.text)}, nil
+	return Route{IsRow: true, Shard: e.rows[0].shard, Period: e.periods.Period(e.text)}, nil
 }
