@@ -30,7 +30,7 @@ def dsn(connection_id):
     return f"mysql://{login}@{host}{port}/{quote(c.schema or '', safe='')}?{options}"
 
 
-def may_pass(code):
+def is_transient(code):
     """Of the exit codes, only 1 is worth a retry. A negative code is none: the process was killed."""
     return code == 1 or code < 0
 
@@ -53,7 +53,7 @@ class Stageload(BaseOperator):
             except (AirflowNotFoundException, FileNotFoundError) as missing:
                 raise AirflowFailException(str(missing)) from None
             if code != 0:
-                failure = AirflowException if may_pass(code) else AirflowFailException
+                failure = AirflowException if is_transient(code) else AirflowFailException
                 raise failure(f"stageload {command[0]} ended with {code}")
 
     def call(self, command):

@@ -14,7 +14,7 @@ groups:
           summary: No run has succeeded lately. See that the timer is on, and run stageload status --check.
 
       - alert: StageloadNeedsPerson
-        # Exit 1 and signals usually pass by themselves, and StageloadStalled fires if they do not.
+        # Exit 1 and signals are usually transient, and StageloadStalled fires if they last.
         expr: max by (instance, file) (stageload_last_run_exit_code >= 2 <= 4)
         labels: {severity: critical}
         annotations:

@@ -59,7 +59,7 @@ func parseJobFile(path string, data []byte) (*jobFile, error) {
 			return file, cmp.Or(first, fmt.Errorf("%s: write one setting to a line, like shards: 4", where(path, doc.Body)))
 		}
 		for _, entry := range mapping.Values {
-			first = cmp.Or(first, file.add(path, entry))
+			first = cmp.Or(first, file.add(entry))
 		}
 	}
 	return file, first
@@ -78,8 +78,8 @@ func keyOf(entry *ast.MappingValueNode) string {
 	return strings.ReplaceAll(strings.ToLower(entry.Key.GetToken().Value), "_", "-")
 }
 
-func (f *jobFile) add(path string, entry *ast.MappingValueNode) (err error) {
-	key, source := keyOf(entry), where(path, entry.Key)
+func (f *jobFile) add(entry *ast.MappingValueNode) (err error) {
+	key, source := keyOf(entry), where(f.path, entry.Key)
 	s := findSetting(key)
 	_, twice := f.settings[s]
 	switch {
@@ -88,9 +88,9 @@ func (f *jobFile) add(path string, entry *ast.MappingValueNode) (err error) {
 	case key == columnsKey:
 		return f.parseColumns(entry.Value)
 	case key == shardParamsKey:
-		return parseParams(path, entry, &f.shardParams)
+		return parseParams(f.path, entry, &f.shardParams)
 	case key == databaseParamsKey:
-		return parseParams(path, entry, &f.databaseParams)
+		return parseParams(f.path, entry, &f.databaseParams)
 	case s == nil || s == configSetting:
 		return fmt.Errorf("%s: there is no setting %q; keys are named like the flags in stageload run --help", source, key)
 	case s.flagOnly:
@@ -102,7 +102,7 @@ func (f *jobFile) add(path string, entry *ast.MappingValueNode) (err error) {
 		return fmt.Errorf("%s: %w", g.source, err)
 	}
 	if s == whereSetting {
-		g.source = whereExactly(path, entry.Value) + ": " + s.name
+		g.source = whereExactly(f.path, entry.Value) + ": " + s.name
 	}
 	f.settings[s] = g
 	return nil

@@ -177,8 +177,7 @@ func parseTableZone(value string) (string, error) {
 	if value == stage.ServerZone {
 		return value, nil
 	}
-	_, err := stage.LoadZone(value)
-	return value, err
+	return parseZone(value)
 }
 
 func setIndex(c *Config, value string) error {

@@ -10,8 +10,8 @@ import (
 	"stageload/stage"
 )
 
-// cleanEvery is how often a long run with --clean cleans. A short one does only at its end.
-const cleanEvery = 30 * time.Second
+// cleanInterval is how often a long run with --clean cleans. A short one does only at its end.
+const cleanInterval = 30 * time.Second
 
 // cleaner cleans the stage during a run, and adds up what that has freed. It is safe for concurrent use.
 type cleaner struct {
@@ -43,7 +43,7 @@ func (c *cleaner) repeat(ctx context.Context) (stop func()) {
 	running.Go(func() {
 		for {
 			select {
-			case <-time.After(cleanEvery):
+			case <-time.After(cleanInterval):
 				_ = c.clean(ctx)
 			case <-stopped:
 				return

@@ -18,7 +18,7 @@ import (
 // DefaultStage is the stage's folder, unless a job names another.
 const DefaultStage = "staged"
 
-// Job says what to read, where to stage it, and where to load it. A call fills in the stage,
+// Job says what to read, where to stage it, and where to load it. A call sets Transform.Stage,
 // so two calls must not share a Job at the same time. Meters, the logger and the callbacks are all optional.
 type Job struct {
 	// StageURL is a folder on disk, or an s3:// or hdfs:// URL.
@@ -29,7 +29,7 @@ type Job struct {
 	Worker *transform.Worker
 	// CleanAsItGoes has Run clean the stage now and then, and at its end.
 	CleanAsItGoes bool
-	// DryRun keeps Clean and Withdraw from changing anything. The other functions do not look at it.
+	// DryRun keeps Clean, Withdraw and Recover from changing anything. The other functions do not look at it.
 	DryRun bool
 	// Unmasked lets Trace and the lists of rejects show what the stage's columns mask.
 	Unmasked bool

@@ -94,7 +94,7 @@ func Verify(ctx context.Context, j *Job, options VerifyOptions) (Result, error) 
 	return r, err
 }
 
-// checkCurrent refuses a stale stage whose findings would not show that, since they could be of rows that were withdrawn since.
+// checkCurrent refuses a stale stage if there are findings, since those could be of rows that were withdrawn later.
 func (j *Job) checkCurrent(ctx context.Context, s openedStage, tables []verify.TableResult) error {
 	var findings []verify.Finding
 	for _, t := range tables {
@@ -168,7 +168,8 @@ func DescribeFinding(f verify.Finding) string {
 	}
 	separator := ": "
 	for _, p := range f.Places {
-		text, separator = text+separator+p.String(), ", "
+		text += separator + p.String()
+		separator = ", "
 	}
 	if f.More && len(f.Places) > 0 {
 		text += ", and more"

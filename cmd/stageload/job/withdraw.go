@@ -120,15 +120,15 @@ func (j *Job) checkWithdrawal(ctx context.Context, st *stage.Stage, loader *load
 		return nil, err
 	}
 	// A stage that has been loaded has tables somewhere, so a database without any is the wrong one.
-	wasLoaded, err := showsALoad(ctx, st)
+	wasLoaded, err := hasBeenLoaded(ctx, st)
 	if err != nil {
 		return nil, err
 	}
 	return j.checkDeletable(ctx, loader, sum, files, wasLoaded)
 }
 
-// showsALoad reports whether a stage has any trace of a database.
-func showsALoad(ctx context.Context, st *stage.Stage) (bool, error) {
+// hasBeenLoaded reports whether a stage has any trace of a database.
+func hasBeenLoaded(ctx context.Context, st *stage.Stage) (bool, error) {
 	for _, file := range []activity.File{activity.LastRun, activity.LastLoad} {
 		if last, err := activity.Read(ctx, st.Root, file); err != nil || !last.Seen.IsZero() {
 			return err == nil, err

@@ -43,7 +43,7 @@ type Problem struct {
 // ProblemKind is a problem in one word.
 type ProblemKind string
 
-// The first two kinds may pass by themselves.
+// The first two kinds may go away by themselves.
 const (
 	ProblemStalled     ProblemKind = "stalled"
 	ProblemUnreachable ProblemKind = "no answer"
@@ -134,25 +134,25 @@ var tableProblems = []struct {
 
 // addTables adds one problem for all the tables of a state, with the error of the first.
 func (r *CheckResult) addTables(found *status.Result) {
-	r.Tables = len(where(found, func(status.Table) bool { return true }).Tables)
+	r.Tables = len(tablesWhere(found, func(status.Table) bool { return true }).Tables)
 	for _, p := range tableProblems {
-		some := where(found, func(t status.Table) bool { return slices.Contains(p.states, t.State) })
+		some := tablesWhere(found, func(t status.Table) bool { return slices.Contains(p.states, t.State) })
 		if len(some.Tables) > 0 {
 			next := some.NextSteps()[0]
-			r.add(p.kind, names(some)+": "+some.Tables[0].Error, next.Command+"  # "+next.Why)
+			r.add(p.kind, tableNames(some)+": "+some.Tables[0].Error, next.Command+"  # "+next.Why)
 		}
 	}
-	if restored := where(found, func(t status.Table) bool { return t.State == status.Waiting && t.Cleaned }); len(restored.Tables) > 0 {
-		r.add(ProblemStalled, names(restored)+": rows that were loaded are gone with their markers, as after a restore", "stageload run  # loads them again")
+	if restored := tablesWhere(found, func(t status.Table) bool { return t.State == status.Waiting && t.Cleaned }); len(restored.Tables) > 0 {
+		r.add(ProblemStalled, tableNames(restored)+": rows that were loaded are gone with their markers, as after a restore", "stageload run  # loads them again")
 	}
 }
 
-// where returns the status of only some tables, among those whose database has answered.
-func where(r *status.Result, wanted func(status.Table) bool) *status.Result {
+// tablesWhere returns the status of only some tables, among those whose database has answered.
+func tablesWhere(r *status.Result, wanted func(status.Table) bool) *status.Result {
 	return &status.Result{Tables: slices.DeleteFunc(slices.Clone(r.Tables), func(t status.Table) bool { return t.Server == nil || !wanted(t) })}
 }
 
-func names(r *status.Result) string {
+func tableNames(r *status.Result) string {
 	tables := make([]string, len(r.Tables))
 	for i, t := range r.Tables {
 		tables[i] = t.Table

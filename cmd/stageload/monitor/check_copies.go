@@ -9,7 +9,7 @@ import (
 	"stageload/stage"
 )
 
-// addCopies holds the stage against the copies of its ledger, from which it would be recovered.
+// addCopies compares the stage with the copies of its ledger, from which it would be recovered.
 func (r *CheckResult) addCopies(ctx context.Context, st *stage.Stage, spec stage.Spec, databases []*conn.Database) error {
 	copies, err := loadinfile.CopyStatuses(ctx, spec, databases)
 	if err != nil {

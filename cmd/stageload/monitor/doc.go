@@ -1,3 +1,3 @@
 // Package monitor tells whether a job that runs unattended is healthy. A [Watcher] follows each run, records its
-// progress and success in the stage, and gathers its [Figures]. [Check] holds those records against the job's status.
+// progress and success in the stage, and gathers its [Figures]. [Check] compares those records with the job's status.
 package monitor

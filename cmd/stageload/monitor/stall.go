@@ -42,7 +42,7 @@ func (c stallCheck) isAtWork(ctx context.Context) (bool, error) {
 		return true, err
 	}
 	// A run may have only just begun, or be unable to write the stage. Its lock proves nothing, since a frozen one keeps that.
-	return len(where(c.status, func(t status.Table) bool { return isRecent(t.LastCommit) }).Tables) > 0, err
+	return len(tablesWhere(c.status, func(t status.Table) bool { return isRecent(t.LastCommit) }).Tables) > 0, err
 }
 
 // checkSuccess looks at each phase, since transform and load may be scheduled apart.
@@ -102,7 +102,7 @@ func (c stallCheck) checkBacklog(ctx context.Context) error {
 	if err := c.checkRefresh(ctx); err != nil {
 		return err
 	}
-	waiting := where(c.status, func(t status.Table) bool {
+	waiting := tablesWhere(c.status, func(t status.Table) bool {
 		return t.State == status.Waiting || t.State == status.Loading || t.State == status.Expiring
 	})
 	if len(waiting.Tables) == 0 {
@@ -127,9 +127,9 @@ func (c stallCheck) checkBacklog(ctx context.Context) error {
 			recent[chunk.Shard]++
 		}
 	}
-	if behind := where(waiting, func(t status.Table) bool { return t.Unloaded > recent[t.Shard] }); len(behind.Tables) > 0 {
+	if behind := tablesWhere(waiting, func(t status.Table) bool { return t.Unloaded > recent[t.Shard] }); len(behind.Tables) > 0 {
 		next := behind.NextSteps()[0]
-		c.result.add(ProblemStalled, fmt.Sprintf("%s: rows that were staged over %s ago are not loaded", names(behind), c.maxAge), next.Command+"  # "+next.Why)
+		c.result.add(ProblemStalled, fmt.Sprintf("%s: rows that were staged over %s ago are not loaded", tableNames(behind), c.maxAge), next.Command+"  # "+next.Why)
 	}
 	return nil
 }
@@ -147,11 +147,11 @@ func (c stallCheck) checkRefresh(ctx context.Context) error {
 	if open := refreshes.Open; open != nil && open.First < first && len(c.summary.Pending)+len(c.summary.SetAside()) == 0 {
 		c.result.add(ProblemStalled, fmt.Sprintf("a refresh began over %s ago: %s", c.maxAge, c.summary.WhyRefreshIsOpen()), "")
 	}
-	late := where(c.status, func(t status.Table) bool {
+	late := tablesWhere(c.status, func(t status.Table) bool {
 		return t.State == status.Unswapped || t.State == status.Unindexed && t.AwaitsSwap
 	})
 	if len(late.Tables) > 0 && refreshes.Current != nil && refreshes.Current.Last < first {
-		c.result.add(ProblemStalled, fmt.Sprintf("%s: the swap of a refresh that was staged over %s ago is not finished", names(late), c.maxAge),
+		c.result.add(ProblemStalled, fmt.Sprintf("%s: the swap of a refresh that was staged over %s ago is not finished", tableNames(late), c.maxAge),
 			"stageload load  # finishes it, or says why it cannot")
 	}
 	return nil
@@ -159,7 +159,7 @@ func (c stallCheck) checkRefresh(ctx context.Context) error {
 
 // checkDeletions looks for tables that have yet to delete rows, although no batch from first on asks for that.
 func (c stallCheck) checkDeletions(ctx context.Context, waiting *status.Result, first int) error {
-	stuck := where(waiting, func(t status.Table) bool { return t.AwaitsDeletion })
+	stuck := tablesWhere(waiting, func(t status.Table) bool { return t.AwaitsDeletion })
 	if len(stuck.Tables) == 0 {
 		return nil
 	}
@@ -173,7 +173,7 @@ func (c stallCheck) checkDeletions(ctx context.Context, waiting *status.Result, 
 			return err
 		}
 	}
-	c.result.add(ProblemStuck, fmt.Sprintf("%s: rows that were withdrawn over %s ago are not deleted", names(stuck), c.maxAge),
+	c.result.add(ProblemStuck, fmt.Sprintf("%s: rows that were withdrawn over %s ago are not deleted", tableNames(stuck), c.maxAge),
 		"stageload load  # deletes them, or says why it cannot")
 	return nil
 }
@@ -192,11 +192,11 @@ func (c stallCheck) checkExpiry(ctx context.Context, waiting *status.Result, fir
 		}
 		isOld = before.Removes.Horizon == own
 	}
-	stuck := where(waiting, func(t status.Table) bool {
+	stuck := tablesWhere(waiting, func(t status.Table) bool {
 		return t.State == status.Expiring && (isOwn && isOld || !isOwn && c.now.Sub(t.Announced) > c.maxAge)
 	})
 	if len(stuck.Tables) > 0 {
-		c.result.add(ProblemStuck, fmt.Sprintf("%s: partitions that expired over %s ago are not dropped", names(stuck), c.maxAge),
+		c.result.add(ProblemStuck, fmt.Sprintf("%s: partitions that expired over %s ago are not dropped", tableNames(stuck), c.maxAge),
 			"stageload load  # drops them, if its user has DROP")
 	}
 	return nil

@@ -23,7 +23,7 @@ func printCheck(w io.Writer, r *monitor.CheckResult) {
 	}
 }
 
-// hideCheckPasswords masks any DSN that the error behind a problem quotes.
+// hideCheckPasswords hides the password of any DSN that the error behind a problem quotes.
 func hideCheckPasswords(r *monitor.CheckResult) {
 	for i, p := range r.Problems {
 		r.Problems[i].Reason = HidePasswords(p.Reason)

@@ -45,7 +45,7 @@ var (
 	optionPassword = regexp.MustCompile(`(?i)((?:[?&;] ?|=\S* )[\w-]*(?:password\d?|passwd|pass|pwd)=)(?:(?:\\.|[^"\\\n])*(")|\S*)`)
 )
 
-// HidePasswords masks the password of any DSN that a message quotes.
+// HidePasswords hides the password of any DSN that a message quotes.
 func HidePasswords(message string) string {
 	return userPassword.ReplaceAllString(optionPassword.ReplaceAllString(message, "${1}***${2}"), "${1}${2}***@")
 }

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/dustin/go-humanize/english"
-
 	"stageload/cmd/stageload/job"
 	"stageload/stage"
 	"stageload/transform/source"
@@ -55,5 +53,3 @@ func printReplaced(w io.Writer, r *job.ReplacedBatches) {
 		fmt.Fprintln(w, "undone    what withdraw had given up in those batches; withdraw it again before the next run")
 	}
 }
-
-func batches(n int) string { return english.Plural(n, "batch", "batches") }

@@ -76,15 +76,6 @@ func (s summary) printTotals(w io.Writer, r *status.Result) {
 		removed.Withdrawn += t.Removed.Withdrawn
 		outcome.Add(markers.Outcome{Duplicates: markers.Duplicates{Skipped: t.Skipped, Replaced: t.Replaced, Updated: t.Updated}, Refused: t.Refused})
 	}
-	var states []string
-	for _, state := range []status.State{
-		status.Done, status.Loading, status.Indexing, status.Waiting, status.Unindexed, status.Unswapped, status.Expiring,
-		status.Failed, status.Emptied, status.Short, status.Diverged, status.Taken,
-	} {
-		if n := r.Count(state); n > 0 {
-			states = append(states, fmt.Sprint(n, " ", state))
-		}
-	}
 	fmt.Fprintf(w, "loaded    %s of %s\n", humanize.Comma(rows), count(r.Staged.Rows, "row"))
 	s.printExceptions(w, outcome)
 	printRemoved(w, removed.Expired, removed.Withdrawn, "not counted as loaded")
@@ -98,7 +89,21 @@ func (s summary) printTotals(w io.Writer, r *status.Result) {
 	if expired > 0 {
 		fmt.Fprintf(w, "expired   all the rows of %s, which were deleted after clean or dropped with their partitions\n", count(expired, "table"))
 	}
-	fmt.Fprintf(w, "tables    %s\n", strings.Join(states, ", "))
+	fmt.Fprintf(w, "tables    %s\n", countStates(r))
+}
+
+// countStates is like "3 done, 1 failed".
+func countStates(r *status.Result) string {
+	var states []string
+	for _, state := range []status.State{
+		status.Done, status.Loading, status.Indexing, status.Waiting, status.Unindexed, status.Unswapped, status.Expiring,
+		status.Failed, status.Emptied, status.Short, status.Diverged, status.Taken,
+	} {
+		if n := r.Count(state); n > 0 {
+			states = append(states, fmt.Sprint(n, " ", state))
+		}
+	}
+	return strings.Join(states, ", ")
 }
 
 func printTables(w io.Writer, r *status.Result) {

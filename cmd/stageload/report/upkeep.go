@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/dustin/go-humanize/english"
-
 	"stageload/cmd/stageload/job"
 	"stageload/stage/upkeep"
 )
@@ -18,7 +16,7 @@ func printClean(w io.Writer, r *job.CleanResult) {
 	fmt.Fprintf(w, "%s %s: %s and %s\n", heading, size(r.Bytes), count(r.Chunks.Count, "loaded chunk"), count(r.Leftovers.Count, "leftover"))
 	if f := r.Folded; f != (upkeep.Folded{}) {
 		fmt.Fprintf(w, "folded    %s, %s of rejects or row hashes, and %s\n",
-			english.Plural(f.Batches, "batch", "batches"), count(f.Files, "file"), count(f.Markers, "marker"))
+			batches(f.Batches), count(f.Files, "file"), count(f.Markers, "marker"))
 	}
 	if r.OnlyLeftovers {
 		fmt.Fprintln(w, "kept      all chunks: without --dsn, clean deletes only leftovers")

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 )
 
 // count writes a number with its noun, like "1 row" or "1,000 rows".
@@ -14,6 +15,8 @@ func count[N int | int64](n N, noun string) string {
 	}
 	return humanize.Comma(int64(n)) + " " + noun
 }
+
+func batches(n int) string { return english.Plural(n, "batch", "batches") }
 
 func size(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) }
 

@@ -18,14 +18,14 @@ import (
 // Adopt is Fit for a job without a job file, and returns the settings that it runs with. Nobody completes
 // the columns, so it refuses a field that has no column, and a required column that has no field.
 func (r *Result) Adopt(target Target) (setup.Settings, error) {
-	told, reading := target.Settings, r.Sample.Spec.InputFormat
+	told, inputFormat := target.Settings, r.Sample.Spec.InputFormat
 	m := newColumnMatcher(r, target)
 	m.isFinal = true
 	if err := m.fit(target); err != nil {
 		return told, err
 	}
 	lineID := ""
-	if target.Table.Info.IsOurs() || !registry.NamesItsFields(reading.Format) {
+	if target.Table.Info.IsOurs() || !registry.NamesItsFields(inputFormat.Format) {
 		lineID = m.lineIDColumn()
 	}
 	if err := errors.Join(m.checkFields(target), m.checkRequired(target, lineID)); err != nil {
@@ -48,25 +48,25 @@ func (r *Result) Adopt(target Target) (setup.Settings, error) {
 	if r.PrimaryKey != nil {
 		told.PrimaryKey = r.PrimaryKey
 	}
-	if reading.Format != stage.FormatTemplate && reading.Format != stage.FormatPattern {
-		told.Format = reading.Format // as it was sampled
+	if inputFormat.Format != stage.FormatTemplate && inputFormat.Format != stage.FormatPattern {
+		told.Format = inputFormat.Format // as it was sampled
 	}
 	if told.Fields == nil {
-		told.Fields = m.fieldsToName(reading)
+		told.Fields = m.fieldsToName(inputFormat)
 	}
 	return told, nil
 }
 
 // fieldsToName returns the fields of the inputs, if the columns do not name them all and the stage must know them:
 // for their order, or to set an input aside that has others.
-func (m *columnMatcher) fieldsToName(reading stage.InputFormat) (fields []string) {
-	if reading.IsPositional() {
+func (m *columnMatcher) fieldsToName(inputFormat stage.InputFormat) (fields []string) {
+	if inputFormat.IsPositional() {
 		return m.result.Fields
 	}
-	if !reading.ChoseAll && !MustNameFields(m.result.Sample.Spec) {
+	if !inputFormat.ChoseAll && !MustNameFields(m.result.Sample.Spec) {
 		return nil
 	}
-	fields = slices.Clone(reading.Fields)
+	fields = slices.Clone(inputFormat.Fields)
 	for _, f := range m.fields {
 		if !slices.Contains(fields, f.Source.Field) {
 			fields = append(fields, f.Source.Field)

@@ -245,13 +245,13 @@ func swapsUUID(c catalog.DescribedColumn) bool { return c.SwapsUUID && convert.T
 
 // sourceFor says how a column reads a field, as far as the sample shows.
 func (m *columnMatcher) sourceFor(t shards.Type, f sampledField) stage.Source {
-	source, reading := f.Source, m.result.Sample.Spec.InputFormat
+	source, inputFormat := f.Source, m.result.Sample.Spec.InputFormat
 	switch {
 	case t.IsText() || t.IsBinary() || t.Kind == shards.JSON:
 		return stage.Source{Field: source.Field}
-	case t.Kind == shards.Bit && len(f.values) > 0 && convert.DeclaredBits(reading, f.Field()) == "":
-		source.Bits = convert.SuggestBits(t, f.values, convert.Options{RawBits: reading.Format == "mysql"})
-		if source.Bits == stage.BitsBinary && reading.Format == "json" { // whose numbers are decimal, even if too large
+	case t.Kind == shards.Bit && len(f.values) > 0 && convert.DeclaredBits(inputFormat, f.Field()) == "":
+		source.Bits = convert.SuggestBits(t, f.values, convert.Options{RawBits: inputFormat.Format == "mysql"})
+		if source.Bits == stage.BitsBinary && inputFormat.Format == "json" { // whose numbers are decimal, even if too large
 			source.Bits = ""
 		}
 	case t.IsNumber():
@@ -259,7 +259,7 @@ func (m *columnMatcher) sourceFor(t shards.Type, f sampledField) stage.Source {
 			grouped.Field = source.Field
 			source = grouped
 		}
-		source.DecimalPoint = doubt.ProvesPoint(reading, t, source, f.values)
+		source.DecimalPoint = doubt.ProvesPoint(inputFormat, t, source, f.values)
 	}
 	source.Guessed = m.isFinal
 	if m.isFinal { // These may be meant as values, so only a job file makes them NULL.
