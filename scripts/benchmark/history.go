@@ -214,7 +214,8 @@ func (h *history) timed(name string, run func(context.Context) (meter.Usage, err
 func (h *history) sizes(ctx context.Context, db *database.DB) ([]report.Finding, error) {
 	var entries, bytes, markers, chunks, copied float64
 	err := filepath.WalkDir(h.stageDir(), func(_ string, entry fs.DirEntry, err error) error {
-		if entries++; err != nil || entry.IsDir() {
+		entries++
+		if err != nil || entry.IsDir() {
 			return err
 		}
 		info, err := entry.Info()

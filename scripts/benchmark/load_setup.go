@@ -41,62 +41,62 @@ func (lc loadComparison) newSetup(ctx context.Context, t *trial) (*loadSetup, er
 }
 
 // contender readies a side just before its first run, and so while the database holds what the side before it left.
-func (k *loadSetup) contender(s side) contender {
+func (setup *loadSetup) contender(s side) contender {
 	var ready attempt
 	return contender{name: s.name, isSlow: s.isSlow, run: func(ctx context.Context) (_ sample, err error) {
 		if ready == nil {
-			if ready, err = s.prepare(ctx, k); err != nil {
+			if ready, err = s.prepare(ctx, setup); err != nil {
 				return sample{}, err
 			}
 		}
-		return k.measure(ctx, ready)
+		return setup.measure(ctx, ready)
 	}}
 }
 
 // measure starts from an empty database, and checks what is left in it.
-func (k *loadSetup) measure(ctx context.Context, fill attempt) (s sample, err error) {
-	if err := k.db.Reset(ctx); err != nil {
+func (setup *loadSetup) measure(ctx context.Context, fill attempt) (s sample, err error) {
+	if err := setup.db.Reset(ctx); err != nil {
 		return s, err
 	}
 	syscall.Sync() // so that no run pays for the files of the one before
-	before, err := k.db.Work(ctx)
+	before, err := setup.db.Work(ctx)
 	if err != nil {
 		return s, err
 	}
 	if s.Usage, err = fill(ctx); err != nil {
 		return s, err
 	}
-	after, err := k.db.Work(ctx)
+	after, err := setup.db.Work(ctx)
 	if err != nil {
 		return s, err
 	}
 	s.server = after.Minus(before)
-	if err := k.check(ctx); err != nil {
+	if err := setup.check(ctx); err != nil {
 		return s, err
 	}
-	s.tableBytes, err = k.db.Size(ctx, k.want...)
+	s.tableBytes, err = setup.db.Size(ctx, setup.want...)
 	return s, err
 }
 
-func (k *loadSetup) check(ctx context.Context) error {
-	got, err := k.db.Tables(ctx)
+func (setup *loadSetup) check(ctx context.Context) error {
+	got, err := setup.db.Tables(ctx)
 	if err != nil {
 		return err
 	}
-	if k.want == nil {
-		k.want = got
+	if setup.want == nil {
+		setup.want = got
 	}
-	if !slices.Equal(got, k.want) {
-		return fmt.Errorf("the tables are\n%+v\nbut the first side left\n%+v", got, k.want)
+	if !slices.Equal(got, setup.want) {
+		return fmt.Errorf("the tables are\n%+v\nbut the first side left\n%+v", got, setup.want)
 	}
-	return k.job.checkWhole(got, k.log.lines)
+	return setup.job.checkWhole(got, setup.log.lines)
 }
 
 // sources returns the staged rows of each table as one plain file, which is written once.
-func (k *loadSetup) sources() ([]baseline.Source, error) {
-	sources := make([]baseline.Source, len(k.want))
-	for shard, table := range k.want {
-		sources[shard] = baseline.Source{Table: table, Path: filepath.Join(k.dir, table.Name+".tsv")}
+func (setup *loadSetup) sources() ([]baseline.Source, error) {
+	sources := make([]baseline.Source, len(setup.want))
+	for shard, table := range setup.want {
+		sources[shard] = baseline.Source{Table: table, Path: filepath.Join(setup.dir, table.Name+".tsv")}
 		if _, err := os.Stat(sources[shard].Path); err == nil {
 			continue
 		}
@@ -104,7 +104,7 @@ func (k *loadSetup) sources() ([]baseline.Source, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := errors.Join(k.copyStagedRows(file, shard), file.Close()); err != nil {
+		if err := errors.Join(setup.copyStagedRows(file, shard), file.Close()); err != nil {
 			return nil, err
 		}
 	}

@@ -49,78 +49,80 @@ func (s side) slow() side {
 }
 
 func loadWith(flags ...string) func(context.Context, *loadSetup) (attempt, error) {
-	return func(_ context.Context, k *loadSetup) (attempt, error) {
-		return func(ctx context.Context) (meter.Usage, error) { return k.load(ctx, k.db, k.log.lines, flags...) }, nil
+	return func(_ context.Context, setup *loadSetup) (attempt, error) {
+		return func(ctx context.Context) (meter.Usage, error) {
+			return setup.load(ctx, setup.db, setup.log.lines, flags...)
+		}, nil
 	}
 }
 
 func loadByProxyWith(flags ...string) func(context.Context, *loadSetup) (attempt, error) {
-	return func(_ context.Context, k *loadSetup) (attempt, error) {
+	return func(_ context.Context, setup *loadSetup) (attempt, error) {
 		return func(ctx context.Context) (meter.Usage, error) {
 			ctx, stopProxy := context.WithCancel(ctx)
 			defer stopProxy()
-			addr, err := slowlink.Start(ctx, k.db.Server.Addr, proxyBytesPerSecond)
+			addr, err := slowlink.Start(ctx, setup.db.Server.Addr, proxyBytesPerSecond)
 			if err != nil {
 				return meter.Usage{}, err
 			}
-			args := []string{"--stage", k.stageDir(), "--dsn", "mysql://root@" + addr + "/" + database.Name}
-			return stageload(ctx, k.log.lines, "load", append(args, flags...)...)
+			args := []string{"--stage", setup.stageDir(), "--dsn", "mysql://root@" + addr + "/" + database.Name}
+			return stageload(ctx, setup.log.lines, "load", append(args, flags...)...)
 		}, nil
 	}
 }
 
 // runWith starts from the raw log, with a new stage each time.
 func runWith(flags ...string) func(context.Context, *loadSetup) (attempt, error) {
-	return func(_ context.Context, k *loadSetup) (attempt, error) {
-		stage := filepath.Join(k.dir, "stage-of-run")
-		args := slices.Concat([]string{k.log.path, "--stage", stage, "--dsn", k.db.DSN()}, k.job.flags(), flags)
+	return func(_ context.Context, setup *loadSetup) (attempt, error) {
+		stage := filepath.Join(setup.dir, "stage-of-run")
+		args := slices.Concat([]string{setup.log.path, "--stage", stage, "--dsn", setup.db.DSN()}, setup.job.flags(), flags)
 		return func(ctx context.Context) (meter.Usage, error) {
-			u, err := stageload(ctx, k.log.lines, "run", args...)
+			u, err := stageload(ctx, setup.log.lines, "run", args...)
 			return u, errors.Join(err, os.RemoveAll(stage))
 		}, nil
 	}
 }
 
-func prepareShell(_ context.Context, k *loadSetup) (attempt, error) {
-	sources, err := k.sources()
-	return func(ctx context.Context) (meter.Usage, error) { return baseline.Shell(ctx, k.db, sources) }, err
+func prepareShell(_ context.Context, setup *loadSetup) (attempt, error) {
+	sources, err := setup.sources()
+	return func(ctx context.Context) (meter.Usage, error) { return baseline.Shell(ctx, setup.db, sources) }, err
 }
 
-func prepareFloor(_ context.Context, k *loadSetup) (attempt, error) {
-	sources, err := k.sources()
-	return func(ctx context.Context) (meter.Usage, error) { return baseline.Floor(ctx, k.db, sources[0]) }, err
+func prepareFloor(_ context.Context, setup *loadSetup) (attempt, error) {
+	sources, err := setup.sources()
+	return func(ctx context.Context) (meter.Usage, error) { return baseline.Floor(ctx, setup.db, sources[0]) }, err
 }
 
-func prepareMyloader(ctx context.Context, k *loadSetup) (attempt, error) {
-	if err := printVersion(ctx, k.myloader); err != nil {
+func prepareMyloader(ctx context.Context, setup *loadSetup) (attempt, error) {
+	if err := printVersion(ctx, setup.myloader); err != nil {
 		return nil, err
 	}
-	loader, err := baseline.NewMyloader(ctx, k.myloader, k.db, k.want[0], filepath.Join(k.dir, "dump"))
-	return func(ctx context.Context) (meter.Usage, error) { return loader.Load(ctx, k.db) }, err
+	loader, err := baseline.NewMyloader(ctx, setup.myloader, setup.db, setup.want[0], filepath.Join(setup.dir, "dump"))
+	return func(ctx context.Context) (meter.Usage, error) { return loader.Load(ctx, setup.db) }, err
 }
 
-func prepareMysqlimport(ctx context.Context, k *loadSetup) (attempt, error) {
-	if err := printVersion(ctx, k.mysqlimport); err != nil {
+func prepareMysqlimport(ctx context.Context, setup *loadSetup) (attempt, error) {
+	if err := printVersion(ctx, setup.mysqlimport); err != nil {
 		return nil, err
 	}
-	sources, err := k.sources()
+	sources, err := setup.sources()
 	if err != nil {
 		return nil, err
 	}
-	importer, err := baseline.NewMysqlimport(k.mysqlimport, sources, k.dir)
-	return func(ctx context.Context) (meter.Usage, error) { return importer.Load(ctx, k.db) }, err
+	importer, err := baseline.NewMysqlimport(setup.mysqlimport, sources, setup.dir)
+	return func(ctx context.Context) (meter.Usage, error) { return importer.Load(ctx, setup.db) }, err
 }
 
-func prepareDuckDBThenShell(ctx context.Context, k *loadSetup) (attempt, error) {
-	source := baseline.Source{Table: k.want[0], Path: filepath.Join(k.dir, "duckdb.tsv")}
+func prepareDuckDBThenShell(ctx context.Context, setup *loadSetup) (attempt, error) {
+	source := baseline.Source{Table: setup.want[0], Path: filepath.Join(setup.dir, "duckdb.tsv")}
 	return func(ctx context.Context) (meter.Usage, error) {
-		transforming, err := baseline.DuckDB(k.duckdb).WriteRows(ctx, k.log.path, source.Path)
+		transforming, err := baseline.DuckDB(setup.duckdb).WriteRows(ctx, setup.log.path, source.Path)
 		if err != nil {
 			return meter.Usage{}, err
 		}
-		loading, err := baseline.Shell(ctx, k.db, []baseline.Source{source})
+		loading, err := baseline.Shell(ctx, setup.db, []baseline.Source{source})
 		return transforming.Plus(loading), errors.Join(err, os.Remove(source.Path))
-	}, printVersion(ctx, k.duckdb)
+	}, printVersion(ctx, setup.duckdb)
 }
 
 func printVersion(ctx context.Context, binary string) error {

@@ -9,14 +9,14 @@ import (
 
 // compareVerify sets verify beside the load that filled the tables.
 func compareVerify(ctx context.Context, t *trial) error {
-	k, err := loadComparison{job: fourTables}.newSetup(ctx, t)
+	setup, err := loadComparison{job: fourTables}.newSetup(ctx, t)
 	if err != nil {
 		return err
 	}
 	// The first round starts with the load, so verify always finds the tables full.
 	runs, err := t.interleave(ctx,
-		k.contender(load),
-		timed("verify", func(ctx context.Context) (meter.Usage, error) { return t.verify(ctx, k.db, k.log.lines) }),
+		setup.contender(load),
+		timed("verify", func(ctx context.Context) (meter.Usage, error) { return t.verify(ctx, setup.db, setup.log.lines) }),
 	)
 	if err != nil {
 		return err

@@ -64,7 +64,7 @@ func (d *DB) tableNames(ctx context.Context) (names []string, err error) {
 	return names, rows.Err()
 }
 
-// Size returns the bytes that InnoDB has set aside for the rows and indexes of some tables.
+// Size returns the bytes that InnoDB has allocated for the rows and indexes of some tables.
 func (d *DB) Size(ctx context.Context, tables ...Table) (total int64, err error) {
 	for _, t := range tables {
 		if err := d.Run(ctx, "ANALYZE TABLE "+t.Qualified()); err != nil {

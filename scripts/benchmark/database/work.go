@@ -12,7 +12,7 @@ type Work struct {
 	CPU, Loading, Indexing time.Duration
 }
 
-// Minus returns what was done after an earlier reading.
+// Minus returns what was done since earlier was measured.
 func (w Work) Minus(earlier Work) Work {
 	return Work{CPU: w.CPU - earlier.CPU, Loading: w.Loading - earlier.Loading, Indexing: w.Indexing - earlier.Indexing}
 }

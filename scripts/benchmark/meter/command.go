@@ -47,7 +47,8 @@ func CommandUntil(ctx context.Context, isDue func() bool, command ...string) (r 
 	ended := make(chan error, 1)
 	go func() { ended <- cmd.Wait() }()
 	for isDue != nil && len(ended) == 0 {
-		if time.Sleep(250 * time.Millisecond); isDue() {
+		time.Sleep(250 * time.Millisecond)
+		if isDue() {
 			_ = cmd.Process.Signal(killOrder)
 			break
 		}
