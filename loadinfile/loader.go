@@ -303,7 +303,7 @@ func (l *Loader) UserTables(ctx context.Context, askZone bool) (found preflight.
 // NeedsInputOrder reports whether sorting by the key could change which of two duplicates stays, in a table that Check has passed.
 func (l *Loader) NeedsInputOrder() bool {
 	return slices.ContainsFunc(l.checked, func(schema *target.Schema) bool {
-		letsDuplicatesPass := l.Options.OnDuplicate != markers.FailOnDuplicate || schema.Spec.InputFormat.IsServed
+		letsDuplicatesPass := l.Options.OnDuplicate != markers.FailOnDuplicate
 		return letsDuplicatesPass && slices.ContainsFunc(schema.Tables, func(t *target.Table) bool { return inputorder.Matters(t, schema.Spec.Layout) })
 	})
 }

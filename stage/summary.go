@@ -111,7 +111,10 @@ func (s *Summary) add(batch *Batch, manifests []*Manifest) {
 	}
 	batch, misread := batch.restoreZeros(s.Spec, manifests)
 	s.Misread = append(s.Misread, misread...)
-	s.Batches, s.Parts, s.Spec = batch.Number, batch.PartsBefore+len(batch.Parts), batch.Spec
+	s.Batches, s.Parts = batch.Number, batch.PartsBefore+len(batch.Parts)
+	if !isLeftOutUpload(manifests) || !s.HasTakenLines() { // Such an upload must not add the columns that it has named.
+		s.Spec = batch.Spec
+	}
 	s.remove(batch.Removes)
 	s.beginRefreshStep(batch)
 	s.Newest = newestAfter(s.Newest, batch, manifests)

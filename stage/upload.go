@@ -16,6 +16,14 @@ type Upload struct {
 // IsUpload reports whether the input came through serve. It then has a batch of its own.
 func (in Input) IsUpload() bool { return in.Upload != Upload{} }
 
+// isLeftOutUpload reports whether the manifests of a batch are those of an upload that was not taken.
+func isLeftOutUpload(manifests []*Manifest) bool {
+	if len(manifests) != 1 || manifests[0] == nil {
+		return false
+	}
+	return slices.ContainsFunc(manifests[0].Inputs, func(o Outcome) bool { return o.IsUpload() && !o.Taken() })
+}
+
 // FindUpload returns the upload with a name and bytes, if that is staged and not withdrawn.
 func (s *Summary) FindUpload(file FileVersion) (Outcome, bool) {
 	inputs := s.Inputs

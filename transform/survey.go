@@ -12,10 +12,12 @@ import (
 )
 
 // surveyMasks stops a job whose first or last inputs seem to repeat a masked value in another column. It looks only
-// while the stage is new or the job's columns have changed, which is when a person is there to answer.
+// while the stage is new or the job's columns or a client's statement have changed, which is when a person is there to answer.
 func (r *run) surveyMasks(ctx context.Context, sum *stage.Summary, spec stage.Spec, files []store.File) error {
 	readsAlike := func(a, b stage.Source) bool { return a.Field == b.Field && a.Value == b.Value }
-	if !spec.Masking.IsOn() || sum.HasTakenLines() && slices.EqualFunc(sum.Spec.Sources, spec.Sources, readsAlike) {
+	was, now := sum.Spec.InputFormat, spec.InputFormat
+	isOtherStatement := now.IsServed && (!slices.Equal(was.Fields, now.Fields) || was.Statement != now.Statement)
+	if !spec.Masking.IsOn() || sum.HasTakenLines() && slices.EqualFunc(sum.Spec.Sources, spec.Sources, readsAlike) && !isOtherStatement {
 		return nil
 	}
 	check, err := encode.NewSampleCheck(spec, r.env)

@@ -113,8 +113,8 @@ func (c *choice) isGivenUp(url string) bool {
 
 // matcher returns a test of whether a name fits a URL.
 func (c *choice) matcher(ctx context.Context, name string) (func(url string) bool, error) {
-	if name == source.Stdin {
-		return func(url string) bool { return url == source.Stdin }, nil
+	if _, isKnown := c.last[name]; name == source.Stdin || isKnown && received.IsURL(name) {
+		return func(url string) bool { return url == name }, nil
 	}
 	glob, err := find.RealPattern(ctx, c.run.job.Store, name)
 	return find.Exclusions{glob}.Match, err
@@ -144,6 +144,9 @@ func (c *choice) addStaged(ctx context.Context, name string, matches func(string
 		if origin != 0 {
 			c.origins[origin], isFound = true, true
 		}
+	}
+	if !isFound && received.IsURL(name) {
+		return fmt.Errorf("%w: %s is not staged; name an upload as its statement did, with any folder, or by a glob such as '**/orders.csv'", stage.ErrRefused, name)
 	}
 	if !isFound {
 		return fmt.Errorf("%w: %s is not staged, set aside or waiting; check the path and --stage", stage.ErrRefused, name)

@@ -41,9 +41,9 @@ func TestServeWithTheRealClients(t *testing.T) {
 		f.runClient(program, "--local-infile", "-vv", "-e", load, f.db.Name).want(t, 0, "0 rows affected", "(a retry, which adds nothing)")
 		f.runClient(program, "--local-infile=0", "-e", load).want(t, 1, "ERROR")
 		f.runClient(program, "--local-infile", "--show-warnings", "-e", "LOAD DATA LOCAL INFILE '"+name+"' INTO TABLE t (name, id)").
-			want(t, 1, "ERROR 1105", "nothing was loaded: refused: the same name and bytes")
+			want(t, 1, "ERROR 1105", "this attempt has loaded nothing: refused: the same name and bytes")
 		f.runClient(program, "--local-infile", "--show-warnings", "-e", "LOAD DATA LOCAL INFILE 'pw' INTO TABLE t").
-			want(t, 1, "nothing was loaded: no line of it gives a row", "(Code 1366): line 1: the row has 1 fields")
+			want(t, 1, "this attempt has loaded nothing: no line of it gives a row", "(Code 1366): line 1: the row has 1 fields")
 		f.runClient(program, "--local-infile", "-e", "LOAD DATA LOCAL INFILE 'missing' INTO TABLE t").want(t, 1, "missing")
 		f.runClient(program, "--password=wrong", "-e", "SELECT 1").want(t, 1, "ERROR 1045")
 		f.runClient(program, "-e", "SELECT * FROM t").want(t, 1, "ERROR 1235", "no query proxy")
@@ -136,7 +136,7 @@ func TestServeGivesEachOfSixteenClientsItsOwnOutcome(t *testing.T) {
 		clients.Go(func() {
 			affected, err := c.send(t.Context(), fmt.Sprint(n), statement, strings.NewReader(file))
 			if n == 7 {
-				wantError(t, err, 1105, "nothing was loaded: no line of it gives a row")
+				wantError(t, err, 1105, "this attempt has loaded nothing: no line of it gives a row")
 			} else if warnings := c.query("SHOW WARNINGS"); err != nil || affected != int64(len(rows)) || len(warnings) != wantWarnings {
 				t.Errorf("client %d: %d rows, %q, %v; want %d rows and %d warnings", n, affected, warnings, err, len(rows), wantWarnings)
 			}

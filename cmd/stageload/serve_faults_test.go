@@ -173,7 +173,7 @@ func TestServeWithAShardThatIsDown(t *testing.T) {
 
 	f.start()
 	crashDuring("a", first)
-	f.connect().isRefused("INTO TABLE t", 1105, "nothing was loaded")
+	f.connect().isRefused("INTO TABLE t", 1105, "this attempt has loaded nothing")
 	other.Restart(t)
 	f.serve.until(t, "the rest of the rows", func() bool { return count() == 100 })
 	f.connect().loads("a", "INTO TABLE t", first, 0, "retry")

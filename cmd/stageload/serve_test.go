@@ -13,7 +13,7 @@ func TestServeTakesEachStatementAsItIs(t *testing.T) {
 	t.Parallel()
 	mysqltest.Each(t, func(t *testing.T, server *mysqltest.Server) {
 		f := newFront(t, server, "(id INT PRIMARY KEY, name VARCHAR(20) NOT NULL DEFAULT 'it''s \\\\', price DECIMAL(8,2) DEFAULT -1.5, flags BIT(4) DEFAULT b'101',"+
-			" raw VARBINARY(4), seen TIMESTAMP NULL DEFAULT '2020-01-02 03:04:05', made DATETIME(3) NOT NULL DEFAULT CURRENT_TIMESTAMP(3), twice INT AS (id * 2)) CHARSET utf8mb4")
+			" raw VARBINARY(4), seen DATETIME DEFAULT '2020-01-02 03:04:05', made DATETIME(3) NOT NULL DEFAULT CURRENT_TIMESTAMP(3), twice INT AS (id * 2)) CHARSET utf8mb4")
 		f.start()
 		c := f.connect()
 		c.loads("a", "INTO TABLE t CHARACTER SET utf8mb4 (id, name)", "1\tAnn\n", 1)
@@ -43,7 +43,7 @@ func TestServeCountsDuplicatesAndRejects(t *testing.T) {
 	f.command("rejects").want(t, 0, "upload://Reader::"+t.Name()+"/a:2", "/a:3", "/a:4")
 
 	_, err := c.send(t.Context(), "d", "INTO TABLE t", strings.NewReader("8\tOk\n"+strings.Repeat("x\ty\n", 11)))
-	wantError(t, err, 1105, "nothing was loaded: 11 of its 12 lines are rejects, and --max-rejects allows 10; line 2:")
+	wantError(t, err, 1105, "this attempt has loaded nothing: 11 of its 12 lines are rejects, and --max-rejects allows 10; line 2:")
 	f.connect().loads("d", "INTO TABLE t", "8\tOk\n", 1)
 	f.command("status", "--check", "--max-age", "1ms").want(t, 0)
 }
@@ -72,7 +72,7 @@ func TestServeKnowsARetry(t *testing.T) {
 	c = f.connect()
 	c.loads("a", "INTO TABLE t", "1\tx\n2\tx\n", 0, "file 1")
 	_, err := c.send(t.Context(), "a", "INTO TABLE t (n, @note) SET note = 'y'", strings.NewReader("1\tx\n2\tx\n"))
-	wantError(t, err, 1105, "nothing was loaded: refused: the same name and bytes were loaded by another statement, as file 1")
+	wantError(t, err, 1105, "this attempt has loaded nothing: refused: the same name and bytes were loaded by another statement, as file 1")
 	f.wantRows("n", "1", "1", "1", "2", "2", "2", "3")
 }
 

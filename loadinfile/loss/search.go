@@ -59,7 +59,8 @@ func (x *Search) Newest(ctx context.Context) ([]target.LostChunk, error) {
 	if !x.hasMarkers() {
 		return nil, nil
 	}
-	x.Strict = x.Strict || x.table.Refresh.Exists() // No retention job is suspected of emptying a whole export.
+	// No retention job is suspected of emptying a whole export, nor a table whose clients may send their files again.
+	x.Strict = x.Strict || x.table.Refresh.Exists() || x.spec.InputFormat.IsServed
 	lost, err := x.among(ctx, x.view.markersBackwards(ctx, x.session, x.table))
 	if err != nil {
 		return nil, err

@@ -57,6 +57,16 @@ func (all LostChunks) Of(shard int, at stage.Position, hash string) (found []Los
 	return found
 }
 
+// HasPart reports whether any rows of a part are given up.
+func (all LostChunks) HasPart(id stage.PartID) bool {
+	for _, parts := range all {
+		if len(parts[id]) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // GoneFiles returns the single inputs whose rows in a chunk are given up.
 func (all LostChunks) GoneFiles(c stage.TableChunk) (files []int) {
 	for _, lost := range all[c.Shard][c.PartID] {

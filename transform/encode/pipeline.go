@@ -95,7 +95,8 @@ func addFrames(add func(*chunk.Frame) error, b *block) error {
 // block's rows arranged by a worker, and then stored.
 func (p *Pipeline) encodeInputs(ctx context.Context, arrange func(*encoder, *block), store func(*block) error) error {
 	produce := func(ctx context.Context, pool *blockPool, emit func(*block)) error {
-		s := &Splitter{size: blockSize(p.Part.Batch.Spec.Layout.Routing.Shards), pool: pool, emit: emit}
+		spec := p.Part.Batch.Spec
+		s := &Splitter{size: blockSize(spec.Layout.Routing.Shards), lines: linesPerBlock(spec.InputFormat), pool: pool, emit: emit}
 		defer s.flush()
 		return p.Read(ctx, s)
 	}

@@ -40,9 +40,10 @@ type Feed struct {
 // Splitter cuts inputs into blocks at the ends of records, and numbers the lines. Its cuts depend
 // on the bytes alone, and not on how a reader delivers them.
 type Splitter struct {
-	size int // of a block
-	pool *blockPool
-	emit func(*block)
+	size  int   // of a block
+	lines int64 // the most in a block
+	pool  *blockPool
+	emit  func(*block)
 
 	block *block // being filled, or nil
 	taken int    // how much of its data is in segments
@@ -107,7 +108,7 @@ func (s *Splitter) fill(r io.Reader) (ended bool, err error) {
 
 // take makes a segment of as many whole records as the block has room for.
 func (s *Splitter) take(f *Feed) (err error) {
-	text, maxLines := s.block.data[s.taken:], blockLines-s.block.lines
+	text, maxLines := s.block.data[s.taken:], s.lines-s.block.lines
 	state := f.Records.State()
 	size := bytes.LastIndexByte(text, '\n') + 1
 	lines := int64(bytes.Count(text[:size], newline))

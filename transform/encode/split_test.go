@@ -33,7 +33,7 @@ func splitAll(t *testing.T, inputs []string, wrap func(io.Reader) io.Reader) (li
 	t.Helper()
 	lines = make([][]string, len(inputs))
 	pool := newBlockPool(2)
-	s := &Splitter{size: testBlockSize, pool: pool, emit: func(b *block) {
+	s := &Splitter{size: testBlockSize, lines: blockLines, pool: pool, emit: func(b *block) {
 		for _, segment := range b.segments {
 			if int(segment.firstLine) != len(lines[segment.input])+1 {
 				t.Errorf("a segment starts at line %d after %d lines", segment.firstLine, len(lines[segment.input]))
@@ -88,7 +88,7 @@ func TestQuotedNewlinesAtEveryBlockSize(t *testing.T) {
 		f, worker := testFeed(t, inputFormat, strings.NewReader(text)), testFeed(t, inputFormat, nil).Records
 		var got []string
 		pool := newBlockPool(2)
-		s := &Splitter{size: size, pool: pool, emit: func(b *block) {
+		s := &Splitter{size: size, lines: blockLines, pool: pool, emit: func(b *block) {
 			for _, segment := range b.segments {
 				if want := 1 + strings.Count(strings.Join(got, ""), "\n"); int(segment.firstLine) != want || (segment.state == "") != (want == 1) {
 					t.Errorf("size %d: a segment at line %d says %d, in the state %q", size, want, segment.firstLine, segment.state)

@@ -1,12 +1,14 @@
 package encode
 
 import (
+	"cmp"
 	"fmt"
 
 	"stageload/shards"
 	"stageload/stage"
 	"stageload/transform/convert"
 	"stageload/transform/logformat"
+	"stageload/transform/statement"
 	"stageload/transform/statement/assign"
 )
 
@@ -28,7 +30,33 @@ func newAssigner(spec stage.Spec, format logformat.Format) (*assign.Evaluator, e
 			columns[at] = spec.Layout.Columns[i]
 		}
 	}
+	if err := checkAssignedTimes(spec, format, columns); err != nil {
+		return nil, err
+	}
 	return assign.New(assign.Options{Statement: reading.Statement, Fields: format.Fields, Read: len(reading.Fields), Columns: columns, Zone: zone})
+}
+
+// checkAssignedTimes refuses SET for a time that may be in the file's zone, or in the tables'. The columns are by field.
+func checkAssignedTimes(spec stage.Spec, format logformat.Format, columns []shards.Column) error {
+	zone := cmp.Or(spec.InputFormat.Timezone, stage.UTC)
+	if spec.Zones.AsWritten || spec.Zones.IsTableZone(zone) {
+		return nil
+	}
+	set, err := statement.ParseSet(spec.InputFormat.Statement.Set)
+	for _, a := range set {
+		at, err := format.FieldIndex(a.Column)
+		isTime := err == nil && (columns[at].Type.Kind == shards.DateTime || columns[at].Type.Kind == shards.Timestamp)
+		if isTime && a.Value.Fields("FROM_UNIXTIME") != nil {
+			return fmt.Errorf("the time that SET gives %s may be in %s, as --timezone says, or in the tables' zone, as in MySQL; "+
+				"leave out --timezone, or read the field straight into the column, with a `layout`", a.Column, zone)
+		}
+	}
+	return err
+}
+
+// linesPerBlock is lower where SET may make a long row of a short line.
+func linesPerBlock(reading stage.InputFormat) int64 {
+	return max(blockLines/int64(1+len(reading.Statement.Set)/256), 1)
 }
 
 // asAssigned returns the rules for a column whose values SET writes. How the input spells them no longer matters.
@@ -37,6 +65,7 @@ func asAssigned(t shards.Type, source stage.Source, options convert.Options) (st
 	if t.Kind == shards.Bit {
 		source.Bits = stage.BitsBytes
 	}
+	options.AsWritten = true
 	options.Typed = t.Kind == shards.Float // so that a computed FLOAT keeps all its bits
 	return source, options
 }

@@ -47,7 +47,7 @@ func (s Settings) setMasks(spec *stage.Spec, was stage.Masking, format logformat
 			m.LookAlike = append(m.LookAlike, c.Name)
 		}
 	}
-	return nil
+	return checkSetKeepsMasks(*spec)
 }
 
 func hasName(names []string, name string) bool {

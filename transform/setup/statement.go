@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"stageload/stage"
 	"stageload/transform/logformat/registry"
+	"stageload/transform/statement"
 )
 
 // WithoutReading returns the settings less all that says how files are read. In a stage of uploads each statement
@@ -47,4 +49,35 @@ func (s Settings) keptOfEmpty(was stage.Spec) stage.Spec {
 		return stage.Spec{ID: was.ID, Zones: was.Zones}
 	}
 	return was
+}
+
+// checkSetKeepsMasks refuses a SET by which a column without a mask would share a value with a masked field.
+func checkSetKeepsMasks(spec stage.Spec) error {
+	set, err := statement.ParseSet(spec.InputFormat.Statement.Set)
+	maskOf := map[string]string{} // the masked field that a field is, or goes into
+	for _, m := range spec.Masking.Masks {
+		maskOf[strings.ToLower(m.Field)] = m.Field
+	}
+	isMasked := func(field string) bool {
+		return slices.ContainsFunc(spec.Masking.Masks, func(m stage.Mask) bool { return strings.EqualFold(m.Field, field) })
+	}
+	for _, a := range set {
+		for _, field := range a.Value.Fields() {
+			if isMasked(a.Column) {
+				maskOf[strings.ToLower(field)] = a.Column
+			}
+		}
+	}
+	for _, a := range set {
+		for _, field := range a.Value.Fields() {
+			column, masked := a.Column, maskOf[strings.ToLower(field)]
+			if isMasked(column) {
+				column = field
+			}
+			if masked != "" && !isMasked(column) && spec.Layout.ColumnIndex(column) >= 0 && !hasName(spec.Masking.LookAlike, column) {
+				return fmt.Errorf("by SET, %s may hold what the mask of %s hides; mask it too, or if it holds none of that, add --look-alike %[1]s", column, masked)
+			}
+		}
+	}
+	return err
 }

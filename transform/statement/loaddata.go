@@ -158,9 +158,20 @@ func (r *Reader) columnList() (fields []string) {
 		} else {
 			fields = append(fields, r.column())
 		}
+		r.limit(len(fields), "fields")
 	}
 	r.Expect(")")
 	return fields
+}
+
+// longestList is as many columns as a table may have.
+const longestList = 4096
+
+// limit refuses a list that has grown too long.
+func (r *Reader) limit(length int, what string) {
+	if length > longestList {
+		r.Refuse("it has more than %d %s", longestList, what)
+	}
 }
 
 // variable takes a user variable, and returns its name as a field's.

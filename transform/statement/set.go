@@ -35,6 +35,19 @@ func FormatSet(set []Assignment) string {
 	return strings.Join(texts, ", ")
 }
 
+// Fields returns the columns and variables that an expression reads, other than as arguments of some functions.
+func (e Expression) Fields(except ...string) (fields []string) {
+	switch {
+	case e.Kind == Field:
+		return []string{e.Text}
+	case e.Kind == Call && !slices.Contains(except, e.Text):
+		for _, arg := range e.Args {
+			fields = append(fields, arg.Fields(except...)...)
+		}
+	}
+	return fields
+}
+
 // WithAssigned returns some fields, and after them the other columns that get a value from SET.
 func WithAssigned(fields []string, set []Assignment) []string {
 	fields = slices.Clip(fields)
@@ -61,6 +74,7 @@ func (r *Reader) assignments() (set []Assignment) {
 			r.Refuse("the value for %.64q is not UTF-8; write bytes as in x'FF'", a.Column)
 		}
 		set = append(set, a)
+		r.limit(len(set), "assignments")
 	}
 	return set
 }

@@ -11,6 +11,7 @@ import (
 	"stageload/cmd/stageload/config/draft"
 	"stageload/cmd/stageload/job"
 	"stageload/cmd/stageload/job/suggest"
+	"stageload/transform/source/find"
 	"stageload/transform/statement"
 	"stageload/transform/statement/assign"
 )
@@ -45,13 +46,13 @@ func (c *Config) suggestFromSQL(ctx context.Context, d *draft.Draft) (*suggest.R
 		return nil, job.Usagef("--from-sql: %w", err)
 	}
 	suggested, err := job.SuggestFromStatement(ctx, c.Job, load)
-	if errors.Is(err, statement.ErrUnsupported) || errors.Is(err, statement.ErrSyntax) || errors.Is(err, suggest.ErrUnknownColumn) {
+	if errors.Is(err, statement.ErrUnsupported) || errors.Is(err, statement.ErrSyntax) || errors.Is(err, suggest.ErrUnknownColumn) || errors.Is(err, job.ErrOtherTable) {
 		return nil, job.Usagef("--from-sql: %w", err)
 	} else if err != nil {
 		return nil, err
 	}
 	if len(c.Job.Transform.Inputs.Patterns) == 0 {
-		d.Set(draft.Entry{Name: inputsSetting.name, Texts: []string{load.File}, Many: true})
+		d.Set(draft.Entry{Name: inputsSetting.name, Texts: []string{find.Literal(load.File)}, Many: true})
 	}
 	return suggested, nil
 }

@@ -36,7 +36,7 @@ var listenSettings = []*setting{
 		set: into(func(c *Config) *string { return &c.listener.keyFile }, parseText)},
 	{name: "listen-max-connections", usage: "take at most `N` clients at once", fallback: fmt.Sprint(serve.DefaultMaxConnections),
 		set: into(func(c *Config) *int { return &c.listener.MaxConnections }, between(1, 10_000))},
-	{name: "listen-idle-timeout", usage: "drop a client that is silent for this `TIME`, also within an upload", fallback: "10m",
+	{name: "listen-idle-timeout", usage: "drop a client that is silent for this `TIME`, also within an upload", fallback: strings.TrimSuffix(serve.DefaultIdleTimeout.String(), "0s"),
 		set: into(func(c *Config) *time.Duration { return &c.listener.IdleTimeout }, parseIdleTimeout)},
 }
 

@@ -132,8 +132,7 @@ func (j *Job) adoptNewFields(ctx context.Context, sum *stage.Summary) error {
 
 // findTarget describes the first table of the first database. Its Info is nil if it is missing, and may be created.
 func (j *Job) findTarget(ctx context.Context, was stage.Spec) (target suggest.Target, err error) {
-	told, db := j.Transform.Settings, j.Load.Databases[0]
-	layout := shards.Layout{Table: j.tableName(was), Routing: told.Routing().Over(was.Layout.Routing)}
+	told, db, layout := j.Transform.Settings, j.Load.Databases[0], j.tablesOf(was)
 	shard := max(slices.Index(layout.Routing.Topology.Map, 0), 0)
 	target = suggest.Target{Name: layout.TableName(shard), Shards: layout.Routing.Shards, Settings: told, Ignored: j.Load.IgnoreFields}
 	err = j.newRetrier().Do(ctx, func() (err error) {
@@ -144,6 +143,11 @@ func (j *Job) findTarget(ctx context.Context, was stage.Spec) (target suggest.Ta
 		err = catalog.RefuseToCreate(db, "it has no table "+target.Name)
 	}
 	return target, err
+}
+
+// tablesOf returns as much of the job's layout as names its tables and their databases.
+func (j *Job) tablesOf(was stage.Spec) shards.Layout {
+	return shards.Layout{Table: j.tableName(was), Routing: j.Transform.Settings.Routing().Over(was.Layout.Routing)}
 }
 
 func (j *Job) newRetrier() *conn.Retrier {

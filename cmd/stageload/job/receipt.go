@@ -7,6 +7,7 @@ import (
 
 	"stageload/loadinfile/markers"
 	"stageload/stage"
+	"stageload/stage/upkeep"
 )
 
 // MostListed is how many rejects a receipt lists. It is MySQL's default for max_error_count.
@@ -23,6 +24,9 @@ type Receipt struct {
 	Loaded  markers.Outcome
 	// Rejects are its first rejects and refused rows, by line. A retry lists none.
 	Rejects []Reject
+
+	// isGivenUp says of a retry that the user has accepted the loss of some of its rows.
+	isGivenUp bool
 }
 
 // Records counts the lines that held data.
@@ -43,23 +47,17 @@ func (j *Job) readReceipt(ctx context.Context, o stage.Outcome, isRetry bool) (R
 		return r, err
 	}
 	loaded, err := j.newLoader(st).ReadUploadOutcome(ctx, sum.Spec, parts[0].ID.Batch, MostListed)
-	if r.Loaded = loaded.Outcome; err != nil || isRetry {
-		return r, err
-	}
-	m, err := st.Ledger.Manifest(ctx, parts[0])
 	if err != nil {
 		return r, err
 	}
-	for kept, err := range st.KeptLines(ctx, sum, m, 0) {
-		if err != nil {
-			return r, err
-		}
-		if len(r.Rejects) == MostListed {
-			break
-		}
-		if kept.Reason != "" {
-			r.Rejects = append(r.Rejects, Reject{Input: kept.URL, Line: kept.Line, Reason: kept.Reason})
-		}
+	r.Loaded = loaded.Outcome
+	if isRetry {
+		lost, err := upkeep.ReadLost(ctx, st)
+		r.isGivenUp = lost.HasPart(parts[0].ID)
+		return r, err
+	}
+	if r.Rejects, err = firstRejects(ctx, st, sum, parts[0]); err != nil {
+		return r, err
 	}
 	for _, row := range loaded.FirstRefused {
 		r.Rejects = append(r.Rejects, Reject{Input: row.Input, Line: row.Line(), Reason: row.Error, Table: row.Table})
@@ -67,4 +65,20 @@ func (j *Job) readReceipt(ctx context.Context, o stage.Outcome, isRetry bool) (R
 	slices.SortFunc(r.Rejects, func(a, b Reject) int { return cmp.Compare(a.Line, b.Line) })
 	r.Rejects = r.Rejects[:min(len(r.Rejects), MostListed)]
 	return r, nil
+}
+
+func firstRejects(ctx context.Context, st *stage.Stage, sum *stage.Summary, part stage.Part) (rejects []Reject, err error) {
+	m, err := st.Ledger.Manifest(ctx, part)
+	if err != nil {
+		return nil, err
+	}
+	for kept, err := range st.KeptLines(ctx, sum, m, 0) {
+		if err != nil || len(rejects) == MostListed {
+			return rejects, err
+		}
+		if kept.Reason != "" {
+			rejects = append(rejects, Reject{Input: kept.URL, Line: kept.Line, Reason: kept.Reason})
+		}
+	}
+	return rejects, nil
 }

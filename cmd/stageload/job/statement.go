@@ -32,21 +32,21 @@ func (j *Job) CheckDatabase(name string) error {
 }
 
 // fitStatement returns the settings under which the job reads a file as a statement says, and the table that they suit.
-func (j *Job) fitStatement(ctx context.Context, sum *stage.Summary, load statement.LoadData) (setup.Settings, suggest.Target, error) {
+func (j *Job) fitStatement(ctx context.Context, sum *stage.Summary, s suggest.Statement) (setup.Settings, suggest.Target, error) {
 	var staged stage.Spec
 	if sum.HasTakenLines() {
 		staged = sum.Spec
 	}
-	if table := j.tableName(staged); !strings.EqualFold(load.Table, table) {
-		return setup.Settings{}, suggest.Target{}, fmt.Errorf("%w: it loads only %s, and not %s; run a serve for each table", ErrOtherTable, shards.Quote(table), shards.Quote(load.Table))
+	if table := j.tableName(staged); !strings.EqualFold(s.Table, table) {
+		return setup.Settings{}, suggest.Target{}, fmt.Errorf("%w: it loads only %s, and not %s; run a serve for each table", ErrOtherTable, shards.Quote(table), shards.Quote(s.Table))
 	}
 	target, err := j.findTarget(ctx, staged)
 	if err != nil {
 		return setup.Settings{}, target, err
 	}
-	s := suggest.Statement{LoadData: load, Now: j.Now(), MustNameAll: j.ruleOf(load) == markers.UpdateOnDuplicate && !j.Load.OverwriteAbsent}
+	s.MustNameAll = j.ruleOf(s.LoadData) == markers.UpdateOnDuplicate && !j.Load.OverwriteAbsent
 	err = j.newRetrier().Do(ctx, func() (err error) {
-		s.Defaults, err = catalog.ReadDefaults(ctx, j.Load.Databases[0], target.Name)
+		s.Defaults, err = catalog.ReadDefaults(ctx, j.Load.Databases, j.tablesOf(staged))
 		return err
 	})
 	if err != nil {
@@ -104,12 +104,15 @@ func SuggestFromStatement(ctx context.Context, j *Job, load statement.LoadData) 
 		}
 		result = suggest.FromSettings(settings, suggest.Target{})
 	} else {
-		settings, target, err := j.fitStatement(ctx, new(stage.Summary), load)
+		if err := j.CheckDatabase(load.Database); err != nil {
+			return nil, err
+		}
+		settings, target, err := j.fitStatement(ctx, new(stage.Summary), suggest.Statement{LoadData: load})
 		if err != nil {
 			return nil, err
 		}
 		result = suggest.FromSettings(settings, target)
 	}
-	result.OnDuplicate = j.ruleOf(load)
+	result.OnDuplicate, result.SkipsBadRows = j.ruleOf(load), load.IsLocal || load.Modifier == statement.Ignore
 	return result, result.CheckReading()
 }

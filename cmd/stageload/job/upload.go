@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 
+	"stageload/cmd/stageload/job/suggest"
 	"stageload/loadinfile/markers"
 	"stageload/stage"
 	"stageload/stage/store/received"
@@ -69,14 +70,19 @@ func RunUpload(ctx context.Context, j *Job, u Upload) (Receipt, error) {
 	}
 	o := r.Transform.Upload
 	if o.Upload != j.Transform.Upload.Upload {
-		return Receipt{}, fmt.Errorf("%w: the same name and bytes were loaded by another statement, as file %d. To load them by this one instead, "+
-			"first run stageload withdraw --file %[2]d; to load them again, give the file another name", stage.ErrRefused, o.File)
+		return Receipt{}, fmt.Errorf("%w: the same name and bytes were loaded by another statement, as file %d. To load them again, give the file another name; "+
+			"to load them by this statement instead, first run stageload withdraw --file %[2]d", stage.ErrRefused, o.File)
 	}
 	receipt, err := j.readReceipt(ctx, o, r.Transform.Known > 0)
-	if err != nil {
+	switch {
+	case err != nil:
 		return Receipt{}, fmt.Errorf("%w: read its counts: %w", ErrUnloaded, err)
+	case receipt.isGivenUp:
+		return Receipt{}, fmt.Errorf("%w: the same name and bytes were loaded as file %d, and rows of it were deleted since. To load them again, "+
+			"first run stageload withdraw --file %[2]d", stage.ErrRefused, o.File)
+	default:
+		return receipt, nil
 	}
-	return receipt, nil
 }
 
 // FinishUploads leaves out the uploads that were not staged whole, and loads what the tables lack of the others.
@@ -110,15 +116,12 @@ func (j *Job) openForUploads(ctx context.Context, options ...func(*stage.Stage))
 
 // adoptUpload makes the job that of one upload. It changes only the job's settings.
 func (j *Job) adoptUpload(ctx context.Context, sum *stage.Summary, u Upload) (err error) {
-	rule := j.ruleOf(u.LoadData)
-	if u.Modifier != "" { // Without one, the checks are those of a run without --on-duplicate.
-		j.Load.OnDuplicate = rule
-	}
-	if j.Transform.Settings, _, err = j.fitStatement(ctx, sum, u.LoadData); err != nil {
+	j.Load.OnDuplicate = j.ruleOf(u.LoadData)
+	if j.Transform.Settings, _, err = j.fitStatement(ctx, sum, suggest.Statement{LoadData: u.LoadData, Now: j.Now()}); err != nil {
 		return err
 	}
 	j.Transform.Settings.IsServed = true
-	j.Transform.Upload = &transform.Upload{Upload: stage.Upload{OnDuplicate: rule.String(), Statement: hashOf(u.LoadData)}}
+	j.Transform.Upload = &transform.Upload{Upload: stage.Upload{OnDuplicate: j.Load.OnDuplicate.String(), Statement: hashOf(u.LoadData)}}
 	return nil
 }
 
@@ -153,6 +156,6 @@ func (j *Job) checkTimeZone(ctx context.Context, sum *stage.Summary, u Upload) e
 	if err != nil || spec.Zones.IsTableZone(u.TimeZone) {
 		return err
 	}
-	return fmt.Errorf("%w: the client has set time_zone to %q, and the stage has its times in %s; leave that out, or give serve --table-timezone and a new --stage",
+	return fmt.Errorf("%w: the client has set time_zone to %q, and the stage has its times in %s; leave that out, or give serve --table-timezone with another --stage and --task",
 		statement.ErrUnsupported, u.TimeZone, spec.Zones.TableZone())
 }

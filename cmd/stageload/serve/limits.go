@@ -17,7 +17,8 @@ type liveLimits struct {
 func (l *liveLimits) set(limits throttle.Limits) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.limits = limits; l.loader != nil {
+	l.limits = limits
+	if l.loader != nil {
 		l.loader.SetLimits(limits)
 	}
 }

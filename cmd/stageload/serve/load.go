@@ -31,12 +31,14 @@ func (c *session) loadData(r *statement.Reader) (*mysql.Result, error) {
 	}
 	u.Charset = cmp.Or(u.Charset, c.databaseCharset)
 	receipt, err := c.takeUpload(u)
+	if err == nil || errors.Is(err, job.ErrUnloaded) {
+		c.hasUncommitted = !c.client.IsAutoCommit()
+	}
 	if err != nil {
 		c.log.Warn("an upload has failed", "input", received.URL(u.File), "error", err)
 		return nil, explainUpload(err)
 	}
 	c.logReceipt(receipt, time.Since(started))
-	c.hasUncommitted = !c.client.IsAutoCommit()
 	return c.acknowledge(receipt), nil
 }
 
@@ -107,6 +109,7 @@ func (c *session) acknowledge(r job.Receipt) *mysql.Result {
 	if r.IsRetry {
 		info += "  (a retry, which adds nothing)"
 	}
+	c.client.SetCapability(mysql.CLIENT_SESSION_TRACK) // or the library sends no message; serveClient takes it back
 	return &mysql.Result{AffectedRows: uint64(c.rowCount), Warnings: uint16(min(c.warnings.count, math.MaxUint16)), StatusMessage: info}
 }
 

@@ -30,17 +30,19 @@ type queue struct {
 	job    *job.Job
 	checks *semaphore.Weighted
 	turn   *semaphore.Weighted
-	// isBehind says that the last turn has failed, so that the tables may lack what is staged.
+	// isBehind says that there was no turn yet, or that the last has failed, so that the tables may lack what is staged.
 	isBehind atomic.Bool
 	failed   chan struct{}
 	limits   liveLimits
 }
 
 func newQueue(j *job.Job) *queue {
-	return &queue{
+	q := &queue{
 		job: j, checks: semaphore.NewWeighted(checksAtOnce), turn: semaphore.NewWeighted(1), failed: make(chan struct{}, 1),
 		limits: liveLimits{limits: j.Load.Limits},
 	}
+	q.isBehind.Store(true)
+	return q
 }
 
 // afterWaiting returns the job with less time for retries. Clients that wait behind one outage then share its --retry-for.

@@ -35,23 +35,26 @@ type session struct {
 func (s *Server) serveClient(ctx, work context.Context, client net.Conn) {
 	defer client.Close()
 	c := &session{server: s, ctx: ctx, work: work, log: s.log.With("client", client.RemoteAddr().String())}
+	defer c.survivePanic()
 	stopWatching := context.AfterFunc(ctx, func() { _ = client.SetReadDeadline(time.Now()) })
 	defer stopWatching()
 	if !c.logIn(timedConn{client, ctx, s.options.IdleTimeout}) {
 		return
 	}
+	lacks := mysql.CLIENT_SESSION_TRACK &^ c.client.Capability()
 	for !c.client.Closed() && !c.isBroken && c.client.HandleCommand() == nil {
-		continue
+		c.client.UnsetCapability(lacks)
 	}
 }
 
-// logIn survives a panic of the protocol's library, so that no stranger's packet can end the other sessions.
+// survivePanic keeps a packet that the protocol's library cannot read from ending the other sessions.
+func (c *session) survivePanic() {
+	if cause := recover(); cause != nil {
+		c.log.Error("a client's session has failed", "error", fmt.Sprint(cause), "stack", string(debug.Stack()))
+	}
+}
+
 func (c *session) logIn(client net.Conn) (isIn bool) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			c.log.Error("a client's login cannot be read", "error", fmt.Sprint(cause), "stack", string(debug.Stack()))
-		}
-	}()
 	var err error
 	if c.client, err = c.server.gate.admit(client, c); err != nil {
 		if refusal := refusalIn(err); refusal != "" { // and not a probe of the port

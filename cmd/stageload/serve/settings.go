@@ -51,7 +51,8 @@ func (c *session) set(r *statement.Reader) error {
 		return err
 	}
 	c.settings = changed
-	if c.client.UnsetStatus(mysql.SERVER_STATUS_AUTOCOMMIT); autocommits {
+	c.client.UnsetStatus(mysql.SERVER_STATUS_AUTOCOMMIT)
+	if autocommits {
 		c.client.SetStatus(mysql.SERVER_STATUS_AUTOCOMMIT)
 		c.hasUncommitted = false
 	}
@@ -71,7 +72,7 @@ func (s *settings) set(r *statement.Reader, name, value string) {
 	case name == "sql_mode" && slices.ContainsFunc(strings.Split(value, ","), isOther):
 		r.Refuse("it reads statements only as MySQL does by default, and not under the sql_mode %q; leave that out", value)
 	case name != "sql_mode" && !slices.Contains(harmless, name):
-		r.Refuse("the variable %.64q would not reach the databases; leave it out, and see stageload serve --help for a flag that does the same", name)
+		r.Refuse("the variable %.64q would not reach the databases; leave it out", name)
 	}
 }
 
@@ -85,6 +86,11 @@ func readSetting(r *statement.Reader) (name, value string) {
 			r.NameOrString()
 		}
 		return "names", value
+	case r.Accept("CHARSET"):
+		return "character_set_client", r.NameOrString()
+	case r.Accept("CHARACTER"):
+		r.Expect("SET")
+		return "character_set_client", r.NameOrString()
 	case r.Accept("TRANSACTION"):
 		r.Expect("ISOLATION", "LEVEL")
 		for r.Accept("READ", "REPEATABLE", "COMMITTED", "UNCOMMITTED", "SERIALIZABLE") {

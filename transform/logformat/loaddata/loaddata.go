@@ -45,7 +45,7 @@ func columnWords(fields []string, s stage.Statement) []string {
 	words := slices.Clone(fields)
 	for i, field := range fields {
 		if s.IsVariable(field) {
-			words[i] = "variable " + field
+			words[i] = fmt.Sprint("variable ", i+1)
 		}
 	}
 	return words

@@ -103,6 +103,11 @@ func (w *walker) expand(ctx context.Context, pattern string) error {
 
 const wildcards = `*?[{`
 
+// Literal returns a pattern that fits only the file of a name.
+func Literal(name string) string {
+	return strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", "{", "[{]").Replace(name)
+}
+
 // visit matches steps below a file or folder. A folder at the end stands for all that it holds.
 func (w *walker) visit(ctx context.Context, file store.File, steps []string) error {
 	switch {

@@ -35,6 +35,9 @@ func (d *Draft) Take(suggested *suggest.Result) {
 	if suggested.Reading != nil {
 		d.setStatement(*suggested.Reading, suggested.OnDuplicate)
 	}
+	if suggested.SkipsBadRows {
+		d.SetText("skip-bad-rows", "true")
+	}
 	d.SetText("fields", strings.Join(suggested.Fields, ","))
 	d.SetText("primary-key", strings.Join(suggested.PrimaryKey, ","))
 	d.SetText("table-timezone", suggested.TableZone)

@@ -24,7 +24,7 @@ var ErrUnknownColumn = errors.New("unknown column")
 type Statement struct {
 	statement.LoadData
 	Defaults catalog.Defaults
-	// Now is the time for a column whose default is CURRENT_TIMESTAMP.
+	// Now is the time for a column whose default is CURRENT_TIMESTAMP. It is zero for a job file, which is run at other times.
 	Now time.Time
 	// MustNameAll refuses to give a staged column its default, which would overwrite what the table has.
 	MustNameAll bool

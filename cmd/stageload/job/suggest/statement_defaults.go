@@ -45,6 +45,8 @@ func (f *statementFitter) omittedValue(c stage.Column) (string, error) {
 	case f.isLeftToServer(*have):
 		return "", refuse("it leaves out %s, which the stage loads and only the server can fill; name the column, "+
 			"or give serve another --stage and --task for statements without it", c.Name)
+	case f.defaultOf(*have) != "NULL" && (c.Source.Value != "" || c.Source.Nulls != nil):
+		return "", refuse("it leaves out %s, whose default the job's `value` or `nulls` might change; name the column, or give it a `default` in the job file", c.Name)
 	default:
 		return f.defaultOf(*have), nil
 	}
@@ -59,27 +61,35 @@ func (f *statementFitter) isLeftToServer(c catalog.DescribedColumn) bool {
 	return c.AutoIncrement || f.defaultOf(c) == ""
 }
 
-var nowSyntax = regexp.MustCompile(`(?i)^(?:current_timestamp|now)(?:\(([0-6]?)\))?$`)
+var (
+	nowSyntax = regexp.MustCompile(`(?i)^(?:current_timestamp|now)(?:\(([0-6]?)\))?$`)
+	// zeroDateSyntax matches a date with a part that is zero, which no chunk holds.
+	zeroDateSyntax = regexp.MustCompile(`^'?(?:0000|\d{4}-(?:\d\d-)?00)\b`)
+)
 
 // defaultOf returns a column's default as SET takes it, or "" if it is not known exactly. In information_schema,
-// a character past U+FFFF becomes a question mark, and bytes may be cut at a zero.
+// a character past U+FFFF becomes a question mark, bytes may be cut at a zero, a FLOAT has six digits, and a
+// TIMESTAMP is in the zone of the session that made it.
 func (f *statementFitter) defaultOf(c catalog.DescribedColumn) string {
 	d, kind := f.statement.Defaults.Column(c.Name), c.Type.Kind
 	text, now := d.Value.String, nowSyntax.FindStringSubmatch(d.Value.String)
+	isDated := kind == shards.Date || kind == shards.DateTime || kind == shards.Year
 	if !d.IsSQL {
 		text = statement.QuoteString(text)
 	}
 	switch {
+	case d.Varies:
+		return ""
 	case !d.Value.Valid || text == "NULL":
 		return "NULL"
-	case d.IsSQL && now != nil && (kind == shards.DateTime || kind == shards.Timestamp):
+	case d.IsSQL && now != nil && !f.statement.Now.IsZero() && (kind == shards.DateTime || kind == shards.Timestamp):
 		digits, _ := strconv.Atoi(cmp.Or(now[1], "0")) // the pattern has checked them
 		seconds := fmt.Sprintf("%d.%09d", f.statement.Now.Unix(), f.statement.Now.Nanosecond())
 		return "FROM_UNIXTIME(" + strings.TrimSuffix(seconds[:len(seconds)-9+digits], ".") + ")"
 	case !isLiteral(text) || strings.Contains(text, "?") || c.Type.IsBinary() && text != "''":
 		return ""
-	case kind == shards.Timestamp:
-		return strings.TrimSuffix(text, "'") + "+00:00'"
+	case kind == shards.Timestamp || kind == shards.Float && strings.Trim(text, "'0.") != "" || isDated && zeroDateSyntax.MatchString(text):
+		return ""
 	default:
 		return text
 	}

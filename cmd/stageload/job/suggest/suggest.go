@@ -29,6 +29,8 @@ type Result struct {
 	// Reading has the settings of a LOAD DATA statement, or is nil, and OnDuplicate is its rule.
 	Reading     *setup.Settings
 	OnDuplicate markers.OnDuplicate
+	// SkipsBadRows says that the statement goes on past a row that the server refuses.
+	SkipsBadRows bool
 }
 
 // Column is a suggested column.
