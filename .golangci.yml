@@ -201,7 +201,7 @@ linters:
         transform-setup:
           list-mode: lax
           files: ["${base-path}/transform/setup/**", "!**/*test/**", "!$test"]
-          allow: [stageload/transform/setup, stageload/transform/mask, stageload/transform/redact, stageload/transform/encode, stageload/transform/source, stageload/transform/plan, stageload/transform/shape, stageload/transform/logformat, stageload/transform/pathfield, stageload/transform/convert, stageload/transform/jsonstring]
+          allow: [stageload/transform/setup, stageload/transform/statement$, stageload/transform/mask, stageload/transform/redact, stageload/transform/encode, stageload/transform/source, stageload/transform/plan, stageload/transform/shape, stageload/transform/logformat, stageload/transform/pathfield, stageload/transform/convert, stageload/transform/jsonstring]
           deny: [{ pkg: stageload/transform, desc: setup imports only the packages below it }]
         transform-encode:
           list-mode: lax
