@@ -112,6 +112,9 @@ func TestRefusals(t *testing.T) {
 		start + "SET a = '\xff'":                 "not UTF-8",
 
 		start + strings.Repeat(" ", statement.MaxBytes): "longer than 1 MiB",
+
+		start + "(a" + strings.Repeat(", @a", 4096) + ")":     "more than 4096 fields",
+		start + "SET a = 1" + strings.Repeat(", a = 1", 4096): "more than 4096 assignments",
 	})
 	for _, opening := range []string{"(", "-", "+", "!", "NOT ", "1+", "1 OR ", "TRIM(", "CONCAT(", "1 IN ("} {
 		checkErrors(t, statement.ErrUnsupported, map[string]string{start + "SET a = " + strings.Repeat(opening, 1000) + "1": "more than 200 deep"})
@@ -121,7 +124,7 @@ func TestRefusals(t *testing.T) {
 // Work that grew with the square of the length would take minutes.
 func TestLongStatementsTakeLinearTime(t *testing.T) {
 	for _, c := range []struct{ head, unit, tail string }{
-		{"SET a = CONCAT(", "'abcdefghijklmnopqrst', ", "1)"}, {"SET ", "abcdefghijklmnop = 1234567890, ", "a = 1"}, {"SET a = '", `\n`, "'"},
+		{"SET a = CONCAT(", "'abcdefghijklmnopqrst', ", "1)"}, {"SET ", "a = " + strings.Repeat(" ", 300) + "1, ", "a = 1"}, {"SET a = '", `\n`, "'"},
 		{"", "/* a */ ", ""}, {"", "/*!40101 */", ""}, {"", "-- a\n", ""}, {"(", "1", "a)"},
 	} {
 		text := start + c.head + strings.Repeat(c.unit, (statement.MaxBytes-100)/len(c.unit)) + c.tail

@@ -78,6 +78,7 @@ func TestInitKeepsEverySetting(t *testing.T) {
 		"fields": "k,ts", "total-rows": "keep", "where": "k > 0", "from-path": `(?P<host>a)\.txt`, "unwrap": "none", "stderr": "skip", "timezone": "Asia/Tokyo", "table-timezone": "+08:00", "ignore-fields": "x,y", "ignore-lines": "0",
 		"null":                 `\N`,
 		"fields-terminated-by": `\x01`, "fields-enclosed-by": "", "fields-escaped-by": `\\`, "lines-starting-by": "> ", "lines-terminated-by": `\r\n`,
+		"set": "k = k + 1", "character-set": "utf8mb4", "collation": "utf8mb4_bin",
 		"hmac-key-file": "hmac.key", "geoip": "city.mmdb", "mask-in": "note", "look-alike": "k",
 		"s3-public": "open-data", "s3-requester-pays": "paid-data", "s3-addressing": "virtual",
 		"primary-key": "k", "index": "k,ts", "task": "0", "partition-by": "day", "shards": "4", "shard-by": "k", "shard-rule": "mod",
