@@ -81,7 +81,7 @@ var values = [][2]string{
 	{`ts`, "2026-03-28 23:30:00.250"}, {`ts + duration("2h")`, "2026-03-29 01:30:00.25"}, {`string(ts + duration("2h"))`, "2026-03-29 03:30:00.25"},
 	{`ts.Day()`, "29"}, {`ts.Unix()`, "1774740600"}, {`ts.Format("2006-01-02 -0700")`, "2026-03-29 +0100"},
 	{`ts >= "2026-03-29"`, "1"}, {`ts >= "2026-03-29T00:00:00Z"`, "0"}, {`(ts - date("2026-03-29")).Seconds()`, "1800.25"},
-	{`date(string(ts)) == ts`, "1"}, {`let s = string(ts); date(s) == ts`, "1"},
+	{`date(string(ts)) == ts`, "1"}, {`let s = string(ts); date(s) == ts`, "1"}, {`all([string(ts)], date(#) == "2026-03-29 00:30:00.25")`, "1"},
 
 	{`$env["x-raw"]`, "A\xff\xc3B"}, {`lower($env["x-raw"])`, "a\xff\xc3b"}, {`$env["x-raw"][1:-1]`, "\xff\xc3"}, {`join(split($env["x-raw"], ""))`, "A\xff\xc3B"},
 	{`url[1:2]`, "é"}, {`url[:indexOf(url, "?")]`, "/é/b"}, {`url[5:2]`, ""}, {`split(url, "/")[1]`, "é"}, {`get(split(url, "/"), 9)`, "NULL"},

@@ -35,6 +35,8 @@ type translator struct {
 // loop is the any, all or none whose condition is being translated.
 type loop struct {
 	item kind
+	// isInTableZone is that of the list.
+	isInTableZone bool
 	// isLong says that the list comes from the row, so that the condition must take little work.
 	isLong bool
 }
@@ -109,7 +111,7 @@ func (t *translator) translateNode(node ast.Node) (term, error) {
 		return t.function(node, node.Name, node.Arguments)
 	case *ast.PointerNode:
 		if t.loop != nil && node.Name == "" {
-			return term{node: node, kind: t.loop.item}, nil
+			return term{node: node, kind: t.loop.item, isInTableZone: t.loop.isInTableZone}, nil
 		}
 	}
 	return term{}, t.errorIn(node, `a job's expressions cannot have this; a field with an odd name is written %s["its name"]`, allFields)
@@ -274,7 +276,7 @@ func (t *translator) quantifier(node ast.Node, name string, args []ast.Node) (te
 	if items.kind != list {
 		return term{}, t.errorIn(args[0], "%s takes a list, and this is %s", name, items.kind)
 	}
-	t.loop = &loop{item: items.item, isLong: items.literal == nil}
+	t.loop = &loop{item: items.item, isInTableZone: items.isInTableZone, isLong: items.literal == nil}
 	defer func() { t.loop = nil }()
 	condition, err := t.condition(predicate.Node)
 	orEmpty := &ast.BinaryNode{Operator: "??", Left: items.node, Right: &ast.ArrayNode{}}
