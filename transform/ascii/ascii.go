@@ -12,3 +12,12 @@ func IsAlnum(c byte) bool { return IsDigit(c) || IsLetter(c) }
 
 // IsHex reports whether a byte is a hexadecimal digit.
 func IsHex(c byte) bool { return IsDigit(c) || (c|0x20)-'a' <= 'f'-'a' }
+
+// Cut splits a text before its first byte that is not in a class.
+func Cut(text []byte, isInClass func(byte) bool) (run, rest []byte) {
+	n := 0
+	for n < len(text) && isInClass(text[n]) {
+		n++
+	}
+	return text[:n], text[n:]
+}

@@ -61,13 +61,8 @@ func (s *scanner) digits() []byte { return s.while(ascii.IsDigit) }
 
 func (s *scanner) letters() []byte { return s.while(ascii.IsLetter) }
 
-func (s *scanner) while(belongs func(byte) bool) []byte {
-	n := 0
-	for n < len(s.rest) && belongs(s.rest[n]) {
-		n++
-	}
-	run := s.rest[:n]
-	s.rest = s.rest[n:]
+func (s *scanner) while(belongs func(byte) bool) (run []byte) {
+	run, s.rest = ascii.Cut(s.rest, belongs)
 	return run
 }
 

@@ -19,13 +19,8 @@ func isSpace(c byte) bool { return c == ' ' || c >= '\t' && c <= '\r' }
 func isPunctuation(c byte) bool { return c > ' ' && c <= '~' && !ascii.IsAlnum(c) }
 
 // skip takes the bytes of a class, and returns them.
-func (s *scanner) skip(isInClass func(byte) bool) []byte {
-	n := 0
-	for n < len(s.rest) && isInClass(s.rest[n]) {
-		n++
-	}
-	taken := s.rest[:n]
-	s.rest = s.rest[n:]
+func (s *scanner) skip(isInClass func(byte) bool) (taken []byte) {
+	taken, s.rest = ascii.Cut(s.rest, isInClass)
 	return taken
 }
 

@@ -15,13 +15,7 @@ func cutSign(text []byte) (rest []byte, isNegative bool) {
 	return text, false
 }
 
-func cutDigits(text []byte) (digits, rest []byte) {
-	n := 0
-	for n < len(text) && ascii.IsDigit(text[n]) {
-		n++
-	}
-	return text[:n], text[n:]
-}
+func cutDigits(text []byte) (digits, rest []byte) { return ascii.Cut(text, ascii.IsDigit) }
 
 // spelling is a number as a text may have it.
 type spelling struct {
