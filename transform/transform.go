@@ -102,6 +102,9 @@ func (j *Job) withDefaults() Job {
 	}
 	job.Threads = cmp.Or(j.Threads, min(runtime.GOMAXPROCS(0), maxDefaultThreads))
 	job.Compression = cmp.Or(j.Compression, j.autoCompression())
+	if j.Refresh.IsWanted && j.MaxRejects == stage.DefaultRejectLimit { // The swap would drop the old row of a rejected line.
+		job.MaxRejects = stage.RejectLimit{}
+	}
 	if job.Meter == nil {
 		job.Meter = noMeter{}
 	}

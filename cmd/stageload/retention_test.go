@@ -176,15 +176,17 @@ func TestALossThatLooksLikeRetention(t *testing.T) {
 			p.call("load --reset", 0)
 			p.wantRows(40, allTables(p.T, p.db))
 		},
-		"a table emptied after clean, which has gone on": func(p scenario) {
-			p.call("run a.log", 0)
-			p.call("clean", 0)
-			p.sql("TRUNCATE access_log")
-			p.call("run b.log", 0)
-			p.call("load --reset", 0, "nothing new")
+		"a shard that has passed for expired, and has gone on": func(p scenario) {
+			quiet, busy, second := twoDatabases(p, "--clean")
+			rows := quiet.db.Int(p.T, "SELECT COUNT(*) FROM "+quiet.dataTable())
+			quiet.sql("TRUNCATE " + quiet.dataTable())
+			busy.sql("DELETE FROM " + busy.dataTable() + " WHERE url != '/b'")
+			p.write("c.log", onDay(march7, tt.Lines("c", 1, 100)))
+			p.call("run c.log"+second, 0)
+			p.call("load --reset"+second, 0, "nothing new")
 			p.call("transform --repair --restore-cleaned", 0)
-			p.call("load --reset", 0, "loaded    100 rows")
-			p.call("verify", 0, "200 rows")
+			p.call("load --reset"+second, 0)
+			quiet.wantRows(rows, quiet.dataTable()+" WHERE url LIKE '/a/%'")
 		},
 		"an emptied table whose chunks are missing, and not cleaned": func(p scenario) {
 			p.call("run a.log", 0)

@@ -88,3 +88,16 @@ func TestServeWithdrawsOnlyTheUploadOfAName(t *testing.T) {
 	f.command("withdraw", "**/x1").want(t, 0)
 	f.wantRows("*")
 }
+
+func TestServeKeepsTheRejectsOfAFirstUploadWithoutRows(t *testing.T) {
+	t.Parallel()
+	f := startFront(t, "(id INT PRIMARY KEY, n INT)", "--max-rejects", "100%")
+	c := f.connect()
+	c.loads("a", "INTO TABLE t", "unfit\t1\n", 0, "line 1")
+	c.loads("b", "INTO TABLE t FIELDS TERMINATED BY ',' (id)", "1\n", 1)
+	f.wantRows("id", "1")
+	if listed := f.command("rejects"); !strings.Contains(listed.stdout, "unfit") {
+		t.Errorf("rejects lacks the line of the first upload:\n%s", listed.stdout)
+	}
+	f.command("verify").want(t, 0)
+}

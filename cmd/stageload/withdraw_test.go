@@ -78,8 +78,8 @@ func TestWithdrawLostChunks(t *testing.T) {
 			p.call("run a.log", 0)
 			p.call("clean", 0)
 			last := p.db.Int(p.T, "SELECT MAX(chunk) FROM stageload_chunks")
-			p.sql("TRUNCATE access_log", fmt.Sprint("DELETE FROM stageload_chunks WHERE chunk < ", last))
 			p.call("run b.log", 0)
+			p.sql("DELETE FROM access_log WHERE url LIKE '/a/%'", fmt.Sprint("DELETE FROM stageload_chunks WHERE chunk < ", last))
 			p.sql("UPDATE stageload_chunks SET loader = 'host:1:x', unbroken_rows = unbroken_rows - 100",
 				fmt.Sprint("UPDATE stageload_chunks SET turn = 0, row_count = 0 WHERE chunk = ", last))
 			p.call("load", 3, "lacking 100 rows", "a.log lines 1 to")

@@ -90,7 +90,7 @@ func TestATableEmptiedDuringTheLoadIsNoticed(t *testing.T) {
 	})
 }
 
-func TestAnEmptiedTableIsRefusedOnlyWhileItsChunksAreStaged(t *testing.T) {
+func TestAnEmptiedTableIsRefusedAlsoAfterClean(t *testing.T) {
 	f := loadtest.New(t, mysqltest.One(t), 1)
 	f.MustLoad(t, 300)
 	st, sum := f.Open(t)
@@ -100,7 +100,7 @@ func TestAnEmptiedTableIsRefusedOnlyWhileItsChunksAreStaged(t *testing.T) {
 	tt.Check(t, err)
 	f.DB.Exec(t, "TRUNCATE access_log")
 	f.Add(t, "b", 1, 100)
-	f.MustLoad(t, 100)
+	f.MustFail(t, stage.ErrRefused, "--restore-cleaned", "--accept-deleted")
 	f.DB.Exec(t, "DROP TABLE access_log")
 	f.MustFail(t, stage.ErrRefused, "load --reset")
 	f.Options.Reset = true

@@ -28,8 +28,7 @@ func (x *Search) endsInRetention(ctx context.Context, c target.LostChunk, found 
 	if cleaned, err := upkeep.IsCleanedThrough(ctx, x.view.Stage, x.view.Summary, c.TableChunk); !cleaned {
 		return false, err
 	}
-	kept, err := x.siblingsKeepOlder(ctx, c.TableChunk)
-	return !kept, err
+	return x.siblingsHaveExpired(ctx, c.TableChunk)
 }
 
 // forgetDropped deletes the periods whose partitions have been dropped. If they are of the table's last

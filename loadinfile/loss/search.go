@@ -26,8 +26,8 @@ type Search struct {
 	witnesses Witnesses
 	expected  expectation
 
-	// Strict has it report the cleaned chunks of an empty table too. Without it, a table may be emptied once
-	// clean has deleted its chunks, as happens to a quiet shard under a retention job.
+	// Strict has it report the cleaned chunks of an empty table, even if the other tables show that a retention
+	// job has emptied it, as happens to a quiet shard.
 	Strict bool
 	// thorough has it go on past the newest chunk that is there, and report given-up chunks that are staged again.
 	thorough bool

@@ -33,18 +33,18 @@ type firstRow struct {
 	isKept bool
 }
 
-// siblingsKeepOlder reports whether other tables have rows that a retention job would have taken before a
-// chunk's: those of an earlier batch, or the very first row of each that began before it.
-func (x *Search) siblingsKeepOlder(ctx context.Context, c stage.TableChunk) (bool, error) {
+// siblingsHaveExpired reports whether other tables show a retention job that has got as far as a chunk: one has lost
+// its first row and all of earlier batches, and so has some table that began before the chunk, if any did.
+func (x *Search) siblingsHaveExpired(ctx context.Context, c stage.TableChunk) (bool, error) {
 	if err := x.readSiblings(ctx); err != nil {
 		return false, err
 	}
 	all := x.view.siblings
-	if all.oldestBatch > 0 && all.oldestBatch < c.Batch {
-		return true, nil
+	if all.oldestBatch < c.Batch {
+		return false, nil
 	}
 	older := slices.DeleteFunc(slices.Clone(all.firstRows), func(row firstRow) bool { return row.id > c.LastID })
-	return len(older) > 0 && !slices.ContainsFunc(older, func(row firstRow) bool { return !row.isKept }), nil
+	return len(older) == 0 || slices.ContainsFunc(older, func(row firstRow) bool { return !row.isKept }), nil
 }
 
 // siblingsHaveDropped reports whether a period's partition looks dropped in some table, and none still has it.

@@ -36,7 +36,7 @@ var (
 	Run = &Command{Name: "run", inputs: requiredInputs,
 		settings: slices.Concat(commonSettings, loadSettings, limitSettings, specSettings, transformSettings, []*setting{metricsFileSetting, maxStageSizeSetting, cleanSetting, allowLateSetting})}
 	Transform = &Command{Name: "transform", inputs: requiredInputs,
-		settings: slices.Concat(commonSettings, specSettings, transformSettings, repairSettings, []*setting{metricsFileSetting, workerSetting})}
+		settings: slices.Concat(commonSettings, specSettings, transformSettings, repairSettings, []*setting{metricsFileSetting, workerSetting, onDuplicateSetting, allowLateSetting})}
 	Load = &Command{Name: "load",
 		settings: slices.Concat(commonSettings, loadSettings, limitSettings, []*setting{metricsFileSetting, maxRejectsSetting, rowOrderSetting, workerSetting, replaceTableSetting}, specSettings)}
 	Status = &Command{Name: "status",
@@ -55,7 +55,7 @@ var (
 		settings: slices.Concat(commonSettings, connectionSettings, []*setting{onlySetting, dryRunSetting}, settingsNamed(stagingSettings, "tmp-dir"), specSettings)}
 	Serve = &Command{Name: "serve", settings: serveSettings}
 	Plan  = &Command{Name: "plan", inputs: requiredInputs,
-		settings: slices.Concat(commonSettings, []*setting{dryRunSetting, noCreateSetting}, connectionSettings, fieldSettings, specSettings, transformSettings),
+		settings: slices.Concat(commonSettings, []*setting{dryRunSetting, noCreateSetting, onDuplicateSetting, allowLateSetting}, connectionSettings, fieldSettings, specSettings, transformSettings),
 		offline:  func(c *Config) bool { return !c.flags.IsSet(dsnSetting.name) }}
 	Init = &Command{Name: "init", inputs: optionalInputs,
 		settings: slices.Concat(commonSettings, connectionSettings, []*setting{outputSetting, fromSQLSetting}, specSettings, inputSettings, fieldSettings, resourceSettings),

@@ -136,6 +136,9 @@ func (c *Config) readInputs(cmd *Command) (err error) {
 func (c *Config) apply(settings []*setting) error {
 	for _, s := range settings {
 		g := s.lookup(c.flags, c.file)
+		if s.arity == onlyOne && len(slices.Compact(slices.Clone(g.values))) > 1 {
+			return fmt.Errorf("%s is given more than once, and takes one value; if all are meant, put them into one, and otherwise leave out the others", g.source)
+		}
 		for _, value := range g.values {
 			if err := checkNotDSN(s, value); err != nil {
 				return fmt.Errorf("%s: %w", g.source, err)
@@ -163,7 +166,7 @@ type given struct {
 func (s *setting) lookup(c *cli.Context, file *jobFile) given {
 	flag, variable := "--"+s.name, os.Getenv(s.variable())
 	switch {
-	case c.IsSet(s.name) && s.arity == many:
+	case c.IsSet(s.name) && (s.arity == many || s.arity == onlyOne):
 		return given{c.StringSlice(s.name), flag}
 	case c.IsSet(s.name):
 		return given{[]string{c.String(s.name)}, flag}

@@ -17,7 +17,7 @@ var dialectSettings = []*setting{
 		set: into(func(c *Config) *stage.DialectName { return &c.Job.Transform.Settings.Dialect.Name }, stage.ParseDialectName)},
 	{name: "no-header", usage: "read the first line of csv or tsv as a row, and the fields by their order", arity: none,
 		set: into(func(c *Config) **bool { return &c.Job.Transform.Settings.Dialect.NoHeader }, pointerTo(parseBool))},
-	{name: "null", usage: "the `TEXT` that stands for NULL in every field, like NULL or '\\N'",
+	{name: "null", usage: "the `TEXT` that stands for NULL in every field, like NULL or '\\N'", arity: onlyOne,
 		set: func(c *Config, text string) error { c.Job.Transform.Settings.Dialect.Null = &text; return nil }},
 	dialectSetting("fields-terminated-by", "the `TEXT` between fields, in csv, tsv and mysql", func(d *stage.Dialect) **string { return &d.FieldsTerminatedBy }),
 	dialectSetting("fields-enclosed-by", "the `CHARACTER` that may quote a field", func(d *stage.Dialect) **string { return &d.FieldsEnclosedBy }),

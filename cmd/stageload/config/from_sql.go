@@ -21,7 +21,7 @@ var fromSQLSetting = &setting{name: "from-sql", usage: "make the job of the LOAD
 
 // statementSettings are what a LOAD DATA statement has beside its dialect and its column list, which is --fields.
 var statementSettings = []*setting{
-	{name: "set", usage: "in mysql, the `ASSIGNMENTS` of LOAD DATA's SET, which may read fields named like @x",
+	{name: "set", usage: "in mysql, the `ASSIGNMENTS` of LOAD DATA's SET, which may read fields named like @x", arity: onlyOne,
 		set: func(c *Config, value string) error {
 			c.Job.Transform.Settings.Statement.Set = value
 			_, err := statement.ParseSet(value)

@@ -28,7 +28,9 @@ type setting struct {
 type arity int
 
 const (
-	one arity = iota
+	one arity = iota // of several, the last counts
+	// onlyOne refuses a second value, which could as well add to the first as take its place.
+	onlyOne
 	none
 	many
 )
@@ -41,7 +43,7 @@ func (s *setting) flag() cli.Flag {
 	switch s.arity {
 	case none:
 		return &cli.BoolFlag{Name: s.name, Usage: s.description()}
-	case many:
+	case many, onlyOne:
 		return &cli.StringSliceFlag{Name: s.name, Usage: s.description(), TakesFile: true, KeepSpace: true}
 	default:
 		return &cli.StringFlag{Name: s.name, Usage: s.description(), TakesFile: true}

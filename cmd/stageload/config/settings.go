@@ -27,7 +27,7 @@ var (
 	configSetting = &setting{name: "config", usage: "read settings from the YAML job `FILE`",
 		set: func(*Config, string) error { return nil }}
 	maxRejectsSetting = &setting{name: "max-rejects", usage: "the `LIMIT` of an input's rejects and refused rows: a count or a percentage",
-		fallback: "1% or 10, whichever is more",
+		fallback: "1% or 10, whichever is more; no rejects in a refresh",
 		set:      into(func(c *Config) *stage.RejectLimit { return &c.Job.Transform.MaxRejects }, stage.ParseRejectLimit)}
 	onlySetting = &setting{name: "only", usage: "take only this `TABLE`", arity: many,
 		set: appendTo(func(c *Config) *[]string { return &c.Job.Load.Only }, parseText)}
@@ -35,7 +35,7 @@ var (
 		set: into(func(c *Config) *bool { return &c.Job.DryRun }, parseBool)}
 	jsonSetting = &setting{name: "json", usage: "print the result as one line of JSON", arity: none,
 		set: into(func(c *Config) *bool { return &c.JSON }, parseBool)}
-	whereSetting = &setting{name: "where", usage: "take only the lines for which this `EXPRESSION` is true, like 'status >= 400'; '' takes all again",
+	whereSetting = &setting{name: "where", usage: "take only the lines for which this `EXPRESSION` is true, like 'status >= 400'; '' takes all again", arity: onlyOne,
 		set: func(c *Config, v string) error { c.Job.Transform.Settings.Where = &v; return nil }}
 	dsnSetting = &setting{name: "dsn", usage: "a database's `DSN`, as mysql://user:password@host:port/db", arity: many,
 		set: appendTo(func(c *Config) *[]*conn.Database { return &c.Job.Load.Databases }, conn.ParseDSN)}
@@ -56,17 +56,17 @@ var readingSettings = []*setting{
 		set: into(func(c *Config) *string { return &c.Job.Transform.Settings.Format }, parseText)},
 	{name: "log-format", usage: "read lines of this nginx log_format or Apache LogFormat `STRING`; repeat it if the format changes", arity: many, hasSpaces: true,
 		set: appendTo(func(c *Config) *[]string { return &c.Job.Transform.Settings.LogFormats }, parseText)},
-	{name: "pattern", usage: "read lines that match this `REGEXP`, with a named group for each field",
+	{name: "pattern", usage: "read lines that match this `REGEXP`, with a named group for each field", arity: onlyOne,
 		set: into(func(c *Config) *string { return &c.Job.Transform.Settings.Pattern }, parseText)},
 	{name: "unwrap", usage: "the `WRAPPER` around each line: auto, none, " + strings.Join(unwrap.Names(), ", "), fallback: registry.Auto,
 		set: into(func(c *Config) *string { return &c.Job.Transform.Settings.Unwrap }, parseText)},
 	{name: "stderr", usage: "the `ACTION` for a container's stderr: read its requests, or skip it", fallback: "skip, unless the requests are there",
 		set: into(func(c *Config) *stage.StderrRule { return &c.Job.Transform.Settings.Stderr }, stage.ParseStderrRule)},
-	{name: "from-path", usage: "take a field from each named group of this `REGEXP` in an input's whole path",
+	{name: "from-path", usage: "take a field from each named group of this `REGEXP` in an input's whole path", arity: onlyOne,
 		set: into(func(c *Config) *string { return &c.Job.Transform.Settings.FromPath }, parseText)},
 	{name: "encoding", usage: "the inputs' character `SET`, like windows-1252", fallback: "UTF-8",
 		set: into(func(c *Config) *string { return &c.Job.Transform.Settings.Encoding }, parseEncoding)},
-	{name: "fields", usage: "the `NAMES` of the fields to read, like a,b,c; in mysql, all in their order", fallback: "the columns' sources",
+	{name: "fields", usage: "the `NAMES` of the fields to read, like a,b,c; in mysql, all in their order", fallback: "the columns' sources", arity: onlyOne,
 		set: into(func(c *Config) *[]string { return &c.Job.Transform.Settings.Fields }, parseNames)},
 	whereSetting,
 	{name: "timezone", usage: "the `ZONE` of times that name none, like Europe/Berlin", fallback: "for a log, UTC on a machine that is on UTC",
@@ -76,7 +76,7 @@ var readingSettings = []*setting{
 var tableSettings = []*setting{
 	{name: "table", usage: "the tables' `NAME`, before the shard's number", fallback: setup.DefaultTable,
 		set: into(func(c *Config) *string { return &c.Job.Transform.Settings.Table }, parseText)},
-	{name: "primary-key", usage: "the key's `COLUMNS`, like client,ts,id", fallback: "id",
+	{name: "primary-key", usage: "the key's `COLUMNS`, like client,ts,id", fallback: "id", arity: onlyOne,
 		set: into(func(c *Config) *[]string { return &c.Job.Transform.Settings.PrimaryKey }, parseNames)},
 	{name: "partition-by", usage: "give each `PERIOD` of ts a partition: day or month",
 		set: into(func(c *Config) *shards.PartitionUnit { return &c.Job.Transform.Settings.PartitionBy }, shards.ParsePartitionUnit)},
@@ -126,8 +126,7 @@ var loadSettings = slices.Concat(connectionSettings, binlogSettings, fieldSettin
 		set: into(func(c *Config) *bool { return &c.Job.Load.Reset }, parseBool)},
 	{name: "accept-deleted", usage: "record that you have deleted the rows that a table lacks, or those of a withdrawn input", arity: none, flagOnly: true,
 		set: into(func(c *Config) *bool { return &c.Job.Load.AcceptDeleted }, parseBool)},
-	{name: "on-duplicate", usage: "the `RULE` for a key that is there already: error, skip, replace or update", fallback: "error",
-		set: into(func(c *Config) *markers.OnDuplicate { return &c.Job.Load.OnDuplicate }, markers.ParseOnDuplicate)},
+	onDuplicateSetting,
 	{name: "overwrite-absent", usage: "put NULL, or the job's default, into a column that a file lacks, in place of the table's values or default", arity: none,
 		set: into(func(c *Config) *bool { return &c.Job.Load.OverwriteAbsent }, parseBool)},
 	{name: "skip-bad-rows", usage: "record and leave out the rows that the server refuses, within --max-rejects", arity: none,
@@ -147,6 +146,9 @@ var loadSettings = slices.Concat(connectionSettings, binlogSettings, fieldSettin
 	{name: "retry-for", usage: "give up on a table that has kept failing for this `TIME`", fallback: "1m",
 		set: into(func(c *Config) *time.Duration { return &c.Job.Load.RetryFor }, parseDuration)},
 })
+
+var onDuplicateSetting = &setting{name: "on-duplicate", usage: "the `RULE` for a key that is there already: error, skip, replace or update", fallback: "error",
+	set: into(func(c *Config) *markers.OnDuplicate { return &c.Job.Load.OnDuplicate }, markers.ParseOnDuplicate)}
 
 var noCreateSetting = &setting{name: "no-create", usage: "refuse a database or a table that is missing", arity: none,
 	set: into(func(c *Config) *bool { return &c.Job.Load.NoCreate }, parseBool)}

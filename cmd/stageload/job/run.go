@@ -21,7 +21,6 @@ func Run(ctx context.Context, j *Job) (Result, error) {
 	if j.Transform.MaxStageSize > 0 && len(j.Load.Only) > 0 {
 		return Result{}, Usagef("--max-stage-size cannot free the chunks of the tables that --only leaves out; give only one of the two")
 	}
-	j.Transform.DateOrder.Matters = j.Load.OnDuplicate.KeepsLast() && !j.Transform.Refresh.IsWanted
 	s, err := j.open(ctx)
 	if err != nil {
 		return Result{}, err

@@ -28,6 +28,7 @@ func (j *Job) open(ctx context.Context, options ...func(*stage.Stage)) (s opened
 	}
 	s.stage.Ledger.Now = j.Now
 	j.Transform.Stage = s.stage
+	j.Transform.DateOrder.Matters = j.Load.OnDuplicate.KeepsLast() && !j.Transform.Refresh.IsWanted
 	for _, apply := range options {
 		apply(s.stage)
 	}

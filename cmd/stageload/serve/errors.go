@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
@@ -12,7 +11,6 @@ import (
 	"stageload/cmd/stageload/job/suggest"
 	"stageload/cmd/stageload/report"
 	"stageload/transform"
-	"stageload/transform/logformat/tabular"
 	"stageload/transform/statement"
 )
 
@@ -33,24 +31,17 @@ var errorCodes = []struct {
 	{suggest.ErrUnknownColumn, mysql.ER_BAD_FIELD_ERROR},
 }
 
-// asClauses rewrites the advice that names a flag, where a client has a clause of its statement for it.
-var asClauses = strings.NewReplacer(
-	"--fields-terminated-by", "FIELDS TERMINATED BY", "--fields-enclosed-by", "FIELDS ENCLOSED BY", "--fields-escaped-by", "FIELDS ESCAPED BY",
-	"--lines-terminated-by", "LINES TERMINATED BY", "--lines-starting-by", "LINES STARTING BY", "--ignore-lines", "IGNORE … LINES",
-	"--encoding windows-1252", "CHARACTER SET latin1", "--encoding", "CHARACTER SET", tabular.UnlessStaged, "",
-)
-
 // fail returns an error as the client is to see it, and keeps it for SHOW WARNINGS.
 func (c *session) fail(err error) error {
 	failure, isReady := errors.AsType[*mysql.MyError](err)
 	if !isReady {
-		failure = mysql.NewError(codeOf(err), asClauses.Replace(report.ErrorText(err)))
+		failure = mysql.NewError(codeOf(err), asClauses(report.ErrorText(err)))
 	}
 	c.warnings, c.rowCount = warnings{}, -1
 	c.warnings.add(warning{levelError, failure.Code, failure.Message})
 	if leftOut, ok := errors.AsType[transform.UploadError](err); ok {
 		for _, cause := range leftOut.Causes {
-			c.warnings.add(warning{levelWarning, codeReject, asClauses.Replace(report.ErrorText(errors.New(cause)))})
+			c.warnings.add(warning{levelWarning, codeReject, asClauses(report.ErrorText(errors.New(cause)))})
 		}
 	}
 	return failure
