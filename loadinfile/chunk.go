@@ -16,6 +16,7 @@ import (
 	"stageload/loadinfile/target"
 	"stageload/loadinfile/upload"
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/ledgercopy"
 )
 
@@ -256,7 +257,7 @@ func (c chunkLoad) sendRows(ctx context.Context, send sender, meter io.Writer) (
 		return outcome, notes, err
 	}
 	var lineIDs []uint64
-	if t.ruleFor(c.chunk) != markers.FailOnDuplicate && t.options.RowOrder != stage.KeyOrder {
+	if t.ruleFor(c.chunk) != markers.FailOnDuplicate && t.options.RowOrder != ledger.KeyOrder {
 		if lineIDs, err = t.order.SendingOrder(ctx, s, c.chunk); err != nil {
 			return outcome, notes, err
 		}

@@ -9,7 +9,7 @@ import (
 	"stageload/loadinfile/loss"
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/stage/upkeep"
 )
 
@@ -33,7 +33,7 @@ const (
 
 // Clean deletes the chunks whose markers it sees, of the named tables or with none named of all.
 // It takes no locks, and needs only SELECT. With DELETE, it also folds their markers.
-func Clean(ctx context.Context, cleaning *upkeep.Cleaning, spec stage.Spec, databases []*conn.Database, only []string, scope CleanScope) (spared []SparedTable, err error) {
+func Clean(ctx context.Context, cleaning *upkeep.Cleaning, spec specs.Spec, databases []*conn.Database, only []string, scope CleanScope) (spared []SparedTable, err error) {
 	err = despiteSwaps(func() (err error) {
 		spared, err = clean(ctx, cleaning, spec, databases, only, scope)
 		return err
@@ -41,7 +41,7 @@ func Clean(ctx context.Context, cleaning *upkeep.Cleaning, spec stage.Spec, data
 	return spared, err
 }
 
-func clean(ctx context.Context, cleaning *upkeep.Cleaning, spec stage.Spec, databases []*conn.Database, only []string, scope CleanScope) ([]SparedTable, error) {
+func clean(ctx context.Context, cleaning *upkeep.Cleaning, spec specs.Spec, databases []*conn.Database, only []string, scope CleanScope) ([]SparedTable, error) {
 	view, err := loss.NewView(ctx, cleaning.Stage(), databases)
 	if err != nil {
 		return nil, err

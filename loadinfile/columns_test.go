@@ -12,14 +12,15 @@ import (
 	"stageload/loadinfile/mysqltest"
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/specs"
 	tt "stageload/transform/transformtest"
 )
 
-func column(t *testing.T, name, sqlType string) stage.Column {
+func column(t *testing.T, name, sqlType string) specs.Column {
 	t.Helper()
 	parsed, err := shards.ParseType(sqlType)
 	tt.Check(t, err)
-	return stage.Column{Column: shards.Column{Name: name, Type: parsed}, Source: stage.Source{Nulls: []string{"none"}}}
+	return specs.Column{Column: shards.Column{Name: name, Type: parsed}, Source: specs.Source{Nulls: []string{"none"}}}
 }
 
 // pairFixture stages lines of a key and a value, which has a type.
@@ -27,7 +28,7 @@ func pairFixture(t *testing.T, server *mysqltest.Server, valueType, lines string
 	t.Helper()
 	f := loadtest.Empty(t, server, 1)
 	f.Job.Settings.Pattern, f.Job.Settings.PrimaryKey = `^(?P<k>\d+) (?P<v>.*)$`, []string{"k"}
-	f.Job.Settings.Columns = []stage.Column{column(t, "k", "INT"), column(t, "v", valueType)}
+	f.Job.Settings.Columns = []specs.Column{column(t, "k", "INT"), column(t, "v", valueType)}
 	f.Write(t, "a.log", lines)
 	f.MustRun(t)
 	return f
@@ -90,7 +91,7 @@ func TestOurTimestampsDoNotUpdateThemselves(t *testing.T) {
 	}
 	mysqltest.EachOwn(t, []string{"--explicit-defaults-for-timestamp=OFF"}, func(t *testing.T, server *mysqltest.Server) {
 		f := loadtest.Empty(t, server, 1)
-		f.Job.Settings.Columns = []stage.Column{column(t, "ts", "TIMESTAMP")}
+		f.Job.Settings.Columns = []specs.Column{column(t, "ts", "TIMESTAMP")}
 		f.Job.Settings.Columns[0].NotNull = true
 		f.Add(t, "a", 1, 5)
 		f.Dsns[0] = loadtest.Grant(t, f, "CREATE, INSERT, SELECT, ALTER")
@@ -112,7 +113,7 @@ func TestAJSONTableOfOursIsTakenAgain(t *testing.T) {
 
 func TestAnAppendedColumnIsRefusedWithItsAlters(t *testing.T) {
 	f := loadtest.Empty(t, mysqltest.One(t), 2)
-	f.Job.Settings.Columns = []stage.Column{column(t, "bytes", "INT")}
+	f.Job.Settings.Columns = []specs.Column{column(t, "bytes", "INT")}
 	f.Add(t, "a", 1, 20)
 	f.MustLoad(t, 20)
 	f.Add(t, "b", 1, 20)

@@ -8,6 +8,7 @@ import (
 	"stageload/loadinfile/recovery"
 	"stageload/loadinfile/target"
 	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // CopyStatus is how far a database's copy of the ledger goes.
@@ -18,7 +19,7 @@ type CopyStatus struct {
 }
 
 // CopyStatuses describes the copy in each database that has tables of the stage. It needs only SELECT.
-func CopyStatuses(ctx context.Context, spec stage.Spec, databases []*conn.Database) (all []CopyStatus, err error) {
+func CopyStatuses(ctx context.Context, spec specs.Spec, databases []*conn.Database) (all []CopyStatus, err error) {
 	err = target.EachTable(ctx, spec, databases, func(schema *target.Schema, t *target.Table) (err error) {
 		if t.Claim.StageID != spec.ID {
 			return nil
@@ -37,7 +38,7 @@ func CopyStatuses(ctx context.Context, spec stage.Spec, databases []*conn.Databa
 }
 
 // CheckCurrent refuses a stage that lacks what one of the databases has recorded of it. It needs only SELECT.
-func CheckCurrent(ctx context.Context, st *stage.Stage, spec stage.Spec, databases []*conn.Database) error {
+func CheckCurrent(ctx context.Context, st *stage.Stage, spec specs.Spec, databases []*conn.Database) error {
 	return target.EachTable(ctx, spec, databases, func(schema *target.Schema, t *target.Table) error {
 		if t != schema.Tables[0] {
 			return nil

@@ -16,6 +16,7 @@ import (
 	"stageload/loadinfile/withdrawal"
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // deletionStep deletes the rows of withdrawn inputs before any later chunk is loaded, since that may bring their keys again.
@@ -59,7 +60,7 @@ func (deletionStep) After(context.Context, *conn.Session, bool) error { return n
 
 // checkNoNewWithdrawal returns target.ErrChanged if the ledger withdraws an input before a chunk, and the table's steps have not known of it.
 func (t *tableLoad) checkNoNewWithdrawal(ctx context.Context, chunk stage.TableChunk) error {
-	withdraws, err := t.options.Stage.Ledger.WithdrawsSince(ctx, t.view.Summary, chunk.PartID)
+	withdraws, err := t.options.Stage.WithdrawsSince(ctx, t.view.Summary, chunk.PartID)
 	if withdraws {
 		return target.ErrChanged
 	}
@@ -67,7 +68,7 @@ func (t *tableLoad) checkNoNewWithdrawal(ctx context.Context, chunk stage.TableC
 }
 
 // CheckReplaceable refuses databases from which the rows of a replaced input could not be deleted. It changes nothing.
-func (l *Loader) CheckReplaceable(ctx context.Context, spec stage.Spec) error {
+func (l *Loader) CheckReplaceable(ctx context.Context, spec specs.Spec) error {
 	for i, db := range l.Options.Databases {
 		err := l.newRetrier().Do(ctx, func() error {
 			s, err := db.Connect(ctx)

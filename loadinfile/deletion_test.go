@@ -7,7 +7,7 @@ import (
 	"stageload/loadinfile/loadtest"
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/mysqltest"
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform"
 	tt "stageload/transform/transformtest"
 )
@@ -38,7 +38,7 @@ func TestALoaderWithAnOlderSummaryDeletesBeforeANewVersion(t *testing.T) {
 	f.Add(t, "b", 1001, 1010)
 	f.Options.OnDuplicate = markers.SkipOnDuplicate
 	f.Options.Loading = interruption{once: sync.OnceFunc(func() {
-		f.Job.OnChange = stage.ReplaceOnChange
+		f.Job.OnChange = ledger.ReplaceOnChange
 		f.Add(t, "a", 2, 301)
 	})}
 	f.MustLoad(t, 310)

@@ -9,7 +9,7 @@ import (
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/schedule"
 	"stageload/loadinfile/target"
-	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // server returns what shares out the connections to a database's server.
@@ -56,7 +56,7 @@ func (l *Loader) drain(ctx context.Context, server *schedule.Server, queue []*ta
 // work runs a table, and shows its failure at once, as the other tables may go on for hours.
 func (l *Loader) work(ctx context.Context, t *tableLoad) error {
 	err := t.run(ctx)
-	goesOnLater := errors.Is(err, conn.ErrBusy) || errors.Is(err, target.ErrChanged) || errors.Is(err, stage.ErrUnfinished)
+	goesOnLater := errors.Is(err, conn.ErrBusy) || errors.Is(err, target.ErrChanged) || errors.Is(err, ledger.ErrUnfinished)
 	if err != nil && !goesOnLater && ctx.Err() == nil {
 		l.Options.Log.Error("loading has stopped for a table", "table", t.table.Label, "error", err)
 	}

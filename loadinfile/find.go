@@ -8,7 +8,7 @@ import (
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // FoundRow is what the databases know of a line id.
@@ -23,7 +23,7 @@ type FoundRow struct {
 
 // FindRow looks for a line id in some shards' tables. It needs only SELECT. It reads a table that
 // has no index on the id only if mayScan is set.
-func FindRow(ctx context.Context, spec stage.Spec, databases []*conn.Database, among []int, id uint64, mayScan bool) (FoundRow, error) {
+func FindRow(ctx context.Context, spec specs.Spec, databases []*conn.Database, among []int, id uint64, mayScan bool) (FoundRow, error) {
 	found := FoundRow{IsMissing: true}
 	err := target.EachTable(ctx, spec, databases, func(schema *target.Schema, t *target.Table) (err error) {
 		if found.Database != nil || !slices.Contains(among, t.Shard) || t.Info == nil || t.Claim.StageID != spec.ID {

@@ -10,7 +10,7 @@ import (
 	"stageload/loadinfile/retention"
 	"stageload/loadinfile/target"
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // Retention is what a loader has done about the age of rows.
@@ -41,7 +41,7 @@ type keeping struct {
 }
 
 // decideHorizon makes the checks go by the horizon that --keep asks for. The clocks are read once for each loader.
-func (l *Loader) decideHorizon(ctx context.Context, spec stage.Spec) error {
+func (l *Loader) decideHorizon(ctx context.Context, spec specs.Spec) error {
 	o := &l.Options
 	if o.Keep.IsZero() || l.keeping.decided != nil {
 		return nil

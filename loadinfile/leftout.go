@@ -19,7 +19,7 @@ var errRemovedMeanwhile = fmt.Errorf("its rows have expired or been withdrawn me
 // explainDamage queues the table again if the chunk's files are gone because its rows have just been removed.
 func (c chunkLoad) explainDamage(ctx context.Context, damage error) error {
 	view := c.load.view
-	if _, err := view.RereadRemovals(ctx, view.Removals()); err == nil && view.Removals().RemovesAll(c.chunk) {
+	if _, err := view.RereadRemovals(ctx, view.Removals()); err == nil && c.chunk.IsAllRemoved(view.Removals()) {
 		return errRemovedMeanwhile
 	}
 	return view.ExplainDamage(ctx, c.chunk, damage)
@@ -60,7 +60,7 @@ func (c chunkLoad) remains() stage.Breakdown {
 	if remnant := c.load.options.Stage.Remnant(c.chunk); remnant != nil && remnant.Kept.Rows == 0 {
 		return remnant.Absent
 	}
-	return c.load.view.Removals().Breakdown(c.chunk)
+	return c.chunk.Breakdown(c.load.view.Removals())
 }
 
 // givenUp counts the rows that the chunk's remnant lacks although they are not removed.
@@ -78,7 +78,7 @@ func (c chunkLoad) sendKept(ctx context.Context, send sender, u upload.Upload, r
 		filter.LeaveOutAll(remnant.Absent)
 	}
 	removals, source := t.view.Removals(), t.options.Stage.OrRemnant(c.chunk)
-	if !removals.Breakdown(source).IsWhole() || len(filter.NotToReload) > 0 {
+	if !source.Breakdown(removals).IsWhole() || len(filter.NotToReload) > 0 {
 		u.Filter = filter
 	}
 	filter.Fates = t.options.Stage.ReadFates(ctx, source, t.spec.Layout, removals)

@@ -23,6 +23,7 @@ import (
 	"stageload/shards"
 	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
 	tt "stageload/transform/transformtest"
 )
 
@@ -142,7 +143,7 @@ func TestAnUnfinishedPartHoldsBackLaterPartsAndIndexes(t *testing.T) {
 	}
 	f.MustRun(t)
 	tt.Check(t, os.Remove(filepath.Join(f.StagePath, "manifests/00000001/00002.json")))
-	f.MustFail(t, stage.ErrUnfinished, "access_log", "logs/b", "run transform")
+	f.MustFail(t, ledger.ErrUnfinished, "access_log", "logs/b", "run transform")
 	if rows := f.DB.Int(t, "SELECT COUNT(*) FROM access_log"); rows != 10 || loadtest.IndexCount(t, f.DB, "access_log") > 0 {
 		t.Errorf("the table has %d rows, or an index", rows)
 	}

@@ -24,6 +24,8 @@ import (
 	"stageload/loadinfile/withdrawal"
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 )
 
 // DefaultRetryFor is the default of Options.RetryFor.
@@ -58,12 +60,12 @@ type Options struct {
 	// OnDuplicate applies to the primary key and to every UNIQUE index.
 	OnDuplicate markers.OnDuplicate
 	// RowOrder is stage.KeyOrder if that may decide which of two duplicates is the first.
-	RowOrder stage.RowOrder
+	RowOrder ledger.RowOrder
 	// OverwriteAbsent lets an update overwrite a column that the row's input lacks.
 	OverwriteAbsent bool
 	// SkipBadRows records and leaves out the rows that the server refuses, as far as MaxRejects allows.
 	SkipBadRows bool
-	MaxRejects  stage.RejectLimit
+	MaxRejects  ledger.RejectLimit
 	// KeepGoing loads the chunks after one that has failed.
 	KeepGoing bool
 	// ReplaceTable makes Check refuse tables that a refresh could not replace. Load goes by the ledger alone.
@@ -159,7 +161,7 @@ func (l *Loader) newRetrier() *conn.Retrier {
 }
 
 // inspect runs the checks with the options as they are now. The caller must close what it returns.
-func (l *Loader) inspect(ctx context.Context, spec stage.Spec, stagesRefresh bool) (target.Schemas, error) {
+func (l *Loader) inspect(ctx context.Context, spec specs.Spec, stagesRefresh bool) (target.Schemas, error) {
 	if err := l.decideHorizon(ctx, spec); err != nil {
 		return nil, err
 	}
@@ -179,7 +181,7 @@ func (l *Loader) inspect(ctx context.Context, spec stage.Spec, stagesRefresh boo
 }
 
 // Check reports why rows of a spec could not be loaded. It changes nothing.
-func (l *Loader) Check(ctx context.Context, spec stage.Spec) error {
+func (l *Loader) Check(ctx context.Context, spec specs.Spec) error {
 	return l.newRetrier().Do(ctx, func() error {
 		schemas, err := l.inspect(ctx, spec, l.Options.ReplaceTable)
 		schemas.Close()
@@ -198,9 +200,9 @@ func (l *Loader) Check(ctx context.Context, spec stage.Spec) error {
 //
 // A failover may lose commits that were acknowledged, and need not break a connection. So unless
 // another Load follows, it ends only once a new look at every database finds nothing left to do.
-func (l *Loader) Load(ctx context.Context, spec stage.Spec) error {
+func (l *Loader) Load(ctx context.Context, spec specs.Spec) error {
 	defer l.gate.Close()
-	l.resumeTables(stage.ErrUnfinished)
+	l.resumeTables(ledger.ErrUnfinished)
 	if isEarly, err := l.isRefreshAhead(ctx); isEarly || err != nil {
 		return err
 	}
@@ -247,7 +249,7 @@ func (l *Loader) Load(ctx context.Context, spec stage.Spec) error {
 // mostPasses is how often one Load goes over the tables.
 const mostPasses = 10
 
-func (l *Loader) inspectAndPrepare(ctx context.Context, spec stage.Spec) (schemas target.Schemas, err error) {
+func (l *Loader) inspectAndPrepare(ctx context.Context, spec specs.Spec) (schemas target.Schemas, err error) {
 	p := preparer{options: &l.Options, checker: l.checker, tally: l.tally, loaderID: l.id, told: &l.told, reopened: l.reopened}
 	err = l.newRetrier().Do(ctx, func() (err error) {
 		schemas, err = l.inspect(ctx, spec, false)
@@ -281,7 +283,7 @@ var errStageReplaced = fmt.Errorf("%w: the stage was started anew with other set
 func (l *Loader) Result() Result { return l.tally.result() }
 
 // Verify holds the contents of each selected table against the stage; see verify.Verifier.
-func (l *Loader) Verify(ctx context.Context, sum *stage.Summary, spec stage.Spec, scope verify.Scope) ([]verify.TableResult, error) {
+func (l *Loader) Verify(ctx context.Context, sum *stage.Summary, spec specs.Spec, scope verify.Scope) ([]verify.TableResult, error) {
 	o := &l.Options
 	scope.Meter = cmp.Or[verify.Meter](scope.Meter, noMeter{})
 	verifier := verify.Verifier{

@@ -12,6 +12,7 @@ import (
 	"stageload/loadinfile/mysqltest"
 	"stageload/loadinfile/throttle"
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform/setup"
 	tt "stageload/transform/transformtest"
 )
@@ -182,7 +183,7 @@ func TestHelpersLeaveAConnectionForTheSearchForRefusedRows(t *testing.T) {
 	f.Dsns[0] = loadtest.Grant(t, f, "CREATE, INSERT, SELECT, ALTER")
 	f.DB.Exec(t, fmt.Sprintf("ALTER USER '%s'@'%%' WITH MAX_USER_CONNECTIONS 3", f.DB.Name))
 	f.Options.Limits, f.Options.RetryFor = throttle.Limits{Connections: 3}, 5*time.Second
-	f.Options.SkipBadRows, f.Options.MaxRejects = true, stage.RejectLimit{Count: 1}
+	f.Options.SkipBadRows, f.Options.MaxRejects = true, ledger.RejectLimit{Count: 1}
 	f.MustLoad(t, 300)
 	f.WantInt(t, 299, "SELECT COUNT(*) FROM access_log")
 }

@@ -16,6 +16,7 @@ import (
 	"stageload/loadinfile/target"
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/upkeep"
 )
 
@@ -229,7 +230,7 @@ func (p preparer) markersToKeep(ctx context.Context, schema *target.Schema, t *t
 		delete(recorded, c.Number)
 	}
 	for chunk, err := range p.checker.View().Stage.Chunks(ctx, t.Shard, stage.Position{}) {
-		if errors.Is(err, stage.ErrUnfinished) && t.Diverged {
+		if errors.Is(err, ledger.ErrUnfinished) && t.Diverged {
 			break
 		} else if err != nil {
 			return nil, err

@@ -29,7 +29,7 @@ func (l *Loader) rebuildMissing(ctx context.Context, schemas target.Schemas) err
 	}
 	sum, givenUp := l.checker.View().Summary, l.checker.View().GivenUp
 	isWanted := func(c stage.TableChunk) bool {
-		return sum.Refreshes.IsLoadable(c.Batch) && !tables[c.Shard].Progress.Has(c.Number) && !sum.Removals.RemovesAll(c) && len(givenUp.Of(c.Shard, c.Position, c.Hash)) == 0
+		return sum.Refreshes.IsLoadable(c.Batch) && !tables[c.Shard].Progress.Has(c.Number) && !c.IsAllRemoved(sum.Removals) && len(givenUp.Of(c.Shard, c.Position, c.Hash)) == 0
 	}
 	return l.Options.Rebuild(ctx, upkeep.FindMissing(ctx, l.Options.Stage, sum, loaded, isWanted))
 }

@@ -6,12 +6,13 @@ import (
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
-	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 )
 
 // Refused calls use with each of a stage's refused rows, table by table, less those that are withdrawn or expired. It needs only SELECT.
-func Refused(ctx context.Context, spec stage.Spec, removals stage.Removals, databases []*conn.Database, use func(markers.RefusedRow) error) error {
+func Refused(ctx context.Context, spec specs.Spec, removals ledger.Removals, databases []*conn.Database, use func(markers.RefusedRow) error) error {
 	dater := chunk.NewPeriodCounter(spec.Layout)
 	return target.EachTable(ctx, spec, databases, func(schema *target.Schema, t *target.Table) error {
 		if err := schema.CheckClaimed(); err != nil {

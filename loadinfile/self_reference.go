@@ -13,6 +13,7 @@ import (
 	"stageload/loadinfile/upload/orphan"
 	"stageload/loadinfile/upload/upsert"
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/ledgercopy"
 )
 
@@ -24,7 +25,7 @@ var (
 	// errLoadAsWhole queues the table again, as the refusal may have cost it its connection.
 	errLoadAsWhole = fmt.Errorf("the table refers to itself, and has refused rows: %w", conn.ErrBusy)
 
-	errAwaitsParents = fmt.Errorf("%w: the table refers to itself, and some rows wait for their parents", stage.ErrUnfinished)
+	errAwaitsParents = fmt.Errorf("%w: the table refers to itself, and some rows wait for their parents", ledger.ErrUnfinished)
 )
 
 // wholeTries is what a loader has learnt about a table that refers to itself.

@@ -13,6 +13,8 @@ import (
 	"stageload/loadinfile/target"
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 )
 
 // TableStatus is how far a table is loaded.
@@ -68,7 +70,7 @@ func (s *TableStatus) discount(m markers.Marker, rows int64) {
 }
 
 // Status describes each of a stage's tables, database by database. It takes no locks, and needs only SELECT.
-func Status(ctx context.Context, st *stage.Stage, spec stage.Spec, databases []*conn.Database) (all []TableStatus, err error) {
+func Status(ctx context.Context, st *stage.Stage, spec specs.Spec, databases []*conn.Database) (all []TableStatus, err error) {
 	err = despiteSwaps(func() error {
 		all = nil
 		view, err := loss.NewView(ctx, st, databases)
@@ -121,7 +123,7 @@ func readStatus(ctx context.Context, schema *target.Schema, view *loss.View, t *
 }
 
 // addPendingWork notes the swaps, deletions and drops that a table awaits.
-func addPendingWork(ctx context.Context, s *conn.Session, removals stage.Removals, t *target.Table, status *TableStatus) (err error) {
+func addPendingWork(ctx context.Context, s *conn.Session, removals ledger.Removals, t *target.Table, status *TableStatus) (err error) {
 	status.Sides, status.AwaitsDeletion = t.Sides.Names(), t.AwaitsDeletion(removals)
 	status.Expiring = t.AwaitsExpiry(removals.Horizon)
 	if status.Expiring && t.Horizons.Announced >= removals.Horizon {
@@ -190,12 +192,12 @@ func removedChunks(ctx context.Context, view *loss.View, t *target.Table, failur
 		return removed, nil
 	}
 	for chunk, err := range view.Stage.Chunks(ctx, t.Shard, t.Progress.Through.Position) {
-		if errors.Is(err, stage.ErrUnfinished) || chunk.Number > failures[len(failures)-1].Chunk {
+		if errors.Is(err, ledger.ErrUnfinished) || chunk.Number > failures[len(failures)-1].Chunk {
 			break
 		} else if err != nil {
 			return nil, err
 		}
-		removed[chunk.Number] = view.Removals().RemovesAll(chunk)
+		removed[chunk.Number] = chunk.IsAllRemoved(view.Removals())
 	}
 	return removed, nil
 }
@@ -203,7 +205,7 @@ func removedChunks(ctx context.Context, view *loss.View, t *target.Table, failur
 // addLosses holds a table's markers against the stage and against its rows, as the next load will.
 func addLosses(ctx context.Context, schema *target.Schema, view *loss.View, t *target.Table, status *TableStatus) error {
 	foreign, err := loss.FindForeignMarker(ctx, schema.Session, view, t)
-	if err != nil && !errors.Is(err, stage.ErrUnfinished) {
+	if err != nil && !errors.Is(err, ledger.ErrUnfinished) {
 		return err
 	}
 	if err != nil {
@@ -254,7 +256,7 @@ func addGivenUp(ctx context.Context, schema *target.Schema, view *loss.View, t *
 		return err
 	}
 	for chunk, err := range view.Stage.LoadableChunks(ctx, view.Summary, t.Shard, stage.Position{}) {
-		if errors.Is(err, stage.ErrUnfinished) {
+		if errors.Is(err, ledger.ErrUnfinished) {
 			break
 		} else if err != nil {
 			return err

@@ -35,7 +35,7 @@ func (r repeatCheck) Before(ctx context.Context, s *conn.Session, missing iter.S
 		isBeyond := chunk.Number > t.table.Progress.Last().Number
 		if skipped, err := t.view.IsSkipped(ctx, chunk); err != nil {
 			return err
-		} else if skipped || t.view.Removals().RemovesAll(chunk) || !isFirst && !isBeyond {
+		} else if skipped || chunk.IsAllRemoved(t.view.Removals()) || !isFirst && !isBeyond {
 			continue
 		}
 		if err := t.checker.CheckNotRepeated(ctx, s, t.options.Stage.OrRemnant(chunk)); err != nil {

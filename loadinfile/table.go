@@ -18,6 +18,7 @@ import (
 	"stageload/loadinfile/target"
 	"stageload/loadinfile/upload/upsert"
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/ledgercopy"
 )
 
@@ -209,7 +210,7 @@ func (t *tableLoad) readDigest(ctx context.Context) (err error) {
 		t.digestSoFar, err = t.options.Stage.DigestThrough(ctx, t.view.Summary, t.table.Shard, through.Position)
 	}
 	t.hasDigest = err == nil
-	if errors.Is(err, stage.ErrUnfinished) {
+	if errors.Is(err, ledger.ErrUnfinished) {
 		return nil
 	}
 	return err
@@ -257,7 +258,7 @@ func (t *tableLoad) fail(ctx context.Context, chunk stage.TableChunk, err error)
 
 // restoreAfter puts back the indexes of a table that has stopped.
 func (t *tableLoad) restoreAfter(ctx context.Context, cause error) {
-	if t.options.Growing && errors.Is(cause, stage.ErrUnfinished) {
+	if t.options.Growing && errors.Is(cause, ledger.ErrUnfinished) {
 		return
 	}
 	err := context.Cause(ctx)

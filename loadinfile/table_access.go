@@ -10,7 +10,7 @@ import (
 	"stageload/loadinfile/schedule"
 	"stageload/loadinfile/target"
 	"stageload/loadinfile/throttle"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // tableAccess is how any work gets at a table: under its lock, in a writer's slot, and with retries.
@@ -20,7 +20,7 @@ type tableAccess struct {
 	server  *schedule.Server
 	table   *target.Table
 	db      *conn.Database
-	spec    stage.Spec
+	spec    specs.Spec
 
 	waits int // how often it has had to wait in the queue
 }

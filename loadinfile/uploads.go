@@ -6,6 +6,8 @@ import (
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 )
 
 // An upload's chunks go by its own statement, whichever command loads them. One that failed would hold up
@@ -19,9 +21,9 @@ func uploadRule(c stage.TableChunk) (rule markers.OnDuplicate, isUpload bool) {
 }
 
 // refusedRowsLimit reports whether the table leaves out rows that the server refuses, and how many.
-func (t *tableLoad) refusedRowsLimit() (limit stage.RejectLimit, skips bool) {
+func (t *tableLoad) refusedRowsLimit() (limit ledger.RejectLimit, skips bool) {
 	if t.spec.InputFormat.IsServed {
-		return stage.RejectLimit{Percent: 100}, true
+		return ledger.RejectLimit{Percent: 100}, true
 	}
 	return t.options.MaxRejects, t.options.SkipBadRows
 }
@@ -34,7 +36,7 @@ type UploadOutcome struct {
 }
 
 // ReadUploadOutcome adds up the markers of an upload that is loaded, and lists so many refused rows of each table.
-func (l *Loader) ReadUploadOutcome(ctx context.Context, spec stage.Spec, batch, listed int) (all UploadOutcome, err error) {
+func (l *Loader) ReadUploadOutcome(ctx context.Context, spec specs.Spec, batch, listed int) (all UploadOutcome, err error) {
 	err = l.newRetrier().Do(ctx, func() error {
 		all = UploadOutcome{}
 		return target.EachTable(ctx, spec, l.Options.Databases, func(schema *target.Schema, t *target.Table) error {

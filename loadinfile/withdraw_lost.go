@@ -11,6 +11,8 @@ import (
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/stage/upkeep"
 )
 
@@ -40,16 +42,16 @@ type unloadableChunk struct {
 
 // WithdrawLost gives up the rows that the tables lack, and that neither the stage nor a salvage can give.
 // It changes only the stage, and needs only SELECT.
-func WithdrawLost(ctx context.Context, st *stage.Stage, spec stage.Spec, databases []*conn.Database, salvage upkeep.Salvage, dryRun bool) (Withdrawal, error) {
+func WithdrawLost(ctx context.Context, st *stage.Stage, spec specs.Spec, databases []*conn.Database, salvage upkeep.Salvage, dryRun bool) (Withdrawal, error) {
 	view, err := loss.NewView(ctx, st, databases)
 	if err != nil {
 		return Withdrawal{}, err
 	}
-	w := &lostWithdrawal{view: view, unloadable: map[stage.PartID][]unloadableChunk{}}
+	w := &lostWithdrawal{view: view, unloadable: map[ledger.PartID][]unloadableChunk{}}
 	if err := target.EachTable(ctx, spec, databases, func(schema *target.Schema, t *target.Table) error { return w.addTable(ctx, schema, t) }); err != nil {
 		return w.done, err
 	}
-	for _, part := range slices.SortedFunc(maps.Keys(w.unloadable), stage.PartID.Compare) {
+	for _, part := range slices.SortedFunc(maps.Keys(w.unloadable), ledger.PartID.Compare) {
 		if err := w.decide(ctx, w.unloadable[part], salvage); err != nil {
 			return w.done, err
 		}
@@ -64,7 +66,7 @@ func WithdrawLost(ctx context.Context, st *stage.Stage, spec stage.Spec, databas
 // lostWithdrawal is a WithdrawLost under way.
 type lostWithdrawal struct {
 	view       *loss.View
-	unloadable map[stage.PartID][]unloadableChunk
+	unloadable map[ledger.PartID][]unloadableChunk
 	records    []upkeep.LostChunk
 	done       Withdrawal
 }
@@ -90,7 +92,7 @@ func (w *lostWithdrawal) addTable(ctx context.Context, schema *target.Schema, t 
 // decide finds out what to give up of one part's chunks.
 func (w *lostWithdrawal) decide(ctx context.Context, chunks []unloadableChunk, salvage upkeep.Salvage) (err error) {
 	found := upkeep.Inspection{Manifest: chunks[0].Manifest, Removals: w.view.Removals()}
-	if found.Part, err = w.view.Stage.Ledger.PartOf(ctx, w.view.Summary, found.Manifest); err != nil {
+	if found.Part, err = w.view.Stage.PartOf(ctx, w.view.Summary, found.Manifest); err != nil {
 		return err
 	}
 	for _, c := range chunks {
@@ -176,18 +178,18 @@ func lackingChunks(ctx context.Context, schema *target.Schema, view *loss.View, 
 		return nil, err
 	}
 	for chunk, err := range view.Stage.LoadableChunks(ctx, view.Summary, t.Shard, t.Progress.Through.Position) {
-		if errors.Is(err, stage.ErrUnfinished) {
+		if errors.Is(err, ledger.ErrUnfinished) {
 			break
 		} else if err != nil {
 			return nil, err
 		}
-		if t.Progress.Has(chunk.Number) || view.Summary.Refreshes.Supersedes(chunk.Batch) || view.Removals().RemovesAll(chunk) {
+		if t.Progress.Has(chunk.Number) || view.Summary.Refreshes.Supersedes(chunk.Batch) || chunk.IsAllRemoved(view.Removals()) {
 			continue
 		}
 		if skipped, err := view.IsSkipped(ctx, chunk); err != nil {
 			return nil, err
 		} else if !skipped {
-			lacking = append(lacking, target.LostChunk{MarkedChunk: target.MarkedChunk{TableChunk: chunk}, Absent: view.Removals().Breakdown(chunk).KeptPeriods()})
+			lacking = append(lacking, target.LostChunk{MarkedChunk: target.MarkedChunk{TableChunk: chunk}, Absent: chunk.Breakdown(view.Removals()).KeptPeriods()})
 		}
 	}
 	return lacking, nil

@@ -5,6 +5,7 @@ import (
 
 	"stageload/shards"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
 )
 
 // Breakdown is what removals leave of a chunk, as far as its manifest tells.
@@ -20,8 +21,8 @@ type Breakdown struct {
 }
 
 // Breakdown divides a chunk's rows.
-func (r Removals) Breakdown(c TableChunk) (left Breakdown) {
-	some, all := r.withdrawsFrom(c)
+func (c TableChunk) Breakdown(r ledger.Removals) (left Breakdown) {
+	some, all := c.withdrawnInputs(r)
 	for _, s := range c.AllSubtotals() {
 		switch {
 		case r.IsExpired(s.Period):
@@ -36,8 +37,8 @@ func (r Removals) Breakdown(c TableChunk) (left Breakdown) {
 	return left
 }
 
-// RemovesAll reports whether the manifest shows that none of a chunk's rows is kept. Nothing then needs its files.
-func (r Removals) RemovesAll(c TableChunk) bool { return len(r.Breakdown(c).Kept) == 0 }
+// IsAllRemoved reports whether the manifest shows that none of a chunk's rows is kept. Nothing then needs its files.
+func (c TableChunk) IsAllRemoved(r ledger.Removals) bool { return len(c.Breakdown(r).Kept) == 0 }
 
 // IsWhole reports whether all of the chunk's rows are kept.
 func (left Breakdown) IsWhole() bool {
@@ -61,14 +62,14 @@ func (left Breakdown) KeptPeriods() chunk.Periods {
 	return periods
 }
 
-// withdrawsFrom reports whether some, and whether all, of the inputs that a chunk may have rows of are withdrawn.
-func (r Removals) withdrawsFrom(c TableChunk) (some, all bool) {
+// withdrawnInputs reports whether some, and whether all, of the inputs that a chunk may have rows of are withdrawn.
+func (c TableChunk) withdrawnInputs(r ledger.Removals) (some, all bool) {
 	if len(r.FilesIn(c.Chunk)) == 0 {
 		return false, false
 	}
 	first, _ := shards.SplitID(c.FirstID)
 	last, _ := shards.SplitID(c.LastID)
-	isKept := func(in Outcome) bool {
+	isKept := func(in ledger.Outcome) bool {
 		return first <= in.File && in.File <= last && in.Rows > 0 && !r.HasFile(in.File)
 	}
 	return true, !slices.ContainsFunc(c.Manifest.Inputs, isKept)

@@ -17,6 +17,7 @@ import (
 	"stageload/stage/internal/archive"
 	"stageload/stage/internal/memo"
 	"stageload/stage/internal/stagefs"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 )
 
@@ -37,14 +38,8 @@ func (b bundle) newName() string {
 }
 
 // memberName names a member by its part and a hash of its files' names, which say what is in them.
-func memberName(id PartID, files archive.Files) string {
+func memberName(id ledger.PartID, files archive.Files) string {
 	return fmt.Sprintf("%s-%016x", id, xxh3.HashString(strings.Join(slices.Sorted(maps.Keys(files)), "/")))
-}
-
-// ParsePartID reads the start of a name that begins with a PartID.
-func ParsePartID(name string) (id PartID, ok bool) {
-	_, err := fmt.Sscanf(name, "%d-%d", &id.Batch, &id.Part)
-	return id, err == nil && strings.HasPrefix(name, id.String())
 }
 
 // bundles reads a stage's bundles. It is safe for concurrent use.
@@ -77,14 +72,14 @@ func (all *bundles) list(ctx context.Context) (listed []bundle, err error) {
 
 // find returns one of a part's files, or fs.ErrNotExist. A listing can miss both sides of a merge, so
 // it gives up only after two that are alike.
-func (all *bundles) find(ctx context.Context, id PartID, name string) ([]byte, error) {
+func (all *bundles) find(ctx context.Context, id ledger.PartID, name string) ([]byte, error) {
 	all.mu.Lock()
 	listed := all.listed
 	all.mu.Unlock()
 	for isFresh := false; ; isFresh = true {
 		for _, b := range listed {
 			data, err := all.findIn(ctx, b, id, name)
-			if data != nil || err != nil && !isReplaced(err) && !errors.Is(err, archive.ErrCorrupt) {
+			if data != nil || err != nil && !archive.IsReplaced(err) && !errors.Is(err, archive.ErrCorrupt) {
 				return data, err
 			}
 		}
@@ -99,7 +94,7 @@ func (all *bundles) find(ctx context.Context, id PartID, name string) ([]byte, e
 	}
 }
 
-func (all *bundles) findIn(ctx context.Context, b bundle, id PartID, name string) ([]byte, error) {
+func (all *bundles) findIn(ctx context.Context, b bundle, id ledger.PartID, name string) ([]byte, error) {
 	if id.Batch < b.first || id.Batch > b.last {
 		return nil, nil
 	}

@@ -10,6 +10,8 @@ import (
 
 	"stageload/stage/chunk"
 	"stageload/stage/internal/archive"
+	"stageload/stage/internal/stagefs"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 )
 
@@ -26,16 +28,16 @@ const (
 )
 
 // LooseFiles are the sizes of the files in some parts' folders, by name.
-type LooseFiles map[PartID]map[string]int64
+type LooseFiles map[ledger.PartID]map[string]int64
 
 // Bundle moves the rejects and row hashes among some files of finished parts into a bundle, if there
 // are enough, and merges bundles. It returns how many files it moved. It spools in tmpDir, and is safe
 // to kill and to call beside anything else.
 func (s *Stage) Bundle(ctx context.Context, loose LooseFiles, tmpDir string) (moved int, err error) {
-	var parts []PartID
+	var parts []ledger.PartID
 	var files int
 	var bytes int64
-	ids := slices.SortedFunc(maps.Keys(loose), PartID.Compare)
+	ids := slices.SortedFunc(maps.Keys(loose), ledger.PartID.Compare)
 	for i, id := range ids {
 		before := files
 		for name, size := range loose[id] {
@@ -64,13 +66,13 @@ func (s *Stage) Bundle(ctx context.Context, loose LooseFiles, tmpDir string) (mo
 
 func isBundled(name string, size int64) bool { return chunk.OutlastsClean(name) && size <= memberBytes }
 
-func (s *Stage) writeBundle(ctx context.Context, parts []PartID, loose LooseFiles, tmpDir string) (moved int, err error) {
+func (s *Stage) writeBundle(ctx context.Context, parts []ledger.PartID, loose LooseFiles, tmpDir string) (moved int, err error) {
 	spool, err := chunk.NewSpoolFile(tmpDir)
 	if err != nil {
 		return 0, err
 	}
 	defer spool.Close()
-	w, added := archive.NewWriter(spool), map[PartID][]string{}
+	w, added := archive.NewWriter(spool), map[ledger.PartID][]string{}
 	for _, id := range parts {
 		if added[id], err = s.addPart(ctx, w, id, loose[id]); err != nil {
 			return 0, err
@@ -86,7 +88,7 @@ func (s *Stage) writeBundle(ctx context.Context, parts []PartID, loose LooseFile
 	for id, names := range added {
 		folder := s.ChunkFolder(id).Files
 		var group errgroup.Group
-		group.SetLimit(parallelDeletes)
+		group.SetLimit(stagefs.ParallelDeletes)
 		for _, name := range names {
 			group.Go(func() error { return folder.Remove(ctx, name) })
 		}
@@ -100,12 +102,12 @@ func (s *Stage) writeBundle(ctx context.Context, parts []PartID, loose LooseFile
 }
 
 // addPart adds a part's small files, and returns their names. One that is damaged stays for repair to replace.
-func (s *Stage) addPart(ctx context.Context, w *archive.Writer, id PartID, sizes map[string]int64) (names []string, err error) {
+func (s *Stage) addPart(ctx context.Context, w *archive.Writer, id ledger.PartID, sizes map[string]int64) (names []string, err error) {
 	batch, err := s.Ledger.Batch(ctx, id.Batch)
 	if err != nil {
 		return nil, err
 	}
-	m, err := s.Ledger.needManifest(ctx, batch.Part(id.Part))
+	m, err := s.Ledger.NeedManifest(ctx, batch.Part(id.Part))
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +118,7 @@ func (s *Stage) addPart(ctx context.Context, w *archive.Writer, id PartID, sizes
 			continue
 		}
 		data, err := store.ReadAll(ctx, folder.Files.Store, folder.Files.FileURL(name))
-		if isReplaced(err) || err == nil && !c.IsLastingFile(data) {
+		if archive.IsReplaced(err) || err == nil && !c.IsLastingFile(data) {
 			continue
 		} else if err != nil {
 			return nil, err
@@ -149,7 +151,7 @@ func (s *Stage) mergeBundles(ctx context.Context, tmpDir string) error {
 			if len(sources) < mergeAfter && bytes <= bundleBytes/2 {
 				continue
 			}
-			if err := s.replaceBundles(ctx, sources, level+1, tmpDir, copyMember); err != nil && !isReplaced(err) {
+			if err := s.replaceBundles(ctx, sources, level+1, tmpDir, copyMember); err != nil && !archive.IsReplaced(err) {
 				return err
 			}
 			sources, bytes = nil, 0
@@ -212,7 +214,7 @@ func (s *Stage) replaceBundles(ctx context.Context, sources []bundle, level int,
 }
 
 // DropBundled takes the files for which isDropped is true out of the bundles, for some batches.
-func (s *Stage) DropBundled(ctx context.Context, tmpDir string, first, last int, isDropped func(id PartID, file string) (bool, error)) error {
+func (s *Stage) DropBundled(ctx context.Context, tmpDir string, first, last int, isDropped func(id ledger.PartID, file string) (bool, error)) error {
 	d := dropping{first: first, last: last, isDropped: isDropped}
 	for seen, isNew := map[string]bool{}, true; isNew; { // Each round sees what merges beside the last have made.
 		listed, err := s.bundles.list(ctx)
@@ -233,7 +235,7 @@ func (s *Stage) DropBundled(ctx context.Context, tmpDir string, first, last int,
 			if isChanged {
 				err = s.replaceBundles(ctx, []bundle{b}, b.level, tmpDir, d.copyRest)
 			}
-			if err != nil && !isReplaced(err) && !errors.Is(err, archive.ErrCorrupt) {
+			if err != nil && !archive.IsReplaced(err) && !errors.Is(err, archive.ErrCorrupt) {
 				return err
 			}
 		}
@@ -244,7 +246,7 @@ func (s *Stage) DropBundled(ctx context.Context, tmpDir string, first, last int,
 // dropping is the arguments of one DropBundled.
 type dropping struct {
 	first, last int
-	isDropped   func(id PartID, file string) (bool, error)
+	isDropped   func(id ledger.PartID, file string) (bool, error)
 }
 
 func (d dropping) changes(ctx context.Context, r *archive.Reader) (bool, error) {
@@ -258,7 +260,7 @@ func (d dropping) changes(ctx context.Context, r *archive.Reader) (bool, error) 
 
 // rest returns what remains of a member, if that is not all of it. Nothing remains of one that is damaged.
 func (d dropping) rest(ctx context.Context, r *archive.Reader, member string) (rest archive.Files, isChanged bool, err error) {
-	id, _ := ParsePartID(member)
+	id, _ := ledger.ParsePartID(member)
 	if id.Batch < d.first || id.Batch > d.last {
 		return nil, false, nil
 	}
@@ -279,7 +281,7 @@ func (d dropping) rest(ctx context.Context, r *archive.Reader, member string) (r
 
 func (d dropping) copyRest(ctx context.Context, w *archive.Writer, from *archive.Reader, member string) error {
 	rest, isChanged, err := d.rest(ctx, from, member)
-	switch id, _ := ParsePartID(member); {
+	switch id, _ := ledger.ParsePartID(member); {
 	case err != nil || isChanged && len(rest) == 0:
 		return err
 	case isChanged:

@@ -7,6 +7,7 @@ import (
 
 	"stageload/shards"
 	"stageload/stage/clock"
+	"stageload/stage/ledger"
 )
 
 // Calendar says which batches belong to which periods, so that retention need not read them all.
@@ -52,7 +53,7 @@ func (c Calendar) clone() Calendar {
 }
 
 // add takes in a batch, which the clock has seen already.
-func (c *Calendar) add(batch *Batch, manifests []*Manifest, dated clock.Clock, lastFile int) {
+func (c *Calendar) add(batch *ledger.Batch, manifests []*ledger.Manifest, dated clock.Clock, lastFile int) {
 	if batch.Spec.Layout.PartitionBy == "" {
 		return
 	}
@@ -71,7 +72,7 @@ func (c *Calendar) add(batch *Batch, manifests []*Manifest, dated clock.Clock, l
 
 // periodOf returns the period in which a batch was made. A clock in the past must not age the rejects,
 // so that is never before one that was reached, unless the clock is right enough to move the horizon on.
-func (c *Calendar) periodOf(batch *Batch, dated clock.Clock) shards.Day {
+func (c *Calendar) periodOf(batch *ledger.Batch, dated clock.Clock) shards.Day {
 	zone, err := batch.Spec.Zones.Location()
 	if err != nil { // then no run can stage or expire anything
 		zone = time.UTC
@@ -86,7 +87,7 @@ func (c *Calendar) periodOf(batch *Batch, dated clock.Clock) shards.Day {
 	return max(c.Reached, period(dated.Last))
 }
 
-func (c *Calendar) addRows(m *Manifest) {
+func (c *Calendar) addRows(m *ledger.Manifest) {
 	if c.Rows == nil {
 		c.Rows = map[shards.Day][]BatchRange{}
 	}

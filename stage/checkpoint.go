@@ -12,14 +12,15 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"stageload/stage/chunk"
+	"stageload/stage/internal/stagefs"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 )
 
 // The checkpoint is the summary of the ledger's finished start, kept so that a run need not
 // read it all again. It is only a cache: any run may replace it, and one that is missing or
 // unreadable is ignored.
 const (
-	// checkpointFile changes its number whenever Summary changes its meaning.
-	checkpointFile = "checkpoint-2"
 	// oldCheckpointFile is that of format 1. It is never read, and is deleted when a checkpoint is written.
 	oldCheckpointFile = "checkpoint-1"
 	// checkpointAfter is how many ledger entries and manifests make a new one worth writing.
@@ -32,7 +33,7 @@ func (s *Stage) SkipInputs() { s.skipsInputs = true }
 
 // loadCheckpoint returns the saved summary, or an empty one.
 func (s *Stage) loadCheckpoint(ctx context.Context) (*Summary, error) {
-	r, err := s.Root.Open(ctx, checkpointFile)
+	r, err := s.Root.Open(ctx, stagefs.CheckpointFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return new(Summary), nil
 	}
@@ -44,7 +45,7 @@ func (s *Stage) loadCheckpoint(ctx context.Context) (*Summary, error) {
 	if err != nil {
 		return new(Summary), nil // The ledger has it all.
 	}
-	last, err := s.Ledger.findBatch(ctx, saved.Batches)
+	last, err := s.Ledger.FindBatch(ctx, saved.Batches)
 	if last == nil || last.Spec.ID != saved.Spec.ID {
 		return new(Summary), err
 	}
@@ -76,7 +77,7 @@ func (s *Stage) WriteCheckpoint(ctx context.Context, tmpDir string) error {
 	if err != nil {
 		return err
 	}
-	if err := s.Root.Put(ctx, checkpointFile, io.NewSectionReader(spool, 0, size)); err != nil {
+	if err := s.Root.Put(ctx, stagefs.CheckpointFile, io.NewSectionReader(spool, 0, size)); err != nil {
 		return err
 	}
 	s.unsaved = 0
@@ -99,7 +100,7 @@ func encodeCheckpoint(w io.Writer, sum Summary) error {
 		return err
 	}
 	header := checkpointHeader{Summary: sum, Spec: spec, Inputs: len(sum.Inputs), HasDormant: sum.dormant != nil}
-	header.Summary.Spec, header.Summary.dormant, header.Summary.Inputs = Spec{}, nil, nil
+	header.Summary.Spec, header.Summary.dormant, header.Summary.Inputs = specs.Spec{}, nil, nil
 	packed := newPacker(w)
 	encoder := gob.NewEncoder(packed)
 	err = encoder.Encode(header)
@@ -132,7 +133,7 @@ func decodeCheckpoint(r io.Reader, skipsInputs bool) (_ *Summary, err error) {
 	}
 	if !skipsInputs {
 		// With room for the batches after it, so that adding those does not copy all.
-		sum.Inputs = make([]Outcome, header.Inputs, header.Inputs+4*checkpointAfter)
+		sum.Inputs = make([]ledger.Outcome, header.Inputs, header.Inputs+4*checkpointAfter)
 	}
 	for i := range sum.Inputs {
 		if err := decoder.Decode(&sum.Inputs[i]); err != nil {

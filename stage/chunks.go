@@ -7,13 +7,15 @@ import (
 
 	"stageload/shards"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 )
 
 // Position is where a chunk comes among those of its table.
 type Position struct {
 	// Number counts the table's chunks from 1, in ledger order and with no gaps.
 	Number int64
-	PartID
+	ledger.PartID
 	// Index counts the table's chunks within the part, from 1.
 	Index int
 }
@@ -23,7 +25,7 @@ type TableChunk struct {
 	chunk.Chunk
 	Position
 	StageID  string
-	Manifest *Manifest
+	Manifest *ledger.Manifest
 }
 
 // Source says which input lines the chunk's rows lie among.
@@ -41,14 +43,14 @@ func (c TableChunk) Source() string {
 // is the start. At a part that has no manifest it yields ErrUnfinished and stops.
 func (s *Stage) Chunks(ctx context.Context, shard int, from Position) iter.Seq2[TableChunk, error] {
 	if from == (Position{}) {
-		from = Position{Number: 1, PartID: PartID{Batch: 1, Part: 1}, Index: 1}
+		from = Position{Number: 1, PartID: ledger.PartID{Batch: 1, Part: 1}, Index: 1}
 	}
 	return func(yield func(TableChunk, error) bool) {
 		number := from.Number - int64(from.Index) // of the last chunk before from's part
-		for part, err := range s.Ledger.parts(ctx, from.PartID) {
-			var m *Manifest
+		for part, err := range s.Ledger.Parts(ctx, from.PartID) {
+			var m *ledger.Manifest
 			if err == nil {
-				m, err = s.Ledger.needManifest(ctx, part)
+				m, err = s.Ledger.NeedManifest(ctx, part)
 			}
 			if err != nil {
 				yield(TableChunk{}, err)
@@ -72,7 +74,7 @@ func (s *Stage) IsStaged(ctx context.Context, c TableChunk) (bool, error) {
 }
 
 // OpenChunk opens one of a part's chunks.
-func (s *Stage) OpenChunk(ctx context.Context, part PartID, c chunk.Chunk) (*chunk.Reader, error) {
+func (s *Stage) OpenChunk(ctx context.Context, part ledger.PartID, c chunk.Chunk) (*chunk.Reader, error) {
 	return s.ChunkFolder(part).Open(ctx, c)
 }
 
@@ -84,7 +86,7 @@ func (s *Stage) RowHashes(ctx context.Context, c TableChunk) iter.Seq2[chunk.Row
 			yield(chunk.RowHash{}, err)
 			return
 		}
-		s.ChunkFolder(c.PartID).RowHashes(ctx, c.Chunk, NewRowHasher(batch.Spec))(yield)
+		s.ChunkFolder(c.PartID).RowHashes(ctx, c.Chunk, specs.NewRowHasher(batch.Spec))(yield)
 	}
 }
 
@@ -106,7 +108,7 @@ func (s *Stage) Rows(ctx context.Context, shard int) iter.Seq2[[][]byte, error] 
 }
 
 // LastChunks returns a shard's chunks in the last manifests that a summary counts.
-func LastChunks(sum *Summary, manifests []*Manifest, shard int) (chunks []TableChunk) {
+func LastChunks(sum *Summary, manifests []*ledger.Manifest, shard int) (chunks []TableChunk) {
 	for _, m := range manifests {
 		for i, c := range m.ShardChunks(shard) {
 			chunks = append(chunks, TableChunk{Chunk: c, Position: Position{PartID: m.PartID, Index: i + 1}, StageID: sum.Spec.ID, Manifest: m})

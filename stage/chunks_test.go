@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/stagetest"
 )
 
@@ -40,7 +41,7 @@ func TestChunksStopAtAnUnfinishedPart(t *testing.T) {
 	f.Add("a")
 	slow := f.Plan()
 	f.Add("c")
-	if got, err := f.Texts(0); !errors.Is(err, stage.ErrUnfinished) || !slices.Equal(got, []string{"a"}) {
+	if got, err := f.Texts(0); !errors.Is(err, ledger.ErrUnfinished) || !slices.Equal(got, []string{"a"}) {
 		t.Errorf("got %q, %v", got, err)
 	}
 	f.Finish(slow, "b")

@@ -17,6 +17,8 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"stageload/stage/fingerprint"
+	"stageload/stage/internal/stagefs"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 )
 
@@ -34,18 +36,18 @@ type DormantInputs struct {
 
 	wake    sync.Once
 	isAwake atomic.Bool
-	inputs  []Outcome
+	inputs  []ledger.Outcome
 }
 
 type dormantHeader struct {
 	Count                            int
 	KeyBytes, RecordBytes, BodyBytes int
-	Headless                         []Outcome
+	Headless                         []ledger.Outcome
 }
 
 // dormantInput is an input in the body.
 type dormantInput struct {
-	Outcome                Outcome
+	Outcome                ledger.Outcome
 	SpacedBytes, TailBytes int
 }
 
@@ -72,18 +74,18 @@ func MarkKey(mark fingerprint.Mark) InputKey { return keyOf("mark", string(mark)
 func VersionKey(v store.Version) InputKey { return keyOf("version", fmt.Sprint(v.Size, " ", v.Tag)) }
 
 // SettledKey is that of a file which is the last input at its URL, and is settled.
-func SettledKey(f FileVersion) InputKey {
+func SettledKey(f ledger.FileVersion) InputKey {
 	return keyOf("settled", fmt.Sprintf("%d %q %s", f.Size, f.Tag, f.URL))
 }
 
 // CopyKey is that of a file which is the last input at its URL, and is a copy. It has one key without
 // values, and one with those of its path when it was judged.
-func CopyKey(url string, values []PathValue) InputKey {
-	return keyOf("copy", PathValuesKey(values)+url)
+func CopyKey(url string, values []ledger.PathValue) InputKey {
+	return keyOf("copy", ledger.PathValuesKey(values)+url)
 }
 
 // keysOf returns the sorted keys of some inputs, of which none is lost.
-func keysOf(inputs []Outcome) (keys []InputKey) {
+func keysOf(inputs []ledger.Outcome) (keys []InputKey) {
 	seenAt := map[string]bool{}
 	for _, o := range slices.Backward(inputs) {
 		keys = append(keys, URLKey(o.URL), VersionKey(o.Version))
@@ -92,7 +94,7 @@ func keysOf(inputs []Outcome) (keys []InputKey) {
 		}
 		if isFirst(seenAt, o.URL) && o.IsSettled() {
 			keys = append(keys, SettledKey(o.FileVersion()))
-			if o.Verdict == Copy {
+			if o.Verdict == ledger.Copy {
 				keys = append(keys, CopyKey(o.URL, nil), CopyKey(o.URL, o.PathValues))
 			}
 		}
@@ -109,7 +111,7 @@ func keysOf(inputs []Outcome) (keys []InputKey) {
 	return slices.Compact(keys)
 }
 
-func newDormantInputs(inputs []Outcome) (*DormantInputs, error) {
+func newDormantInputs(inputs []ledger.Outcome) (*DormantInputs, error) {
 	d := new(DormantInputs)
 	for _, key := range keysOf(inputs) {
 		d.keys = binary.BigEndian.AppendUint64(d.keys, uint64(key))
@@ -161,15 +163,15 @@ func (d *DormantInputs) HasAnyRow(hashes []fingerprint.RecordHash) bool {
 }
 
 // Headless returns the inputs that advance a log with no head, which no mark finds.
-func (d *DormantInputs) Headless() []Outcome { return d.header.Headless }
+func (d *DormantInputs) Headless() []ledger.Outcome { return d.header.Headless }
 
 // Wake returns the inputs in ledger order. It decodes them once.
-func (d *DormantInputs) Wake() []Outcome {
+func (d *DormantInputs) Wake() []ledger.Outcome {
 	if d == nil {
 		return nil
 	}
 	d.wake.Do(func() {
-		d.inputs = make([]Outcome, d.header.Count)
+		d.inputs = make([]ledger.Outcome, d.header.Count)
 		decoder, records := gob.NewDecoder(s2.NewReader(bytes.NewReader(d.body))), d.records
 		take := func(n int) (hashes []byte) {
 			if n > 0 {
@@ -181,7 +183,7 @@ func (d *DormantInputs) Wake() []Outcome {
 		for i := range d.inputs {
 			in = dormantInput{}
 			if err := decoder.Decode(&in); err != nil { // The body has passed the checkpoint's checksums.
-				panic(fmt.Sprintf("decode the stage's %s, which you may delete: %v", checkpointFile, err))
+				panic(fmt.Sprintf("decode the stage's %s, which you may delete: %v", stagefs.CheckpointFile, err))
 			}
 			in.Outcome.Sample.Spaced, in.Outcome.Sample.Tail = take(in.SpacedBytes), take(in.TailBytes)
 			take(fingerprint.HashBytes)
@@ -218,7 +220,7 @@ func readDormantInputs(decoder *gob.Decoder, r io.Reader) (*DormantInputs, error
 func (s *Summary) Dormant() *DormantInputs { return s.dormant }
 
 // AllInputs returns the dormant inputs and the others, in ledger order.
-func (s *Summary) AllInputs() []Outcome {
+func (s *Summary) AllInputs() []ledger.Outcome {
 	if s.dormant == nil {
 		return s.Inputs
 	}
@@ -239,4 +241,39 @@ func (s *Summary) compactInputs() error {
 		s.dormant, s.Inputs = dormant, slices.Clone(all[older:])
 	}
 	return err
+}
+
+// current returns the outcomes that still matter: at each URL the last and the last that took
+// lines, and of each log the last that advanced it and the last that moved it.
+func current(outcomes []ledger.Outcome) []ledger.Outcome {
+	var kept []ledger.Outcome
+	seenAt, takenAt := map[string]bool{}, map[string]bool{}
+	advanced, renamed := map[int]bool{}, map[int]bool{}
+	for _, o := range slices.Backward(outcomes) {
+		if o.Lost {
+			continue // another file may have its URL by now
+		}
+		matters := isFirst(seenAt, o.URL) || len(o.Supersedes) > 0
+		if o.HasRows() {
+			matters = isFirst(takenAt, o.URL) || matters
+		}
+		if o.Advances() {
+			matters = isFirst(advanced, o.To.Origin) || matters
+		}
+		if o.Verdict == ledger.Known && o.From.Origin != 0 {
+			matters = isFirst(renamed, o.From.Origin) || matters
+		}
+		if matters {
+			kept = append(kept, o)
+		}
+	}
+	slices.Reverse(kept)
+	return kept
+}
+
+// isFirst adds a key to a set, and reports whether it is new there.
+func isFirst[K comparable](set map[K]bool, key K) bool {
+	wasThere := set[key]
+	set[key] = true
+	return !wasThere
 }

@@ -8,6 +8,7 @@ import (
 
 	"stageload/shards"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
 )
 
 // Fate is what removals make of a staged row.
@@ -20,8 +21,8 @@ const (
 	RowWithdrawn
 )
 
-// Fate returns that of a line's row in a period.
-func (r Removals) Fate(id uint64, period shards.Day) Fate {
+// fateOf returns that of a line's row in a period.
+func fateOf(r ledger.Removals, id uint64, period shards.Day) Fate {
 	switch {
 	case r.IsExpired(period):
 		return RowExpired
@@ -43,16 +44,16 @@ type RowFate struct {
 // FateReader tells the fates of a chunk's rows, in order. It takes their ids from their row hashes,
 // since the rows need not have them.
 type FateReader struct {
-	removals Removals
+	removals ledger.Removals
 	periods  chunk.PeriodCounter
 	nextHash func() (chunk.RowHash, error, bool) // nil if no id matters
 	stop     func()
 }
 
 // ReadFates starts at a chunk's first row. The caller must Close the reader.
-func (s *Stage) ReadFates(ctx context.Context, c TableChunk, layout shards.Layout, removals Removals) *FateReader {
+func (s *Stage) ReadFates(ctx context.Context, c TableChunk, layout shards.Layout, removals ledger.Removals) *FateReader {
 	r := &FateReader{removals: removals, periods: chunk.NewPeriodCounter(layout), stop: func() {}}
-	if left := removals.Breakdown(c); left.IsMixed || len(left.Withdrawn) > 0 {
+	if left := c.Breakdown(removals); left.IsMixed || len(left.Withdrawn) > 0 {
 		r.nextHash, r.stop = iter.Pull2(s.RowHashes(ctx, c))
 	}
 	return r
@@ -67,7 +68,7 @@ func (r *FateReader) Next(row []byte) (f RowFate, err error) {
 			return f, cmp.Or(err, fmt.Errorf("%w: the chunk has more rows than row hashes", ErrDamaged))
 		}
 	}
-	f.Fate = r.removals.Fate(f.Hash.ID, f.Period)
+	f.Fate = fateOf(r.removals, f.Hash.ID, f.Period)
 	return f, nil
 }
 

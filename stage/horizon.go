@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"stageload/shards"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 )
 
 // Following returns the summary as it holds for tables that have a horizon of their own, which another
@@ -16,7 +18,7 @@ func (s *Summary) Following(horizon shards.Day) *Summary {
 
 // NextHorizon returns the horizon of a batch that is to follow, given the one that --keep asks for or 0.
 // A batch that starts the stage anew inherits none.
-func (s *Summary) NextHorizon(spec Spec, wanted shards.Day) shards.Day {
+func (s *Summary) NextHorizon(spec specs.Spec, wanted shards.Day) shards.Day {
 	if spec.ID == s.Spec.ID {
 		wanted = max(wanted, s.Removals.Horizon)
 	}
@@ -39,14 +41,9 @@ func (s *Stage) RecordHorizon(ctx context.Context, wanted shards.Day) error {
 		if horizon == sum.Removals.Horizon && !sum.Clock.IsDue(s.Ledger.Now()) {
 			return nil
 		}
-		batch := &Batch{Number: sum.Batches + 1, Spec: sum.Spec, PartsBefore: sum.Parts, Removes: Removals{Horizon: horizon}}
+		batch := &ledger.Batch{Number: sum.Batches + 1, Spec: sum.Spec, PartsBefore: sum.Parts, Removes: ledger.Removals{Horizon: horizon}}
 		if won, err := s.Ledger.Append(ctx, batch); won || err != nil {
 			return err
 		}
 	}
-}
-
-// recordsOnlyTime reports whether the batch is one of RecordHorizon. A planned one has a chunk size, even if it is empty.
-func (b *Batch) recordsOnlyTime() bool {
-	return b.ChunkSize == 0 && b.Refresh.IsZero() && len(b.Parts)+len(b.Passed)+len(b.Succeeded)+len(b.Removes.Files) == 0
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"iter"
 	"slices"
+
+	"stageload/stage/ledger"
 )
 
 // The tables never get the chunks of a refresh that is not complete, since it may yet be given up. So once a
@@ -42,7 +44,7 @@ func (r Refreshes) IsLoadable(batch int) bool {
 
 // AwaitsParts reports whether a part with loadable chunks has no manifest.
 func (s *Summary) AwaitsParts() bool {
-	return slices.ContainsFunc(s.Pending, func(p Part) bool { return s.Refreshes.IsLoadable(p.ID.Batch) })
+	return slices.ContainsFunc(s.Pending, func(p ledger.Part) bool { return s.Refreshes.IsLoadable(p.ID.Batch) })
 }
 
 // LoadableChunks is Chunks up to the last that is loadable. It goes beyond the summary only as far as the stage appends.
@@ -50,11 +52,11 @@ func (s *Stage) LoadableChunks(ctx context.Context, sum *Summary, shard int, fro
 	return func(yield func(TableChunk, error) bool) {
 		appends := sum.Batches // the last batch that is known to start no refresh
 		for c, err := range s.Chunks(ctx, shard, from) {
-			if errors.Is(err, ErrUnfinished) && sum.Refreshes.Since > 0 && !sum.AwaitsParts() || err == nil && !sum.Refreshes.IsLoadable(c.Batch) {
+			if errors.Is(err, ledger.ErrUnfinished) && sum.Refreshes.Since > 0 && !sum.AwaitsParts() || err == nil && !sum.Refreshes.IsLoadable(c.Batch) {
 				return
 			}
 			for ; err == nil && appends < c.Batch; appends++ {
-				var next *Batch
+				var next *ledger.Batch
 				if next, err = s.Ledger.Batch(ctx, appends+1); err == nil && len(next.Refresh.Starts) > 0 {
 					return
 				}

@@ -1,18 +1,16 @@
 package stage
 
 import (
-	"cmp"
 	"context"
 	"iter"
 	"slices"
+
+	"stageload/stage/ledger"
 )
 
-// Origin returns the file number of the first input of the log that this one starts or continues.
-func (in Input) Origin() int { return cmp.Or(in.From.Origin, in.File) }
-
 // OriginOf returns the origin of the log that a file number belongs to, or 0 if no staged or planned input has that.
-func (l *Ledger) OriginOf(ctx context.Context, sum *Summary, file int) (int, error) {
-	for o, err := range l.numberedBackTo(ctx, sum, file) {
+func (s *Stage) OriginOf(ctx context.Context, sum *Summary, file int) (int, error) {
+	for o, err := range s.numberedBackTo(ctx, sum, file) {
 		if err != nil || o.File == file {
 			return o.Origin(), err
 		}
@@ -22,15 +20,15 @@ func (l *Ledger) OriginOf(ctx context.Context, sum *Summary, file int) (int, err
 
 // InputsOf returns the inputs that make up the logs with some origins, in ledger order. Those that are only planned
 // have no verdict. It reads the ledger back to the oldest of the logs.
-func (l *Ledger) InputsOf(ctx context.Context, sum *Summary, origins []int) (map[int][]Outcome, error) {
-	inputs := make(map[int][]Outcome, len(origins))
+func (s *Stage) InputsOf(ctx context.Context, sum *Summary, origins []int) (map[int][]ledger.Outcome, error) {
+	inputs := make(map[int][]ledger.Outcome, len(origins))
 	if len(origins) == 0 {
 		return inputs, nil
 	}
 	for _, origin := range origins {
 		inputs[origin] = nil
 	}
-	for o, err := range l.numberedBackTo(ctx, sum, slices.Min(origins)) {
+	for o, err := range s.numberedBackTo(ctx, sum, slices.Min(origins)) {
 		if err != nil {
 			return nil, err
 		}
@@ -45,12 +43,12 @@ func (l *Ledger) InputsOf(ctx context.Context, sum *Summary, origins []int) (map
 }
 
 // numberedBackTo yields the inputs that use their file numbers, the latest first, down to a number.
-func (l *Ledger) numberedBackTo(ctx context.Context, sum *Summary, file int) iter.Seq2[Outcome, error] {
-	return func(yield func(Outcome, error) bool) {
+func (s *Stage) numberedBackTo(ctx context.Context, sum *Summary, file int) iter.Seq2[ledger.Outcome, error] {
+	return func(yield func(ledger.Outcome, error) bool) {
 		for number := sum.Batches; number >= sum.FirstBatch; number-- {
-			outcomes, err := l.numberedIn(ctx, sum, number)
+			outcomes, err := s.numberedIn(ctx, sum, number)
 			if err != nil {
-				yield(Outcome{}, err)
+				yield(ledger.Outcome{}, err)
 				return
 			}
 			for _, o := range slices.Backward(outcomes) {
@@ -62,23 +60,23 @@ func (l *Ledger) numberedBackTo(ctx context.Context, sum *Summary, file int) ite
 	}
 }
 
-func (l *Ledger) numberedIn(ctx context.Context, sum *Summary, number int) (outcomes []Outcome, err error) {
-	batch, err := l.Batch(ctx, number)
+func (s *Stage) numberedIn(ctx context.Context, sum *Summary, number int) (outcomes []ledger.Outcome, err error) {
+	batch, err := s.Ledger.Batch(ctx, number)
 	if err != nil {
 		return nil, err
 	}
 	for _, part := range batch.AllParts() {
 		if sum.isPending(part.ID) {
 			for _, in := range part.Inputs {
-				outcomes = append(outcomes, Outcome{Input: in})
+				outcomes = append(outcomes, ledger.Outcome{Input: in})
 			}
 			continue
 		}
-		m, err := l.needManifest(ctx, part)
+		m, err := s.Ledger.NeedManifest(ctx, part)
 		if err != nil {
 			return nil, err
 		}
 		outcomes = append(outcomes, m.Inputs...)
 	}
-	return slices.DeleteFunc(outcomes, func(o Outcome) bool { return o.Verdict != "" && (!o.Taken() || o.Lines == 0) }), nil
+	return slices.DeleteFunc(outcomes, func(o ledger.Outcome) bool { return o.Verdict != "" && (!o.Taken() || o.Lines == 0) }), nil
 }

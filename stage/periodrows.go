@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"stageload/shards"
+	"stageload/stage/ledger"
 )
 
 // PeriodRows counts the staged rows of each period, by shard. Periods that have expired are counted
@@ -12,7 +13,7 @@ import (
 type PeriodRows map[shards.Day][]int64
 
 // with returns the counts after a manifest.
-func (p PeriodRows) with(m *Manifest, tables int, removals Removals) PeriodRows {
+func (p PeriodRows) with(m *ledger.Manifest, tables int, removals ledger.Removals) PeriodRows {
 	more := PeriodRows{}
 	add := func(period shards.Day, shard int, rows int64) {
 		if removals.IsExpired(period) {

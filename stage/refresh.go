@@ -6,26 +6,8 @@ import (
 	"time"
 
 	"stageload/stage/fingerprint"
+	"stageload/stage/ledger"
 )
-
-// RefreshStep is what a batch records of refreshes. Every batch belongs to the refresh that is open, if one is.
-type RefreshStep struct {
-	// GivesUp ends the open refresh for good, before the rest of the step.
-	GivesUp bool `json:"gives_up,omitempty"`
-	// Starts opens a refresh with these files.
-	Starts []FileVersion `json:"starts,omitempty"`
-	// Completes says that the open refresh is a whole export, and all staged. Such a batch has no parts.
-	Completes bool `json:"completes,omitempty"`
-	// Repeats are a later export that holds just what the current refresh does.
-	Repeats []FileVersion `json:"repeats,omitempty"`
-	// LastUpload is that of the inputs on S3 which the step has accounted for.
-	LastUpload time.Time `json:"last_upload,omitzero"`
-}
-
-// IsZero reports whether the step changes nothing.
-func (s RefreshStep) IsZero() bool {
-	return !s.GivesUp && !s.Completes && len(s.Starts)+len(s.Repeats) == 0 && s.LastUpload.IsZero()
-}
 
 // Refresh is a run of batches whose rows are the whole contents of the tables.
 type Refresh struct {
@@ -39,9 +21,9 @@ type Refresh struct {
 	// FirstFile and LastFile bound the file numbers of its inputs.
 	FirstFile, LastFile int
 	// Files are its export, each as it was last seen.
-	Files []FileVersion
+	Files []ledger.FileVersion
 	// Inputs are the outcomes of its batches so far. Once it is complete, they have no samples.
-	Inputs []Outcome
+	Inputs []ledger.Outcome
 }
 
 // IsComplete reports whether the refresh may be swapped in.
@@ -64,7 +46,7 @@ type Refreshes struct {
 	// Current is the last refresh that is complete, and Open a later one that is not. Either may be nil.
 	Current, Open *Refresh
 	// GivenUp are the files of the last refresh, if that was given up.
-	GivenUp []FileVersion
+	GivenUp []ledger.FileVersion
 	// LastUpload is the latest that any step has.
 	LastUpload time.Time
 }
@@ -96,7 +78,7 @@ func (s *Summary) WhyRefreshIsOpen() string {
 }
 
 // beginRefreshStep takes in what a batch changes before its own inputs count.
-func (s *Summary) beginRefreshStep(batch *Batch) {
+func (s *Summary) beginRefreshStep(batch *ledger.Batch) {
 	r, step := &s.Refreshes, batch.Refresh
 	if step.LastUpload.After(r.LastUpload) {
 		r.LastUpload = step.LastUpload
@@ -120,7 +102,7 @@ func (s *Summary) beginRefreshStep(batch *Batch) {
 }
 
 // endRefreshStep adds a batch, with the outcomes that it has so far, to the open refresh.
-func (s *Summary) endRefreshStep(batch *Batch, outcomes []Outcome) {
+func (s *Summary) endRefreshStep(batch *ledger.Batch, outcomes []ledger.Outcome) {
 	if s.Refreshes.Open == nil {
 		return
 	}
@@ -142,7 +124,7 @@ func (s *Summary) endRefreshStep(batch *Batch, outcomes []Outcome) {
 }
 
 // addOutcomes adds those of its own files, to lists that it then shares with no other refresh.
-func (r *Refresh) addOutcomes(outcomes []Outcome) {
+func (r *Refresh) addOutcomes(outcomes []ledger.Outcome) {
 	r.Files, r.Inputs = slices.Clone(r.Files), slices.Clone(r.Inputs)
 	positions := make(map[string]int, len(r.Files))
 	for i, file := range r.Files {

@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
 )
 
 // Reject is an input line that did not become a row.
@@ -38,28 +39,28 @@ func (s *Stage) Rejects(ctx context.Context, sum *Summary) iter.Seq2[Reject, err
 			}
 		}
 		isReject := func(r Reject) bool { return r.Reason != "" }
-		s.keptLines(ctx, sum, s.Ledger.partsWithRejects(ctx, sum), isReject, func(c Counts) int64 { return c.Rejects })(yield)
+		s.keptLines(ctx, sum, s.partsWithRejects(ctx, sum), isReject, func(c ledger.Counts) int64 { return c.Rejects })(yield)
 	}
 }
 
 // Skipped likewise yields the lines that were skipped and are not blank.
 func (s *Stage) Skipped(ctx context.Context, sum *Summary) iter.Seq2[Reject, error] {
-	parts := s.Ledger.parts(ctx, PartID{Batch: max(sum.FirstBatch, sum.lastExpiredStaging().Last+1), Part: 1})
-	return s.keptLines(ctx, sum, parts, func(r Reject) bool { return r.Reason == "" }, func(c Counts) int64 { return c.PassedOver })
+	parts := s.Ledger.Parts(ctx, ledger.PartID{Batch: max(sum.FirstBatch, sum.lastExpiredStaging().Last+1), Part: 1})
+	return s.keptLines(ctx, sum, parts, func(r Reject) bool { return r.Reason == "" }, func(c ledger.Counts) int64 { return c.PassedOver })
 }
 
 // partsWithRejects yields the parts whose rejects have not expired, in order, and reads few others.
-func (l *Ledger) partsWithRejects(ctx context.Context, sum *Summary) iter.Seq2[Part, error] {
-	return func(yield func(Part, error) bool) {
+func (s *Stage) partsWithRejects(ctx context.Context, sum *Summary) iter.Seq2[ledger.Part, error] {
+	return func(yield func(ledger.Part, error) bool) {
 		expired := sum.lastExpiredStaging()
-		var last PartID
+		var last ledger.PartID
 		for _, f := range slices.SortedFunc(slices.Values(sum.RejectsByFile), func(a, b FileRejects) int { return a.File - b.File }) {
 			if f.File <= expired.LastFile || f.DeletedLine > 0 {
 				continue
 			}
-			parts, err := l.PartsOfFile(ctx, sum, f.File)
+			parts, err := s.PartsOfFile(ctx, sum, f.File)
 			if err != nil {
-				yield(Part{}, err)
+				yield(ledger.Part{}, err)
 				return
 			}
 			for _, part := range parts {
@@ -77,7 +78,7 @@ func (l *Ledger) partsWithRejects(ctx context.Context, sum *Summary) iter.Seq2[P
 
 // keptLines yields the wanted lines of some parts, of which count tells how many an input has. In a recovered stage
 // it goes on past the files that are gone, and ends with an error that counts their lines.
-func (s *Stage) keptLines(ctx context.Context, sum *Summary, parts iter.Seq2[Part, error], wanted func(Reject) bool, count func(Counts) int64) iter.Seq2[Reject, error] {
+func (s *Stage) keptLines(ctx context.Context, sum *Summary, parts iter.Seq2[ledger.Part, error], wanted func(Reject) bool, count func(ledger.Counts) int64) iter.Seq2[Reject, error] {
 	return func(yield func(Reject, error) bool) {
 		isRecovered, err := s.WasRecovered(ctx)
 		if err != nil {
@@ -89,18 +90,18 @@ func (s *Stage) keptLines(ctx context.Context, sum *Summary, parts iter.Seq2[Par
 			if err == nil && sum.Refreshes.Supersedes(part.ID.Batch) {
 				continue
 			}
-			var m *Manifest
+			var m *ledger.Manifest
 			if err == nil {
-				m, err = s.Ledger.needManifest(ctx, part)
+				m, err = s.Ledger.NeedManifest(ctx, part)
 			}
-			if errors.Is(err, ErrUnfinished) {
+			if errors.Is(err, ledger.ErrUnfinished) {
 				continue
 			}
 			if err != nil {
 				yield(Reject{}, err)
 				return
 			}
-			for reject, err := range m.keptLines(ctx, s.ChunkFolder(m.PartID), sum.Removals) {
+			for reject, err := range keptLinesOf(ctx, m, s.ChunkFolder(m.PartID), sum.Removals) {
 				if isRecovered && errors.Is(err, ErrDamaged) {
 					gone.add(m, sum.Removals, count)
 					break
@@ -126,7 +127,7 @@ type goneLines struct {
 	first string // the input of the first
 }
 
-func (g *goneLines) add(m *Manifest, removals Removals, count func(Counts) int64) {
+func (g *goneLines) add(m *ledger.Manifest, removals ledger.Removals, count func(ledger.Counts) int64) {
 	for _, in := range m.Inputs {
 		if n := count(in.Counts); n > 0 && !removals.HasFile(in.File) {
 			g.lines, g.first = g.lines+n, cmp.Or(g.first, in.URL)
@@ -141,8 +142,8 @@ func (g goneLines) Error() string {
 
 func (goneLines) Unwrap() error { return ErrDamaged }
 
-// keptLines yields a part's rejects and skipped lines, less those of withdrawn inputs. An error ends it.
-func (m *Manifest) keptLines(ctx context.Context, folder chunk.Folder, removals Removals) iter.Seq2[Reject, error] {
+// keptLinesOf yields a part's rejects and skipped lines, less those of withdrawn inputs. An error ends it.
+func keptLinesOf(ctx context.Context, m *ledger.Manifest, folder chunk.Folder, removals ledger.Removals) iter.Seq2[Reject, error] {
 	return func(yield func(Reject, error) bool) {
 		for _, c := range m.Rejects {
 			for fields, err := range folder.Rows(ctx, c) {
@@ -169,11 +170,11 @@ func (m *Manifest) keptLines(ctx context.Context, folder chunk.Folder, removals 
 
 // KeptLines yields a part's rejects and, with no reason, its skipped lines, unless they have
 // expired. With an id other than 0 it reads only the files that may have that.
-func (s *Stage) KeptLines(ctx context.Context, sum *Summary, m *Manifest, id uint64) iter.Seq2[Reject, error] {
+func (s *Stage) KeptLines(ctx context.Context, sum *Summary, m *ledger.Manifest, id uint64) iter.Seq2[Reject, error] {
 	if sum.RejectsExpired(m.Batch) {
 		return func(func(Reject, error) bool) {}
 	}
 	some := *m
 	some.Rejects = slices.DeleteFunc(slices.Clone(m.Rejects), func(c chunk.Chunk) bool { return id != 0 && (id < c.FirstID || id > c.LastID) })
-	return some.keptLines(ctx, s.ChunkFolder(m.PartID), sum.Removals)
+	return keptLinesOf(ctx, &some, s.ChunkFolder(m.PartID), sum.Removals)
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
 )
 
 // A Remnant stands in for a chunk that cannot be made again, because some of its inputs are gone. It has
@@ -46,7 +47,7 @@ type remnants struct {
 // remnantFile has no suffix of a compressor.
 func remnantFile(c TableChunk) string { return c.File + ".remnant" }
 
-func remnantPath(id PartID, file string) string { return id.FolderPath() + "/" + file }
+func remnantPath(id ledger.PartID, file string) string { return id.FolderPath() + "/" + file }
 
 // AddRemnant takes over a remnant.
 func (s *Stage) AddRemnant(r *Remnant) {
@@ -70,13 +71,13 @@ func (s *Stage) OrRemnant(c TableChunk) TableChunk {
 	return c
 }
 
-func (all *remnants) find(id PartID, file string) *Remnant {
+func (all *remnants) find(id ledger.PartID, file string) *Remnant {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	return all.byPath[remnantPath(id, file)]
 }
 
-func (all *remnants) open(id PartID, file string) *io.SectionReader {
+func (all *remnants) open(id ledger.PartID, file string) *io.SectionReader {
 	switch r := all.find(id, file); {
 	case r == nil || r.spool == nil:
 		return nil

@@ -1,21 +1,19 @@
-// Package stage is what lies between transform and load: a ledger of batches, a manifest for
-// each part of a batch, and the chunks and rejects that the manifests list.
+// Package stage is what lies between transform and load. It sums up the ledger, lists each table's chunks and
+// the rejects, and writes the files of a part.
 //
-// Ledger entries and manifests are created only if absent and never change. That is all the
-// coordination that concurrent runs need. Old ones are folded into packs, which the [Ledger] hides.
-// Package chunk has the format of the rows, and package upkeep cleans and repairs a stage.
+// Package ledger has the batches and manifests, specs what the rows are, and chunk their format. Package upkeep
+// cleans and repairs a stage.
 package stage
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"sync"
-	"time"
 
 	"stageload/stage/chunk"
 	"stageload/stage/internal/stagefs"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 )
 
@@ -24,14 +22,12 @@ var (
 	ErrRefused = stagefs.ErrRefused
 	// ErrDamaged marks a file of the stage that is missing or not as it was written.
 	ErrDamaged = stagefs.ErrDamaged
-	// ErrUnfinished marks a part that is planned and has no manifest yet.
-	ErrUnfinished = errors.New("not staged yet")
 )
 
 // Stage is an open stage. It is safe for concurrent use.
 type Stage struct {
 	URL    string
-	Ledger *Ledger
+	Ledger *ledger.Ledger
 	// Root is the stage's folder, for the packages below this one.
 	Root stagefs.Folder
 
@@ -54,14 +50,21 @@ func Open(files store.Store, location string) (*Stage, error) {
 }
 
 func open(root stagefs.Folder) *Stage {
-	ledger := &Ledger{Now: time.Now, root: root}
-	ledger.packs.blocks.NeverKeeps = true
-	return &Stage{URL: root.URL, Ledger: ledger, Root: root, bundles: &bundles{folder: root.Sub(bundlesFolder)}}
+	return &Stage{URL: root.URL, Ledger: ledger.Open(root), Root: root, bundles: &bundles{folder: root.Sub(bundlesFolder)}}
 }
 
 // ChunkFolder returns the folder of a part's chunks.
-func (s *Stage) ChunkFolder(id PartID) chunk.Folder {
+func (s *Stage) ChunkFolder(id ledger.PartID) chunk.Folder {
 	bundled := func(ctx context.Context, name string) ([]byte, error) { return s.bundles.find(ctx, id, name) }
 	spooled := func(name string) *io.SectionReader { return s.remnants.open(id, name) }
 	return chunk.Folder{Files: s.Root.Sub(id.FolderPath()), Bundled: bundled, Spooled: spooled}
+}
+
+// FoldLedger moves finished batches into packs, as [ledger.Ledger.Fold] does.
+func (s *Stage) FoldLedger(ctx context.Context, tmpDir string) (folded int, err error) {
+	sum, err := s.Read(ctx)
+	if err != nil {
+		return 0, err
+	}
+	return s.Ledger.Fold(ctx, sum.Batches, tmpDir)
 }

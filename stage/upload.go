@@ -3,36 +3,29 @@ package stage
 import (
 	"fmt"
 	"slices"
+
+	"stageload/stage/ledger"
 )
 
-// Upload is what an input that came through serve keeps of its statement. How to read it is in its batch's spec.
-type Upload struct {
-	// OnDuplicate is the rule that its rows go by, whichever command loads them.
-	OnDuplicate string `json:"on_duplicate"`
-	// Statement is a hash of all that the statement says, other than the file's name.
-	Statement string `json:"statement"`
-}
-
-// IsUpload reports whether the input came through serve. It then has a batch of its own.
-func (in Input) IsUpload() bool { return in.Upload != Upload{} }
-
 // isLeftOutUpload reports whether the manifests of a batch are those of an upload that was not taken.
-func isLeftOutUpload(manifests []*Manifest) bool {
+func isLeftOutUpload(manifests []*ledger.Manifest) bool {
 	if len(manifests) != 1 || manifests[0] == nil {
 		return false
 	}
-	return slices.ContainsFunc(manifests[0].Inputs, func(o Outcome) bool { return o.IsUpload() && !o.Taken() })
+	return slices.ContainsFunc(manifests[0].Inputs, func(o ledger.Outcome) bool { return o.IsUpload() && !o.Taken() })
 }
 
 // FindUpload returns the upload with a name and bytes, if that is staged and not withdrawn.
-func (s *Summary) FindUpload(file FileVersion) (Outcome, bool) {
+func (s *Summary) FindUpload(file ledger.FileVersion) (ledger.Outcome, bool) {
 	inputs := s.Inputs
 	if s.dormant.Has(VersionKey(file.Version)) {
 		inputs = s.AllInputs()
 	}
-	at := slices.IndexFunc(inputs, func(o Outcome) bool { return o.Taken() && o.FileVersion() == file && !s.Removals.HasFile(o.File) })
+	at := slices.IndexFunc(inputs, func(o ledger.Outcome) bool {
+		return o.Taken() && o.FileVersion() == file && !s.Removals.HasFile(o.File)
+	})
 	if at < 0 {
-		return Outcome{}, false
+		return ledger.Outcome{}, false
 	}
 	return inputs[at], true
 }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 )
 
@@ -20,12 +21,12 @@ const uploads = 4
 // PartWriter gathers frames into a part's chunks, and finishes the part.
 type PartWriter struct {
 	// These are for the manifest.
-	Assumptions Assumptions
+	Assumptions ledger.Assumptions
 	Newest      time.Time
 
-	ledger  *Ledger
+	ledger  *ledger.Ledger
 	folder  chunk.Folder
-	part    Part
+	part    ledger.Part
 	tmpDir  string
 	outputs []output // the rejects', then one for each shard
 
@@ -41,7 +42,7 @@ type output struct {
 }
 
 // NewPartWriter starts an attempt at a part. The caller must Close it.
-func (s *Stage) NewPartWriter(ctx context.Context, part Part, tmpDir string) *PartWriter {
+func (s *Stage) NewPartWriter(ctx context.Context, part ledger.Part, tmpDir string) *PartWriter {
 	w := &PartWriter{ledger: s.Ledger, folder: s.ChunkFolder(part.ID), part: part, tmpDir: tmpDir}
 	w.outputs = make([]output, 1+part.Batch.Spec.Layout.Routing.Shards)
 	ctx, w.cancel = context.WithCancel(ctx)
@@ -117,12 +118,12 @@ func (w *PartWriter) Seal() {
 
 // Finish stores the last chunks and then the manifest, which it returns. It returns nil if
 // another run finished the part first.
-func (w *PartWriter) Finish(ctx context.Context, outcomes []Outcome) (*Manifest, error) {
+func (w *PartWriter) Finish(ctx context.Context, outcomes []ledger.Outcome) (*ledger.Manifest, error) {
 	w.Seal()
 	if err := w.uploads.Wait(); err != nil {
 		return nil, err
 	}
-	m := &Manifest{
+	m := &ledger.Manifest{
 		PartID:      w.part.ID,
 		Columns:     w.part.Batch.Spec.Layout.Columns,
 		Inputs:      outcomes,
@@ -136,7 +137,7 @@ func (w *PartWriter) Finish(ctx context.Context, outcomes []Outcome) (*Manifest,
 	}
 	// Once the part has a manifest, a clean may be writing its row hashes to temporary files here.
 	earlier, _ := w.folder.Files.List(ctx)
-	final, err := w.ledger.publish(ctx, w.part, m)
+	final, err := w.ledger.Publish(ctx, w.part, m)
 	if final == nil {
 		return nil, err
 	}
@@ -150,7 +151,7 @@ func (w *PartWriter) Finish(ctx context.Context, outcomes []Outcome) (*Manifest,
 
 // sweep deletes the files of other attempts at the part, which its manifest does not list. They
 // only take space, so it ignores errors.
-func (w *PartWriter) sweep(ctx context.Context, m *Manifest, files []store.File) {
+func (w *PartWriter) sweep(ctx context.Context, m *ledger.Manifest, files []store.File) {
 	listed := m.Lists()
 	for _, file := range files {
 		if !listed(file.Name) {

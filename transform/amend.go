@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/registry"
 	"stageload/transform/source"
@@ -14,14 +16,14 @@ import (
 
 // planAmended drafts the next batch, and returns the spec to record with it. A stage never loses a format, so it
 // gains those of the job only once they read a line. Until then a mistyped one can be corrected.
-func (r *run) planAmended(ctx context.Context, sum *stage.Summary, spec stage.Spec, list *listing) (stage.Spec, draft, error) {
+func (r *run) planAmended(ctx context.Context, sum *stage.Summary, spec specs.Spec, list *listing) (specs.Spec, draft, error) {
 	todo, err := r.plan(ctx, spec, list)
 	recorded, formats := sum.Spec.InputFormat.FurtherLogFormats, spec.InputFormat.FurtherLogFormats
 	if err != nil || !sum.HasTakenLines() || len(formats) == len(recorded) {
 		return spec, todo, err
 	}
 	r.result.UnusedFormats = nil
-	if slices.ContainsFunc(slices.Concat(todo.Parts...), func(in stage.Input) bool { return r.mayReadOtherwise(ctx, in, sum.Spec, spec) }) {
+	if slices.ContainsFunc(slices.Concat(todo.Parts...), func(in ledger.Input) bool { return r.mayReadOtherwise(ctx, in, sum.Spec, spec) }) {
 		return spec, todo, nil
 	}
 	asked := r.job.Settings.LogFormats
@@ -38,7 +40,7 @@ func (r *run) planAmended(ctx context.Context, sum *stage.Summary, spec stage.Sp
 }
 
 // noteAmendments adds to the result how a recorded spec differs from the one before it.
-func (r *run) noteAmendments(was, spec stage.Spec) {
+func (r *run) noteAmendments(was, spec specs.Spec) {
 	if spec.ID != was.ID {
 		return
 	}
@@ -50,7 +52,7 @@ func (r *run) noteAmendments(was, spec stage.Spec) {
 
 // mayReadOtherwise reports whether a spec's formats give one of an input's new lines other values than an
 // earlier spec's. They may if it cannot be read ahead.
-func (r *run) mayReadOtherwise(ctx context.Context, in stage.Input, was, spec stage.Spec) bool {
+func (r *run) mayReadOtherwise(ctx context.Context, in ledger.Input, was, spec specs.Spec) bool {
 	if in.Piece.Number > 1 {
 		return false // the first piece stands for the file
 	}

@@ -10,6 +10,8 @@ import (
 	"stageload/stage"
 	"stageload/stage/chunk"
 	"stageload/stage/fingerprint"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/transform/encode"
 	"stageload/transform/plan"
 	"stageload/transform/redact"
@@ -22,7 +24,7 @@ const hopelessRejects = 10_000
 type attempt struct {
 	reader     *partReader
 	pipeline   *encode.Pipeline
-	maxRejects stage.RejectLimit
+	maxRejects ledger.RejectLimit
 	// mustBeWhole keeps out an input whose end may be missing.
 	mustBeWhole bool
 	// With mayStopWriting, the pass only counts lines once an input looks sure to be set aside.
@@ -36,7 +38,7 @@ type attempt struct {
 }
 
 // newAttempt prepares a pass over those inputs of a part whose outcomes have no verdict yet.
-func (r *run) newAttempt(part stage.Part, outcomes []stage.Outcome, s share) *attempt {
+func (r *run) newAttempt(part ledger.Part, outcomes []ledger.Outcome, s share) *attempt {
 	a := &attempt{
 		reader: &partReader{
 			files: r.job.Store, progress: r.job.Meter.Advance, kept: &r.kept, history: r.history, part: part, share: s, outcomes: slices.Clone(outcomes),
@@ -55,13 +57,13 @@ func (r *run) newAttempt(part stage.Part, outcomes []stage.Outcome, s share) *at
 }
 
 // newAttemptAt is newAttempt for one input that is in no batch of the ledger.
-func (r *run) newAttemptAt(spec stage.Spec, in stage.Input, horizon shards.Day) *attempt {
-	batch := &stage.Batch{Spec: spec, ChunkSize: DefaultChunkSize, Compression: chunk.None, Parts: [][]stage.Input{{in}}, Removes: stage.Removals{Horizon: horizon}}
-	return r.newAttempt(batch.Part(1), []stage.Outcome{{Input: in}}, share{threads: r.job.Threads})
+func (r *run) newAttemptAt(spec specs.Spec, in ledger.Input, horizon shards.Day) *attempt {
+	batch := &ledger.Batch{Spec: spec, ChunkSize: DefaultChunkSize, Compression: chunk.None, Parts: [][]ledger.Input{{in}}, Removes: ledger.Removals{Horizon: horizon}}
+	return r.newAttempt(batch.Part(1), []ledger.Outcome{{Input: in}}, share{threads: r.job.Threads})
 }
 
 // outcomes returns the inputs' outcomes so far.
-func (a *attempt) outcomes() []stage.Outcome { return a.reader.outcomes }
+func (a *attempt) outcomes() []ledger.Outcome { return a.reader.outcomes }
 
 // write calls add with the part's frames, and judges its inputs. It reports whether the frames
 // are spoiled: they hold rows of an input that is not taken, or lack those of one that is.
@@ -119,7 +121,7 @@ func (a *attempt) judge() (spoiled bool) {
 		if o.Taken() {
 			a.judgeTaken(i, t)
 		}
-		if o.Verdict == stage.SetAside && a.reader.looseHashes[i] != nil {
+		if o.Verdict == ledger.SetAside && a.reader.looseHashes[i] != nil {
 			o.Gist = a.reader.looseHashes[i]
 		}
 		leaveOutUpload(o)
@@ -140,7 +142,7 @@ func (a *attempt) judgeTaken(i int, t encode.Tally) {
 	case repeats && isWhole:
 		*o = repeated
 	case why != "":
-		*o = o.Judged(stage.SetAside, withForeignHint(why, t))
+		*o = o.Judged(ledger.SetAside, withForeignHint(why, t))
 		o.Causes = explainRejects(t)
 	case a.mustBeWhole && judgeWhole(o):
 	case isWhole && a.judgeForeign(i, t):

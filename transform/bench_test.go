@@ -12,7 +12,7 @@ import (
 
 	"stageload/scripts/loggen"
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/setup"
 	tt "stageload/transform/transformtest"
 )
@@ -22,11 +22,11 @@ func BenchmarkRun(b *testing.B) { benchmarkRun(b, setup.Settings{}) }
 
 // BenchmarkShapedRun is BenchmarkRun with a filter, masks, a computed column and a field of the path.
 func BenchmarkShapedRun(b *testing.B) {
-	column := func(name string, t shards.Type, value string) stage.Column {
-		return stage.Column{Column: shards.Column{Name: name, Type: t}, Source: stage.Source{Value: value}}
+	column := func(name string, t shards.Type, value string) specs.Column {
+		return specs.Column{Column: shards.Column{Name: name, Type: t}, Source: specs.Source{Value: value}}
 	}
-	benchmarkRun(b, setup.Settings{Where: new(`not (url startsWith "/healthz")`), FromPath: `(?P<host>web\d+)`, Columns: []stage.Column{
-		column(stage.AllFields, shards.Type{}, ""),
+	benchmarkRun(b, setup.Settings{Where: new(`not (url startsWith "/healthz")`), FromPath: `(?P<host>web\d+)`, Columns: []specs.Column{
+		column(specs.AllFields, shards.Type{}, ""),
 		column("client", shards.Type{}, "mask_ip(client, 24, 48)"),
 		column("url", shards.Type{}, `url_without(url, "token")`),
 		column("path", shards.VarCharOf(255), "url_path(url)"),

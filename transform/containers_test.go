@@ -20,6 +20,8 @@ import (
 	"time"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/stage/store"
 	"stageload/stage/store/disk"
 	tt "stageload/transform/transformtest"
@@ -381,12 +383,12 @@ func tellStory(t *testing.T, seed uint64) {
 	}
 	site.Job.Store, site.Job.Threads, site.Job.Inputs.AllowEmpty = nodeDisk{node: n}, 1, true
 	settings := &site.Job.Settings
-	settings.Columns = []stage.Column{
-		tt.Column(t, "url", "", stage.Source{}), tt.Column(t, "bytes", "", stage.Source{}), tt.Column(t, "file", "", stage.Source{Field: "file_name"}),
+	settings.Columns = []specs.Column{
+		tt.Column(t, "url", "", specs.Source{}), tt.Column(t, "bytes", "", specs.Source{}), tt.Column(t, "file", "", specs.Source{Field: "file_name"}),
 	}
 	if !n.isDocker {
 		settings.FromPath = `/pods/[^_]+_(?P<pod>[^_]+)_`
-		settings.Columns = append(settings.Columns, tt.Column(t, "pod", "", stage.Source{}))
+		settings.Columns = append(settings.Columns, tt.Column(t, "pod", "", specs.Source{}))
 	}
 	// Lines can be in order only if no file is renamed while a run lists them.
 	isCalm := seed%16 < 4
@@ -560,9 +562,9 @@ func TestAContainerThatIsDeletedWhileItsEndWaitsGivesAReject(t *testing.T) {
 	site, c := tt.NewSite(t), &container{node: new(node)}
 	site.Job.Inputs.AllowEmpty = true
 	log := site.Write(t, "shop_web_0f3c/nginx/0.log", c.wrap("stdout", tt.Lines("w", 1, 1))+"2025-03-04T10:")
-	tt.WantRun(t, site, 1, 0, stage.Partial)
+	tt.WantRun(t, site, 1, 0, ledger.Partial)
 	tt.Check(t, os.Remove(log))
-	tt.WantRun(t, site, 0, 1, stage.GivenUp)
+	tt.WantRun(t, site, 0, 1, ledger.GivenUp)
 	tt.WantRun(t, site, 0, 0)
 	rejects := site.Rejects(t)
 	if _, sum := site.Open(t); len(rejects) != 1 || rejects[0].URL != log || rejects[0].Line != 2 || sum.KeptRejects() != 1 {
@@ -577,7 +579,7 @@ func TestALogWhoseLinkLeadsNowhereDuringARotationIsNotDeleted(t *testing.T) {
 	log, links := site.Write(t, live, text[:len(text)-40]), t.TempDir()
 	tt.Check(t, os.Symlink(log, filepath.Join(links, "web.log")))
 	site.Job.Inputs.Patterns, site.Job.Inputs.AllowEmpty = []string{links}, true
-	tt.WantRun(t, site, 1, 0, stage.Partial)
+	tt.WantRun(t, site, 1, 0, ledger.Partial)
 	tt.Check(t, os.Rename(log, log+rotation))
 	tt.WantRun(t, site, 0, 0)
 	site.Write(t, live+rotation, text)

@@ -4,7 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/transform/late"
 	"stageload/transform/plan"
 )
@@ -18,7 +19,7 @@ type DateOrder struct {
 }
 
 // planInDateOrder is makePlan, less the files that are late.
-func (r *run) planInDateOrder(ctx context.Context, spec stage.Spec, found plan.Findings, partSize int64) (plan.Plan, error) {
+func (r *run) planInDateOrder(ctx context.Context, spec specs.Spec, found plan.Findings, partSize int64) (plan.Plan, error) {
 	for {
 		todo, err := r.makePlan(ctx, spec, found, partSize)
 		if err != nil || !r.job.DateOrder.Matters || r.job.DateOrder.AllowsLate {
@@ -31,7 +32,7 @@ func (r *run) planInDateOrder(ctx context.Context, spec stage.Spec, found plan.F
 		found.Probes = slices.Clone(found.Probes)
 		for i, probe := range found.Probes {
 			if note, isLate := notes[probe.URL]; isLate {
-				found.Probes[i].Verdict, found.Probes[i].Note = stage.SetAside, note
+				found.Probes[i].Verdict, found.Probes[i].Note = ledger.SetAside, note
 			}
 		}
 	}

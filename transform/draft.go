@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/stage/store"
 	"stageload/transform/logformat/registry"
 	"stageload/transform/plan"
@@ -20,7 +22,7 @@ type draft struct {
 }
 
 // under returns what counts of a stage under a spec, which may start it anew.
-func under(sum *stage.Summary, spec stage.Spec) *stage.Summary {
+func under(sum *stage.Summary, spec specs.Spec) *stage.Summary {
 	if spec.ID != sum.Spec.ID && !sum.Spec.IsUndecided() {
 		return new(stage.Summary)
 	}
@@ -28,7 +30,7 @@ func under(sum *stage.Summary, spec stage.Spec) *stage.Summary {
 }
 
 // loadHistory gives the run what a stage knows of its inputs under a spec.
-func (r *run) loadHistory(sum *stage.Summary, spec stage.Spec) {
+func (r *run) loadHistory(sum *stage.Summary, spec specs.Spec) {
 	sum = under(sum, spec)
 	r.refreshes = sum.Refreshes
 	if open := sum.Refreshes.Open; open != nil { // A refresh may repeat any earlier input.
@@ -41,14 +43,14 @@ func (r *run) loadHistory(sum *stage.Summary, spec stage.Spec) {
 
 // plan drafts the next batch. A file that is too large for one part gets a batch of its own, so that
 // it is compared with all before it, and loading need not wait for the next one's prescan.
-func (r *run) plan(ctx context.Context, spec stage.Spec, list *listing) (d draft, err error) {
+func (r *run) plan(ctx context.Context, spec specs.Spec, list *listing) (d draft, err error) {
 	var unknown []store.File
 	isFull := false
 	r.unplanned = 0
 	for _, file := range list.rest {
-		isLarge := r.job.isTooLarge(stage.Input{URL: file.URL, Version: file.Version})
+		isLarge := r.job.isTooLarge(ledger.Input{URL: file.URL, Version: file.Version})
 		switch {
-		case r.tried[stage.FileVersion{URL: file.URL, Version: file.Version}]:
+		case r.tried[ledger.FileVersion{URL: file.URL, Version: file.Version}]:
 		case r.history.Knows(file) || r.history.Awaits(file):
 			d.known++
 			delete(r.judged, file.URL) // sampling may have noted a file that is withdrawn
@@ -59,7 +61,7 @@ func (r *run) plan(ctx context.Context, spec stage.Spec, list *listing) (d draft
 		}
 	}
 	if spec.IsUndecided() {
-		d.ToRecord = slices.DeleteFunc(r.noted(stage.SetAside), func(o stage.Outcome) bool { return !r.history.NeedsRecording(o) })
+		d.ToRecord = slices.DeleteFunc(r.noted(ledger.SetAside), func(o ledger.Outcome) bool { return !r.history.NeedsRecording(o) })
 		return draft{Plan: d.Plan}, nil
 	}
 	if err := r.refuseLakeTables(ctx, spec, unknown); err != nil {
@@ -81,7 +83,7 @@ func (r *run) plan(ctx context.Context, spec stage.Spec, list *listing) (d draft
 }
 
 // probe finds out what the planner needs to know of each file.
-func (r *run) probe(ctx context.Context, spec stage.Spec, files []store.File) ([]plan.Probe, error) {
+func (r *run) probe(ctx context.Context, spec specs.Spec, files []store.File) ([]plan.Probe, error) {
 	format, err := registry.New(spec.InputFormat)
 	if err != nil {
 		return nil, err

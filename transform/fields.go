@@ -7,6 +7,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/stage/store"
 	"stageload/transform/encode"
 	"stageload/transform/logformat/registry"
@@ -19,7 +21,7 @@ import (
 const samplesAtOnce = 16
 
 // NewUnreadFields is UnreadFields for the inputs that a stage does not know yet. If they name their fields, it looks at each.
-func (j *Job) NewUnreadFields(ctx context.Context, sum *stage.Summary, spec stage.Spec) ([]string, error) {
+func (j *Job) NewUnreadFields(ctx context.Context, sum *stage.Summary, spec specs.Spec) ([]string, error) {
 	r := j.newRun()
 	files, err := r.findInputs(ctx)
 	if err != nil {
@@ -41,15 +43,15 @@ func firstAndLast(files []store.File) []store.File {
 }
 
 // unreadFields returns the fields that the starts of some files have, and no column of a spec reads.
-func (r *run) unreadFields(ctx context.Context, spec stage.Spec, files []store.File) ([]string, error) {
-	var found stage.Assumptions
+func (r *run) unreadFields(ctx context.Context, spec specs.Spec, files []store.File) ([]string, error) {
+	var found ledger.Assumptions
 	for some := range slices.Chunk(files, samplesAtOnce) {
 		samples := make([][]byte, len(some))
 		group, ctx := errgroup.WithContext(ctx)
 		for i, file := range some {
 			own := r.job.newRun() // for its notes
 			group.Go(func() (err error) {
-				samples[i], _, err = own.sample(ctx, file, stage.InputFormat{Encoding: spec.InputFormat.Encoding}, setup.SampleBytes)
+				samples[i], _, err = own.sample(ctx, file, specs.InputFormat{Encoding: spec.InputFormat.Encoding}, setup.SampleBytes)
 				return err
 			})
 		}
@@ -60,7 +62,7 @@ func (r *run) unreadFields(ctx context.Context, spec stage.Spec, files []store.F
 		if err != nil {
 			return nil, err
 		}
-		found.Add(stage.Assumptions{UnreadFields: unread})
+		found.Add(ledger.Assumptions{UnreadFields: unread})
 	}
 	return found.UnreadFields, nil
 }
@@ -72,7 +74,7 @@ func (r *run) withoutOlderExports(files []store.File) []store.File {
 	}
 	var found refresh.Findings
 	for _, file := range files {
-		found.Listed = append(found.Listed, stage.FileVersion{URL: file.URL, Version: file.Version})
+		found.Listed = append(found.Listed, ledger.FileVersion{URL: file.URL, Version: file.Version})
 	}
 	if latest := refresh.Choose(found, refresh.Latest).Files; len(latest) > 0 {
 		return latest.Among(files)

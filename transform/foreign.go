@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform/encode"
 	"stageload/transform/logformat/foreign"
 	"stageload/transform/source"
@@ -15,20 +15,20 @@ const addLogFormat = "if the server's format has changed, add the new one as a f
 // holdForeign decides whether some lines of an input are kept back because of a run of foreign ones. As rejects those
 // would never load, whatever format the job is given later. It returns the first line to keep back, or 0, and the
 // outcome of the input from there.
-func holdForeign(limit stage.RejectLimit, in stage.Input, t encode.Tally) (first int64, held stage.Outcome) {
+func holdForeign(limit ledger.RejectLimit, in ledger.Input, t encode.Tally) (first int64, held ledger.Outcome) {
 	runs := t.Foreign.List
 	if len(runs) == 0 || limit.Percent == 100 || in.URL == source.Stdin {
 		return 0, held
 	}
-	hold := func(run foreign.Run, verdict stage.Verdict, finding, otherwise string) (int64, stage.Outcome) {
+	hold := func(run foreign.Run, verdict ledger.Verdict, finding, otherwise string) (int64, ledger.Outcome) {
 		onset, note := t.Foreign.Onset(run), fmt.Sprintf(finding, run.First)
 		if onset < run.First {
 			note += fmt.Sprintf(", and line %d has the same signs", onset)
 		}
 		return onset, in.Judged(verdict, note+"; "+addLogFormat+otherwise)
 	}
-	setAside := func(run foreign.Run) (int64, stage.Outcome) {
-		return hold(run, stage.SetAside, "from line %d on it has requests in another format",
+	setAside := func(run foreign.Run) (int64, ledger.Outcome) {
+		return hold(run, ledger.SetAside, "from line %d on it has requests in another format",
 			", or else run once with --max-rejects 100% to go on without reading them")
 	}
 	hasGrown := in.From.Origin != 0
@@ -42,7 +42,7 @@ func holdForeign(limit stage.RejectLimit, in stage.Input, t encode.Tally) (first
 		return setAside(run)
 	case run.Sign == foreign.Weak:
 	case source.MayGrow(in):
-		return hold(run, stage.Waiting, "line %d looks like a request in another format",
+		return hold(run, ledger.Waiting, "line %d looks like a request in another format",
 			". Otherwise a later run takes it, once ordinary requests follow")
 	case run.Lines > 1 || run.Sign == foreign.Strong && (run.End >= t.Parsed() || t.Foreign.Onset(run) < run.First):
 		return setAside(run)
@@ -60,9 +60,9 @@ func withForeignHint(note string, t encode.Tally) string {
 
 // plansRest reports whether the run looks at an input once more: to say why it has stopped before the end, or
 // because a format that its batch lacked may read it.
-func (r *run) plansRest(o stage.Outcome, lacksFormats bool) bool {
+func (r *run) plansRest(o ledger.Outcome, lacksFormats bool) bool {
 	hasStopped := o.Cut && o.Piece.Number == 0
-	if r.isWorker || !hasStopped && (!lacksFormats || o.Verdict != stage.SetAside && o.Verdict != stage.Waiting) {
+	if r.isWorker || !hasStopped && (!lacksFormats || o.Verdict != ledger.SetAside && o.Verdict != ledger.Waiting) {
 		return false
 	}
 	r.note(o)
@@ -78,7 +78,7 @@ func (a *attempt) judgeForeign(i int, t encode.Tally) bool {
 	switch {
 	case first == 0 || a.reader.stops[i] > 0:
 		return false
-	case first > o.From.Lines+1 && o.OnChange == stage.FailOnChange: // a new version is taken whole or not at all
+	case first > o.From.Lines+1 && o.OnChange == ledger.FailOnChange: // a new version is taken whole or not at all
 		a.reader.stops[i], a.mustStopEarlier = first, true
 	default:
 		*o = held

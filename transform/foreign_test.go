@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform"
 	"stageload/transform/logformat/custom"
 	tt "stageload/transform/transformtest"
@@ -131,7 +131,7 @@ func TestForeignLinesAreKeptBackAndOddOnesAreNot(t *testing.T) {
 
 	text += unedited.line(2003) + unreadEdit.line(2004) + unedited.line(2005)
 	site.Write(t, "access.log", text+strings.Repeat("\n", 40)) // only rows end the wait
-	if note := tt.WantRun(t, site, 1, 0, stage.Waiting).Noted[0].Note; !strings.Contains(note, "line 2004") || !strings.Contains(note, "--log-format") {
+	if note := tt.WantRun(t, site, 1, 0, ledger.Waiting).Noted[0].Note; !strings.Contains(note, "line 2004") || !strings.Contains(note, "--log-format") {
 		t.Errorf("the note is %q", note)
 	}
 	text += unedited.lines(2006, 2030)
@@ -141,7 +141,7 @@ func TestForeignLinesAreKeptBackAndOddOnesAreNot(t *testing.T) {
 	// An edit that was undone is no accident either.
 	site.Write(t, "access.log", text+unreadEdit.lines(2031, 2033)+unedited.lines(2034, 2133))
 	tt.WantSetAside(t, site, "from line 2031 on it has requests in another format")
-	site.Job.MaxRejects = stage.RejectLimit{Percent: 100}
+	site.Job.MaxRejects = ledger.RejectLimit{Percent: 100}
 	tt.WantRun(t, site, 100, 3)
 
 	site = tt.NewSite(t)
@@ -178,7 +178,7 @@ func TestCutLineBeforeAnEditKeepsNothingBack(t *testing.T) {
 	site.MustRun(t)
 	cut, _, _ := strings.Cut(unedited.line(901), ` 901 `)
 	site.Write(t, "access.log", text+cut+"\n"+unedited.lines(902, 950)+unreadEdit.line(951)+unedited.lines(952, 990)+unreadEdit.line(991))
-	if note := tt.WantRun(t, site, 49, 1, stage.Waiting).Noted[0].Note; !strings.Contains(note, "line 991") || !strings.Contains(note, "line 951") {
+	if note := tt.WantRun(t, site, 49, 1, ledger.Waiting).Noted[0].Note; !strings.Contains(note, "line 991") || !strings.Contains(note, "line 951") {
 		t.Errorf("the note is %q", note)
 	}
 }
@@ -186,7 +186,7 @@ func TestCutLineBeforeAnEditKeepsNothingBack(t *testing.T) {
 func TestForeignLineNearTheEndOfAnArchiveCountsWithAnEarlierOne(t *testing.T) {
 	site := tt.NewSite(t)
 	site.Write(t, "old.log.gz", tt.Gzipped(unedited.lines(1, 900)+unreadEdit.line(901)+unedited.lines(902, 950)+unreadEdit.line(951)+unedited.line(952)))
-	tt.WantRun(t, site, 900, 0, stage.SetAside)
+	tt.WantRun(t, site, 900, 0, ledger.SetAside)
 }
 
 func TestVariablesOfAKnownFormShowAnEdit(t *testing.T) {

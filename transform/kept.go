@@ -3,7 +3,8 @@ package transform
 import (
 	"context"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/registry"
 	"stageload/transform/source"
@@ -16,7 +17,7 @@ type openInput struct {
 	cancel  context.CancelFunc
 	cursor  *source.Cursor
 	records *logformat.Reader
-	reached stage.Outcome // of the last piece read
+	reached ledger.Outcome // of the last piece read
 }
 
 // keptInput holds the open input, if any, that a run is between two pieces of.
@@ -24,14 +25,14 @@ type keptInput struct{ open *openInput }
 
 // use calls read with the input as its last piece has left it, or else with one that has
 // no cursor yet. It keeps the input for the next piece if read cuts it.
-func (k *keptInput) use(ctx context.Context, inputFormat stage.InputFormat, in stage.Input, read func(*openInput) (stage.Outcome, error)) (stage.Outcome, error) {
+func (k *keptInput) use(ctx context.Context, inputFormat specs.InputFormat, in ledger.Input, read func(*openInput) (ledger.Outcome, error)) (ledger.Outcome, error) {
 	if k.open != nil && !k.open.goesOnWith(in) {
 		k.close()
 	}
 	if k.open == nil {
 		format, err := registry.New(inputFormat)
 		if err != nil {
-			return stage.Outcome{}, err
+			return ledger.Outcome{}, err
 		}
 		k.open = &openInput{records: format.NewReader()}
 		k.open.ctx, k.open.cancel = context.WithCancel(context.WithoutCancel(ctx))
@@ -45,7 +46,7 @@ func (k *keptInput) use(ctx context.Context, inputFormat stage.InputFormat, in s
 	return outcome, err
 }
 
-func (o *openInput) goesOnWith(in stage.Input) bool {
+func (o *openInput) goesOnWith(in ledger.Input) bool {
 	last := o.reached
 	return in.File == last.File && in.URL == last.URL && in.Piece.Number == last.Piece.Number+1 && in.From.Hash == last.To.Hash
 }

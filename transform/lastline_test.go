@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform/setup"
 	tt "stageload/transform/transformtest"
 )
@@ -53,7 +53,7 @@ func TestAWholeLookingLastLineWaitsForItsWriter(t *testing.T) {
 	path := site.Write(t, "a", strings.TrimSuffix(tt.Lines("a", 1, 2), "\n"))
 	writer, err := os.OpenFile(path, os.O_WRONLY, 0)
 	tt.Check(t, err)
-	tt.WantRun(t, site, 1, 0, stage.Partial)
+	tt.WantRun(t, site, 1, 0, ledger.Partial)
 	tt.Check(t, writer.Close())
 	tt.WantRun(t, site, 1, 0)
 	tt.WantRun(t, site, 0, 0)
@@ -62,7 +62,7 @@ func TestAWholeLookingLastLineWaitsForItsWriter(t *testing.T) {
 func TestASoleLineThatMayGoOnWaits(t *testing.T) {
 	site, line := tt.NewSite(t), tt.Line(5120, "/")
 	site.Write(t, "a", strings.TrimSuffix(line, `20 "-" "t/1"`+"\n"))
-	tt.WantRun(t, site, 0, 0, stage.Partial)
+	tt.WantRun(t, site, 0, 0, ledger.Partial)
 	site.Write(t, "a", line)
 	tt.WantRun(t, site, 1, 0)
 	tt.WantColumn(t, site, "bytes", "5120")
@@ -79,7 +79,7 @@ func TestASoleLineThatIsCompletedLateIsNotLoadedTwice(t *testing.T) {
 func TestAnOpenQuoteWaitsWhileTheFileGrows(t *testing.T) {
 	site := tt.NewSiteWith(t, setup.Settings{Format: "csv"})
 	site.Write(t, "a", "a,b\n1,x\n2,\"y\n")
-	if result := site.MustRun(t); result.Rows != 1 || len(result.Having(stage.Partial)) != 1 {
+	if result := site.MustRun(t); result.Rows != 1 || len(result.Having(ledger.Partial)) != 1 {
 		t.Errorf("got %+v", result)
 	}
 	site.Write(t, "a", "a,b\n1,x\n2,\"y\nz\"\n")

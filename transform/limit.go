@@ -3,14 +3,14 @@ package transform
 import (
 	"fmt"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform/encode"
 )
 
 const noLineParses = "no line of it parses; check --format"
 
 // whyNotTaken says why the tally of an input's new lines sets it aside, or returns "".
-func whyNotTaken(limit stage.RejectLimit, earlier stage.Extent, t encode.Tally) string {
+func whyNotTaken(limit ledger.RejectLimit, earlier ledger.Extent, t encode.Tally) string {
 	switch {
 	case t.Parsed() > 0:
 	case t.Doubt != "":
@@ -23,15 +23,15 @@ func whyNotTaken(limit stage.RejectLimit, earlier stage.Extent, t encode.Tally) 
 
 // tooManyRejects says why some lines of an input are not taken, or returns "". New lines of a log
 // that grows pass if they do alone, or together with the earlier ones.
-func tooManyRejects(limit stage.RejectLimit, earlier stage.Extent, c stage.Counts) string {
-	c = stage.Counts{Rows: c.Parsed(), Rejects: c.Rejects}
+func tooManyRejects(limit ledger.RejectLimit, earlier ledger.Extent, c ledger.Counts) string {
+	c = ledger.Counts{Rows: c.Parsed(), Rejects: c.Rejects}
 	if judgeRejects(limit, c) == "" {
 		return ""
 	}
-	return judgeRejects(limit, stage.Counts{Rows: earlier.Rows + c.Rows, Rejects: earlier.Rejects + c.Rejects})
+	return judgeRejects(limit, ledger.Counts{Rows: earlier.Rows + c.Rows, Rejects: earlier.Rejects + c.Rejects})
 }
 
-func judgeRejects(limit stage.RejectLimit, c stage.Counts) string {
+func judgeRejects(limit ledger.RejectLimit, c ledger.Counts) string {
 	switch allowed := limit.Allows(c); {
 	case c.Rejects == 0 || limit.Percent == 100:
 		return ""

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform"
 	tt "stageload/transform/transformtest"
 )
@@ -22,7 +22,7 @@ func TestRejectLimits(t *testing.T) {
 		site := tt.NewSite(t)
 		if c.limit != "" {
 			var err error
-			site.Job.MaxRejects, err = stage.ParseRejectLimit(c.limit)
+			site.Job.MaxRejects, err = ledger.ParseRejectLimit(c.limit)
 			tt.Check(t, err)
 		}
 		site.Write(t, "a", strings.Repeat("junk\n", c.rejects)+tt.Lines("a", 1, c.rows))
@@ -51,7 +51,7 @@ func TestASetAsideInputGivesNoRowsUntilItPasses(t *testing.T) {
 	tt.Check(t, site.Job.Inputs.Exclude.Add("b"))
 	site.MustRun(t)
 
-	site.Job.Inputs.Exclude, site.Job.MaxRejects = nil, stage.RejectLimit{Count: 11}
+	site.Job.Inputs.Exclude, site.Job.MaxRejects = nil, ledger.RejectLimit{Count: 11}
 	site.MustRun(t)
 	tt.WantColumn(t, site, "url", "/a/1", "/c/1", "/b/1")
 	tt.WantColumn(t, site, "id", "1000000001", "3000000001", "4000000001")

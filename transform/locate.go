@@ -6,8 +6,8 @@ import (
 	"io/fs"
 	"slices"
 
-	"stageload/stage"
 	"stageload/stage/fingerprint"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 	"stageload/transform/logformat"
 	"stageload/transform/plan"
@@ -29,7 +29,7 @@ type locator struct {
 }
 
 // locate returns a file that starts with the lines that were taken of an input.
-func (l *locator) locate(ctx context.Context, o stage.Outcome, records *logformat.Reader) (string, error) {
+func (l *locator) locate(ctx context.Context, o ledger.Outcome, records *logformat.Reader) (string, error) {
 	if o.URL != source.Stdin && !source.HasChanged(ctx, l.files, o.FileVersion()) {
 		return o.URL, nil
 	}
@@ -37,7 +37,7 @@ func (l *locator) locate(ctx context.Context, o stage.Outcome, records *logforma
 }
 
 // search is locate by content alone.
-func (l *locator) search(ctx context.Context, o stage.Outcome, records *logformat.Reader) (string, error) {
+func (l *locator) search(ctx context.Context, o ledger.Outcome, records *logformat.Reader) (string, error) {
 	atURL := l.compare(ctx, o.URL, o, records)
 	if !isLost(atURL) {
 		return o.URL, atURL
@@ -60,7 +60,7 @@ func (l *locator) search(ctx context.Context, o stage.Outcome, records *logforma
 	return "", atURL
 }
 
-func (l *locator) compare(ctx context.Context, url string, o stage.Outcome, records *logformat.Reader) error {
+func (l *locator) compare(ctx context.Context, url string, o ledger.Outcome, records *logformat.Reader) error {
 	if url == source.Stdin {
 		return fs.ErrNotExist
 	}
@@ -77,7 +77,7 @@ type candidate struct {
 	head fingerprint.Head
 }
 
-func (c candidate) mayHold(o stage.Outcome) bool {
+func (c candidate) mayHold(o ledger.Outcome) bool {
 	if o.LogHead() == "" {
 		return c.Size == o.Size
 	}

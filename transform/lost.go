@@ -6,22 +6,22 @@ import (
 	"io/fs"
 	"slices"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 	"stageload/transform/plan"
 	"stageload/transform/source"
 )
 
 // departed returns the unsettled inputs that are no longer there as they were.
-func (r *run) departed(ctx context.Context, list *listing, probes []plan.Probe) []stage.Outcome {
+func (r *run) departed(ctx context.Context, list *listing, probes []plan.Probe) []ledger.Outcome {
 	if len(r.history.Unsettled()) == 0 {
 		return nil
 	}
-	probed := map[stage.FileVersion]bool{}
+	probed := map[ledger.FileVersion]bool{}
 	for _, probe := range probes {
 		probed[probe.FileVersion()] = true
 	}
-	return slices.DeleteFunc(slices.Clone(r.history.Unsettled()), func(o stage.Outcome) bool {
+	return slices.DeleteFunc(slices.Clone(r.history.Unsettled()), func(o ledger.Outcome) bool {
 		version, isListed := list.versions[o.URL]
 		return probed[o.FileVersion()] || isListed && version == o.Version || !isListed && !source.HasChanged(ctx, r.job.Store, o.FileVersion())
 	})
@@ -31,7 +31,7 @@ func (r *run) departed(ctx context.Context, list *listing, probes []plan.Probe) 
 // that is being renamed, so it takes two in a row that agree, with nothing moving meanwhile.
 func (r *run) addLost(ctx context.Context, list *listing, todo *plan.Plan) error {
 	isSteady := r.previous != nil && list.hasSameArchive(r.previous) &&
-		!slices.ContainsFunc(todo.NotStaged, func(o stage.Outcome) bool { return o.Verdict == stage.Moved })
+		!slices.ContainsFunc(todo.NotStaged, func(o ledger.Outcome) bool { return o.Verdict == ledger.Moved })
 	for _, o := range todo.Missing {
 		if r.job.Refresh.IsWanted && list.has(o.URL) { // whatever is at its path takes its place in the export
 			todo.Succeeded = append(todo.Succeeded, o.FileVersion())
@@ -71,7 +71,7 @@ func (r *run) isBetweenNames(ctx context.Context, list *listing, url string) boo
 }
 
 // lostOrDeleted sets aside an input that is gone, unless that is the usual end of such a file.
-func lostOrDeleted(o stage.Outcome) stage.Outcome {
+func lostOrDeleted(o ledger.Outcome) ledger.Outcome {
 	if deleted, isSettled := plan.Deleted(o); isSettled {
 		return deleted
 	}

@@ -5,7 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/stage/upkeep"
 	"stageload/transform/shape/funcs"
 	"stageload/transform/source"
@@ -15,31 +16,31 @@ import (
 // the run knows of its inputs only in the part's turn.
 type partWork struct {
 	run   *run
-	part  stage.Part
+	part  ledger.Part
 	share share
 	env   *funcs.Env
 	// isAbandoned says that the part was planned under another spec than the run's.
 	isAbandoned bool
 	// lacksFormats says that the run has a further format, which came after the part was planned.
 	lacksFormats bool
-	outcomes     []stage.Outcome
-	manifest     *stage.Manifest // nil while the part is unfinished
+	outcomes     []ledger.Outcome
+	manifest     *ledger.Manifest // nil while the part is unfinished
 }
 
-func (r *run) newPartWork(part stage.Part, spec stage.Spec, s share) *partWork {
-	w := &partWork{run: r, part: part, share: s, isAbandoned: part.Batch.Spec.ID != spec.ID, outcomes: make([]stage.Outcome, len(part.Inputs))}
+func (r *run) newPartWork(part ledger.Part, spec specs.Spec, s share) *partWork {
+	w := &partWork{run: r, part: part, share: s, isAbandoned: part.Batch.Spec.ID != spec.ID, outcomes: make([]ledger.Outcome, len(part.Inputs))}
 	w.lacksFormats = len(part.Batch.Spec.InputFormat.FurtherLogFormats) < len(spec.InputFormat.FurtherLogFormats)
 	for i, input := range part.Inputs {
 		w.outcomes[i].Input = input
 		switch {
 		case input.IsUpload() && part.ID != r.ownUpload:
-			w.outcomes[i] = input.Judged(stage.LeftOut, uploadIsGone)
+			w.outcomes[i] = input.Judged(ledger.LeftOut, uploadIsGone)
 		case w.isAbandoned:
-			w.outcomes[i] = input.Judged(stage.LeftOut, "a run with other settings left it out")
+			w.outcomes[i] = input.Judged(ledger.LeftOut, "a run with other settings left it out")
 		case r.refreshes.Supersedes(part.ID.Batch):
-			w.outcomes[i] = input.Judged(stage.LeftOut, "its refresh was given up")
+			w.outcomes[i] = input.Judged(ledger.LeftOut, "its refresh was given up")
 		case r.history.IsWithdrawn(input.File):
-			w.outcomes[i] = input.Judged(stage.LeftOut, "it was withdrawn before it was staged")
+			w.outcomes[i] = input.Judged(ledger.LeftOut, "it was withdrawn before it was staged")
 		case r.job.Inputs.Exclude.Match(input.URL):
 			w.outcomes[i] = r.history.Excluded(input)
 		}
@@ -54,7 +55,7 @@ func (w *partWork) awaitReady(ctx context.Context, space int64) (err error) {
 	if w.manifest == nil && err == nil && w.outcomes[0].Piece.Number > 1 && w.outcomes[0].Verdict == "" {
 		w.outcomes[0], err = w.run.followPiece(ctx, w.part)
 	}
-	hasWork := slices.ContainsFunc(w.outcomes, func(o stage.Outcome) bool { return o.Verdict == "" })
+	hasWork := slices.ContainsFunc(w.outcomes, func(o ledger.Outcome) bool { return o.Verdict == "" })
 	if w.manifest == nil && err == nil && hasWork {
 		err = w.findEnv()
 	}
@@ -106,7 +107,7 @@ func (w *partWork) finish(ctx context.Context) (err error) {
 // stage stages the inputs that have no verdict yet. Chunks mix the rows of a part's inputs,
 // so when one fails after giving some, the others are staged again without it. The manifest
 // is nil if another run was first.
-func (w *partWork) stage(ctx context.Context) (*stage.Manifest, error) {
+func (w *partWork) stage(ctx context.Context) (*ledger.Manifest, error) {
 	// Standard input cannot be read again, and a piece cannot pass the limit on rejects.
 	mayStop := w.part.Inputs[0].URL != source.Stdin && w.part.Inputs[0].Piece.Number == 0
 	stops := make([]int64, len(w.outcomes))
@@ -127,7 +128,7 @@ func (w *partWork) stage(ctx context.Context) (*stage.Manifest, error) {
 }
 
 // write writes the part's chunks, and its manifest unless they are spoiled.
-func (w *partWork) write(ctx context.Context, a *attempt) (m *stage.Manifest, spoiled bool, err error) {
+func (w *partWork) write(ctx context.Context, a *attempt) (m *ledger.Manifest, spoiled bool, err error) {
 	out := w.run.job.Stage.NewPartWriter(ctx, w.part, w.run.job.TmpDir)
 	defer out.Close()
 	if w.share.turn.hasCome() {
@@ -150,7 +151,7 @@ func (w *partWork) write(ctx context.Context, a *attempt) (m *stage.Manifest, sp
 }
 
 // record adds a manifest to the run's result.
-func (r *run) record(m *stage.Manifest, ours, lacksFormats bool) {
+func (r *run) record(m *ledger.Manifest, ours, lacksFormats bool) {
 	for i, outcome := range m.Inputs {
 		if !r.plansAgain(outcome) && !r.plansRest(outcome, lacksFormats) {
 			r.finishWith(outcome)

@@ -14,6 +14,7 @@ import (
 
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 	"stageload/stage/store/disk"
 	"stageload/transform/setup"
@@ -74,7 +75,7 @@ func TestAnUnfinishedPartWhoseInputIsGoneBlocksNoOther(t *testing.T) {
 	site := halfStaged(t, "00000001-00002")
 	tt.Check(t, os.Remove(filepath.Join(site.Logs, "b")))
 	site.Write(t, "c", tt.Lines("c", 1, 1))
-	if result := tt.WantRun(t, site, 1, 0, stage.SetAside); !result.Noted[0].Lost {
+	if result := tt.WantRun(t, site, 1, 0, ledger.SetAside); !result.Noted[0].Lost {
 		t.Errorf("got %q", tt.Notes(result))
 	}
 	tt.WantColumn(t, site, "url", "/a/1", "/c/1")

@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/transform/encode"
 	"stageload/transform/plan"
 )
@@ -25,14 +26,14 @@ func expansion(c chunk.Compression) float64 {
 func (j *Job) partText() int64 { return int64(float64(j.MaxStageSize) / 2 / expansion(j.Compression)) }
 
 // expectedText is the most text that an input is expected to add.
-func expectedText(in stage.Input) int64 { return newText(in, highRatio) }
+func expectedText(in ledger.Input) int64 { return newText(in, highRatio) }
 
-func (j *Job) isTooLarge(in stage.Input) bool {
+func (j *Job) isTooLarge(in ledger.Input) bool {
 	return j.MaxStageSize > 0 && expectedText(in) > j.partText()
 }
 
 // expectedSize is the most that a part's chunks are expected to take.
-func expectedSize(part stage.Part) int64 {
+func expectedSize(part ledger.Part) int64 {
 	var text int64
 	for _, in := range part.Inputs {
 		text += expectedText(in)
@@ -41,8 +42,8 @@ func expectedSize(part stage.Part) int64 {
 }
 
 // divideParts divides a plan's parts further, until each is small enough.
-func (r *run) divideParts(ctx context.Context, spec stage.Spec, todo *plan.Plan) error {
-	var parts [][]stage.Input
+func (r *run) divideParts(ctx context.Context, spec specs.Spec, todo *plan.Plan) error {
+	var parts [][]ledger.Input
 	for _, planned := range todo.Parts {
 		var free int64 = -1
 		for _, in := range planned {
@@ -73,13 +74,13 @@ func (r *run) divideParts(ctx context.Context, spec stage.Spec, todo *plan.Plan)
 
 // prescan reads all of an input without staging any, and returns its pieces. So it is judged as a
 // whole: one that is damaged at its end, or has too many rejects, has no pieces and gives no rows.
-func (r *run) prescan(ctx context.Context, spec stage.Spec, in stage.Input) (pieces []stage.Input, whole stage.Outcome, err error) {
+func (r *run) prescan(ctx context.Context, spec specs.Spec, in ledger.Input) (pieces []ledger.Input, whole ledger.Outcome, err error) {
 	r.job.Meter.Remaining(2*in.Size + r.unplanned)
 	var total encode.Tally
 	var looseHashes []uint32
-	repeats := plan.NewRepeatFinder(r.samples, []stage.Input{in})
+	repeats := plan.NewRepeatFinder(r.samples, []ledger.Input{in})
 	for piece, more := in, true; more; {
-		piece.Piece = stage.Piece{Number: len(pieces) + 1, Bytes: r.job.partText()}
+		piece.Piece = ledger.Piece{Number: len(pieces) + 1, Bytes: r.job.partText()}
 		a := r.newAttemptAt(spec, piece, 0)
 		a.repeats = repeats
 		if err := a.pipeline.Count(ctx); err != nil {
@@ -102,7 +103,7 @@ func (r *run) prescan(ctx context.Context, spec stage.Spec, in stage.Input) (pie
 		return nil, repeated, nil
 	}
 	if why := whyNotTaken(r.job.MaxRejects, in.From, total); why != "" {
-		whole = in.Judged(stage.SetAside, withForeignHint(why, total))
+		whole = in.Judged(ledger.SetAside, withForeignHint(why, total))
 		whole.Causes, whole.Gist = explainRejects(total), looseHashes
 		return nil, whole, nil
 	}
@@ -123,18 +124,18 @@ func (r *run) prescan(ctx context.Context, spec stage.Spec, in stage.Input) (pie
 
 // followPiece returns a piece's outcome so far. It has a verdict unless the piece before it has
 // ended where this one starts, for no lines of a log may be skipped.
-func (r *run) followPiece(ctx context.Context, part stage.Part) (stage.Outcome, error) {
+func (r *run) followPiece(ctx context.Context, part ledger.Part) (ledger.Outcome, error) {
 	in, previous := part.Inputs[0], part.Batch.Part(part.ID.Part-1)
 	m, err := r.job.Stage.Ledger.Manifest(ctx, previous)
 	if m == nil {
-		return stage.Outcome{}, cmp.Or(err, fmt.Errorf("%s (part %s) is %w; run transform again", in.URL, previous.ID, stage.ErrUnfinished))
+		return ledger.Outcome{}, cmp.Or(err, fmt.Errorf("%s (part %s) is %w; run transform again", in.URL, previous.ID, ledger.ErrUnfinished))
 	}
 	switch before := m.Inputs[0]; {
 	case !before.Taken():
 		return in.Judged(before.Verdict, before.Note), nil
 	case before.To != in.From:
-		return in.Judged(stage.Moved, "it changed while it was being staged"), nil
+		return in.Judged(ledger.Moved, "it changed while it was being staged"), nil
 	default:
-		return stage.Outcome{Input: in}, nil
+		return ledger.Outcome{Input: in}, nil
 	}
 }

@@ -12,8 +12,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
 	"stageload/transform"
 	tt "stageload/transform/transformtest"
 )
@@ -80,16 +80,16 @@ func TestPiecesGoOnAfterAnInterruption(t *testing.T) {
 	log, errStop := tt.Lines("a", 1, 900), errors.New("stop")
 	for _, c := range []struct {
 		name      string
-		identity  stage.Identity
+		identity  ledger.Identity
 		meanwhile func(t *testing.T, site *tt.Site, path string)
 		lastFile  string
 	}{
-		{"plain", stage.ByPath, func(*testing.T, *tt.Site, string) {}, "1"},
-		{"rotated", stage.ByContent, func(t *testing.T, site *tt.Site, path string) {
+		{"plain", ledger.ByPath, func(*testing.T, *tt.Site, string) {}, "1"},
+		{"rotated", ledger.ByContent, func(t *testing.T, site *tt.Site, path string) {
 			tt.Check(t, os.Remove(path))
 			site.Write(t, "a.1.gz", tt.Gzipped(log))
 		}, "2"},
-		{"excluded", stage.ByPath, func(t *testing.T, site *tt.Site, _ string) {
+		{"excluded", ledger.ByPath, func(t *testing.T, site *tt.Site, _ string) {
 			without := *site
 			tt.Check(t, without.Job.Inputs.Exclude.Add("a"))
 			without.MustRun(t)

@@ -10,6 +10,8 @@ import (
 	"stageload/shards"
 	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/stage/store"
 	"stageload/transform/encode"
 	"stageload/transform/logformat"
@@ -26,7 +28,7 @@ const previewBytes = 8 << 20
 
 // Preview is what a run would make of the inputs, judged by a sample.
 type Preview struct {
-	Spec   stage.Spec
+	Spec   specs.Spec
 	Inputs int   // that are new or changed
 	Bytes  int64 // of those
 	Known  int
@@ -35,10 +37,10 @@ type Preview struct {
 	// Tables estimates what those inputs give each table, taken whole.
 	Tables []stage.Totals
 
-	Sampled  stage.Counts
+	Sampled  ledger.Counts
 	Rows     [][][]byte // the sample's; a nil value is NULL
 	Causes   []string   // of its first rejects
-	SetAside []stage.Outcome
+	SetAside []ledger.Outcome
 }
 
 // Preview puts the start of an input, a new or changed one if there is any, through the pipeline, and stages nothing. If some
@@ -88,13 +90,13 @@ func (j *Job) Preview(ctx context.Context, sum *stage.Summary) (*Preview, error)
 			}
 		}
 	}
-	p.SetAside = r.noted(stage.SetAside)
+	p.SetAside = r.noted(ledger.SetAside)
 	return p, nil
 }
 
 func (r *run) explainSetAside() error {
 	var errs []error
-	for _, o := range r.noted(stage.SetAside) {
+	for _, o := range r.noted(ledger.SetAside) {
 		errs = append(errs, fmt.Errorf("%s is %w: %s", o.URL, ErrSetAside, o.Note))
 	}
 	return errors.Join(errs...)
@@ -122,7 +124,7 @@ func (p *Preview) sampleFirst(ctx context.Context, r *run, files []store.File, a
 		if !alike(file) {
 			continue
 		}
-		text, read, err := r.sample(ctx, file, stage.InputFormat{Encoding: p.Spec.InputFormat.Encoding}, previewBytes)
+		text, read, err := r.sample(ctx, file, specs.InputFormat{Encoding: p.Spec.InputFormat.Encoding}, previewBytes)
 		if err != nil {
 			return yield{}, err
 		}
@@ -158,20 +160,20 @@ func (p *Preview) encodeSample(ctx context.Context, r *run, file store.File, tex
 	if err != nil {
 		return yield{}, err
 	}
-	return p.encode(ctx, r, file, trial, spec, stage.Input{File: 1, URL: stdin.URL, Version: stdin.Version})
+	return p.encode(ctx, r, file, trial, spec, ledger.Input{File: 1, URL: stdin.URL, Version: stdin.Version})
 }
 
 // encodeFirstPiece is encode for a Parquet file, whose rows are read from the file itself so that they have their numbers.
 func (p *Preview) encodeFirstPiece(ctx context.Context, r *run, file store.File) (yield, error) {
 	trial := r.newTrial(p.Spec, Job{})
 	defer trial.kept.close()
-	in := stage.Input{File: 1, URL: file.URL, Version: file.Version, Piece: stage.Piece{Number: 1, Bytes: previewBytes}}
+	in := ledger.Input{File: 1, URL: file.URL, Version: file.Version, Piece: ledger.Piece{Number: 1, Bytes: previewBytes}}
 	return p.encode(ctx, r, file, trial, p.Spec, in)
 }
 
 // newTrial returns a run of a job that has no history, and takes any number of rejects.
-func (r *run) newTrial(spec stage.Spec, job Job) *run {
-	job.Store, job.TmpDir, job.MaxRejects, job.Memory = r.job.Store, r.job.TmpDir, stage.RejectLimit{Percent: 100}, 4*previewBytes
+func (r *run) newTrial(spec specs.Spec, job Job) *run {
+	job.Store, job.TmpDir, job.MaxRejects, job.Memory = r.job.Store, r.job.TmpDir, ledger.RejectLimit{Percent: 100}, 4*previewBytes
 	trial := job.newRun()
 	trial.env = r.env
 	trial.loadHistory(new(stage.Summary), spec)
@@ -179,9 +181,9 @@ func (r *run) newTrial(spec stage.Spec, job Job) *run {
 }
 
 // encode has a trial read an input that stands for a file, and adds its rows and first rejects to the preview.
-func (p *Preview) encode(ctx context.Context, r *run, file store.File, trial *run, spec stage.Spec, in stage.Input) (_ yield, err error) {
+func (p *Preview) encode(ctx context.Context, r *run, file store.File, trial *run, spec specs.Spec, in ledger.Input) (_ yield, err error) {
 	if in.PathValues, err = pathfield.NewReader(spec.InputFormat.Path).Values(file.URL); err != nil {
-		r.note(stage.Input{URL: file.URL, Version: file.Version}.Judged(stage.SetAside, err.Error()))
+		r.note(ledger.Input{URL: file.URL, Version: file.Version}.Judged(ledger.SetAside, err.Error()))
 		return yield{}, nil
 	}
 	a := trial.newAttemptAt(spec, in, p.Horizon)
@@ -200,7 +202,7 @@ func (p *Preview) encode(ctx context.Context, r *run, file store.File, trial *ru
 		return yield{}, err
 	}
 	outcome := a.outcomes()[0]
-	if outcome.Verdict == stage.SetAside {
+	if outcome.Verdict == ledger.SetAside {
 		outcome.URL = file.URL
 		r.note(outcome)
 		return yield{}, nil

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 	"stageload/transform/encode"
 	"stageload/transform/logformat"
@@ -24,11 +24,11 @@ type partReader struct {
 	progress func(int64)
 	kept     *keptInput
 	history  *plan.History // nil in a preview
-	part     stage.Part
+	part     ledger.Part
 	share    share
 
 	// These are by input.
-	outcomes    []stage.Outcome
+	outcomes    []ledger.Outcome
 	fed         []bool // whether the splitter got any of it
 	looseHashes [][]uint32
 	stops       []int64 // the line before which to stop, or 0
@@ -48,7 +48,7 @@ func (p *partReader) read(ctx context.Context, s *encode.Splitter) error {
 		Store: p.files, Records: format.NewReader(), Progress: p.progress, Threads: p.share.threads, Memory: p.share.aheadMemory,
 	}
 	return inputs.ForEach(ctx, p.outcomes, func(i int, cursor *source.Cursor, err error) error {
-		var outcome stage.Outcome
+		var outcome ledger.Outcome
 		if err == nil {
 			outcome, err = p.resume(ctx, s, i, cursor)
 		}
@@ -57,7 +57,7 @@ func (p *partReader) read(ctx context.Context, s *encode.Splitter) error {
 }
 
 // settle gives an input the outcome of reading it, or that which an error calls for.
-func (p *partReader) settle(ctx context.Context, i int, outcome stage.Outcome, err error) error {
+func (p *partReader) settle(ctx context.Context, i int, outcome ledger.Outcome, err error) error {
 	p.outcomes[i] = outcome
 	if err != nil {
 		if errors.As(err, new(source.DamageError)) {
@@ -69,7 +69,7 @@ func (p *partReader) settle(ctx context.Context, i int, outcome stage.Outcome, e
 }
 
 // resume skips what is staged of an input, and feeds what follows.
-func (p *partReader) resume(ctx context.Context, s *encode.Splitter, i int, cursor *source.Cursor) (stage.Outcome, error) {
+func (p *partReader) resume(ctx context.Context, s *encode.Splitter, i int, cursor *source.Cursor) (ledger.Outcome, error) {
 	in := p.part.Inputs[i]
 	p.looseHashes[i] = cursor.LooseHashes()
 	match, isLateLine, err := cursor.Resume(in.From)
@@ -90,8 +90,8 @@ func newFeed(i int, cursor *source.Cursor, isLateLine bool) encode.Feed {
 }
 
 // feed splits the rest of an input's text, or of that the next piece.
-func (p *partReader) feed(ctx context.Context, s *encode.Splitter, i int, cursor *source.Cursor, isLateLine bool) (stage.Outcome, error) {
-	outcome, start := p.part.Inputs[i].Judged(stage.Staged, ""), cursor.Extent()
+func (p *partReader) feed(ctx context.Context, s *encode.Splitter, i int, cursor *source.Cursor, isLateLine bool) (ledger.Outcome, error) {
+	outcome, start := p.part.Inputs[i].Judged(ledger.Staged, ""), cursor.Extent()
 	cursor.Threads = p.share.threads
 	piece, err := cursor.NextPiece(outcome.Piece.Bytes)
 	if err != nil {
@@ -122,13 +122,13 @@ func (p *partReader) feed(ctx context.Context, s *encode.Splitter, i int, cursor
 		}
 		last := cursor.JudgeLastLine(line)
 		if last != source.LastLineBlank && !source.HasStopped(ctx, p.files, outcome.Input, last) {
-			outcome.Verdict, outcome.Note = stage.Partial, "its last line has no newline yet; a later run takes it"
+			outcome.Verdict, outcome.Note = ledger.Partial, "its last line has no newline yet; a later run takes it"
 			if cursor.Records.Joins() {
 				outcome.Note = "its last line is not whole yet; a later run takes it"
 				outcome.UnsureStreams = cursor.Records.UnsureStreams(line)
 			}
 		}
-		tookLast = last != source.LastLineBlank && outcome.Verdict == stage.Staged
+		tookLast = last != source.LastLineBlank && outcome.Verdict == ledger.Staged
 		lastIsRow = last == source.LastLineWhole || last == source.LastLineUnsure || last == source.LastLineSplit
 		if last == source.LastLineCut {
 			return tookLast, errCutLine
@@ -137,9 +137,9 @@ func (p *partReader) feed(ctx context.Context, s *encode.Splitter, i int, cursor
 	}
 	err = s.Split(ctx, f)
 	if piece.IsCut {
-		outcome.Verdict, outcome.Cut, outcome.Note = stage.Partial, true, "only its start is staged; a later run takes the rest"
+		outcome.Verdict, outcome.Cut, outcome.Note = ledger.Partial, true, "only its start is staged; a later run takes the rest"
 	}
-	if early := cursor.Records.Finish(); err == nil && early != nil && outcome.Verdict == stage.Staged {
+	if early := cursor.Records.Finish(); err == nil && early != nil && outcome.Verdict == ledger.Staged {
 		err = source.UnfitError(early.Error())
 	}
 
@@ -153,7 +153,7 @@ func (p *partReader) feed(ctx context.Context, s *encode.Splitter, i int, cursor
 	case sameLine:
 		to.Last = outcome.From.Last
 	default:
-		to.Last = stage.OpenLine{}
+		to.Last = ledger.OpenLine{}
 	}
 	outcome.To = to
 	outcome.Sample.Shifted = outcome.From.Last.Bytes > 0 && start.Bytes == outcome.From.Bytes
@@ -164,15 +164,15 @@ func (p *partReader) feed(ctx context.Context, s *encode.Splitter, i int, cursor
 }
 
 // readPiece feeds a part that is one piece of a file.
-func (p *partReader) readPiece(ctx context.Context, s *encode.Splitter) (stage.Outcome, error) {
+func (p *partReader) readPiece(ctx context.Context, s *encode.Splitter) (ledger.Outcome, error) {
 	in := p.part.Inputs[0]
-	return p.kept.use(ctx, p.part.Batch.Spec.InputFormat, in, func(open *openInput) (stage.Outcome, error) {
+	return p.kept.use(ctx, p.part.Batch.Spec.InputFormat, in, func(open *openInput) (ledger.Outcome, error) {
 		if open.cursor != nil {
 			return p.feed(ctx, s, 0, open.cursor, false)
 		}
 		cursor, err := source.Reopen(open.ctx, p.files, in, open.records, p.progress)
 		if err != nil {
-			return stage.Outcome{}, err
+			return ledger.Outcome{}, err
 		}
 		open.cursor = cursor
 		return p.resume(ctx, s, 0, cursor)

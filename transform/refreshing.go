@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/stage/store"
 	"stageload/transform/logformat/registry"
 	"stageload/transform/pathfield"
@@ -24,7 +26,7 @@ var ErrNoRows = errors.New("gives no rows")
 const giveUpRefresh = "give the refresh up with stageload withdraw --open-refresh"
 
 // checkRefresh refuses to append to a stage that refreshes, and to refresh from what cannot be known to be whole.
-func (r *run) checkRefresh(sum *stage.Summary, spec stage.Spec) error {
+func (r *run) checkRefresh(sum *stage.Summary, spec specs.Spec) error {
 	inputFormat := spec.InputFormat
 	switch {
 	case !r.job.Refresh.IsWanted && sum.Refreshes.Since > 0:
@@ -46,7 +48,7 @@ func (r *run) checkRefresh(sum *stage.Summary, spec stage.Spec) error {
 
 // steerRefresh takes the next step that starts or ends a refresh, or else narrows a listing to the files that the open one lacks.
 // It reports false if the stage must be read again first.
-func (r *run) steerRefresh(ctx context.Context, sum *stage.Summary, spec stage.Spec, list *listing) (goesOn bool, err error) {
+func (r *run) steerRefresh(ctx context.Context, sum *stage.Summary, spec specs.Spec, list *listing) (goesOn bool, err error) {
 	if !r.job.Refresh.IsWanted || spec.IsUndecided() {
 		return true, nil
 	}
@@ -74,7 +76,7 @@ func (r *run) steerRefresh(ctx context.Context, sum *stage.Summary, spec stage.S
 // forgetOthers drops what sampling has noted of files that are not of a refresh, which may be nil.
 func (r *run) forgetOthers(latest *stage.Refresh) {
 	noted := r.judged
-	r.judged = map[string]stage.Outcome{}
+	r.judged = map[string]ledger.Outcome{}
 	for i := 0; latest != nil && i < len(latest.Files); i++ {
 		if o, isNoted := noted[latest.Files[i].URL]; isNoted {
 			r.judged[o.URL] = o
@@ -83,7 +85,7 @@ func (r *run) forgetOthers(latest *stage.Refresh) {
 }
 
 // previewRefresh returns those of some files that a run would read for a refresh.
-func (r *run) previewRefresh(ctx context.Context, sum *stage.Summary, spec stage.Spec, files []store.File) ([]store.File, error) {
+func (r *run) previewRefresh(ctx context.Context, sum *stage.Summary, spec specs.Spec, files []store.File) ([]store.File, error) {
 	if err := r.checkRefresh(sum, spec); err != nil {
 		return nil, err
 	}
@@ -94,11 +96,11 @@ func (r *run) previewRefresh(ctx context.Context, sum *stage.Summary, spec stage
 	return choice.Files.Among(files), choice.Doubt
 }
 
-func (r *run) findForRefresh(ctx context.Context, sum *stage.Summary, spec stage.Spec, files []store.File) refresh.Findings {
+func (r *run) findForRefresh(ctx context.Context, sum *stage.Summary, spec specs.Spec, files []store.File) refresh.Findings {
 	history := plan.NewHistory(sum, true, spec.InputFormat.Path)
 	found := refresh.Findings{
 		Refreshes: sum.Refreshes, HasGivenRows: history.HasDelivered,
-		IsUntouched: func(f stage.FileVersion) bool {
+		IsUntouched: func(f ledger.FileVersion) bool {
 			return !r.job.Inputs.Exclude.Match(f.URL) && !source.HasChanged(ctx, r.job.Store, f)
 		},
 		IsMarkedWhole: func(e refresh.Export) (bool, error) {
@@ -110,7 +112,7 @@ func (r *run) findForRefresh(ctx context.Context, sum *stage.Summary, spec stage
 }
 
 // refreshStep returns what the ledger must record of a choice.
-func (r *run) refreshStep(ctx context.Context, found refresh.Findings, spec stage.Spec, choice refresh.Choice) (step stage.RefreshStep, err error) {
+func (r *run) refreshStep(ctx context.Context, found refresh.Findings, spec specs.Spec, choice refresh.Choice) (step ledger.RefreshStep, err error) {
 	if odd := slices.DeleteFunc(slices.Concat(choice.Files, choice.Dropped).URLs(), utf8.ValidString); len(odd) > 0 {
 		return step, fmt.Errorf("%w: the name %s is not UTF-8; rename the file", refresh.ErrUnclear, strconv.Quote(odd[0]))
 	}
@@ -131,13 +133,13 @@ func (r *run) refreshStep(ctx context.Context, found refresh.Findings, spec stag
 	case repeats && !isOpen && len(found.New) == 0 && slices.Equal(choice.Files, current.Files):
 		return step, nil
 	case repeats:
-		return stage.RefreshStep{GivesUp: isOpen, Repeats: choice.Files}, nil
+		return ledger.RefreshStep{GivesUp: isOpen, Repeats: choice.Files}, nil
 	case choice.Doubt != nil:
 		return step, choice.Doubt
 	case r.hasStartedRefresh:
 		return step, fmt.Errorf("nothing is swapped: the export, %s, changed while it was being staged; run again once it is whole", choice.Files)
 	default:
-		return stage.RefreshStep{GivesUp: isOpen, Starts: choice.Files}, nil
+		return ledger.RefreshStep{GivesUp: isOpen, Starts: choice.Files}, nil
 	}
 }
 
@@ -151,7 +153,7 @@ func (r *run) checkWritten(ctx context.Context, found refresh.Findings, files re
 }
 
 // repeatsRefresh reports whether some files would give just the rows of a refresh, which may be nil.
-func (r *run) repeatsRefresh(ctx context.Context, current *stage.Refresh, spec stage.Spec, files refresh.Export) (bool, error) {
+func (r *run) repeatsRefresh(ctx context.Context, current *stage.Refresh, spec specs.Spec, files refresh.Export) (bool, error) {
 	if current == nil || !files.HasSameSizes(current.Files) {
 		return false, nil
 	}
@@ -163,7 +165,7 @@ func (r *run) repeatsRefresh(ctx context.Context, current *stage.Refresh, spec s
 	}
 	texts, paths := refresh.TextsOf(current), pathfield.NewReader(spec.InputFormat.Path)
 	for _, file := range files {
-		in := stage.Input{File: 1, URL: file.URL, Version: file.Version}
+		in := ledger.Input{File: 1, URL: file.URL, Version: file.Version}
 		in.PathValues, _ = paths.Values(file.URL) // A path that lacks them matches no text.
 		a := r.newAttemptAt(spec, in, 0)
 		if err := a.pipeline.Count(ctx); err != nil || !texts.Take(a.outcomes()[0]) {
@@ -173,7 +175,7 @@ func (r *run) repeatsRefresh(ctx context.Context, current *stage.Refresh, spec s
 	return true, nil
 }
 
-func (r *run) completeRefresh(ctx context.Context, sum *stage.Summary, spec stage.Spec, found refresh.Findings) error {
+func (r *run) completeRefresh(ctx context.Context, sum *stage.Summary, spec specs.Spec, found refresh.Findings) error {
 	open := sum.Refreshes.Open
 	if err := r.checkWritten(ctx, found, open.Files); err != nil {
 		return err
@@ -185,12 +187,12 @@ func (r *run) completeRefresh(ctx context.Context, sum *stage.Summary, spec stag
 		return fmt.Errorf("nothing is swapped: the export, %s, %w. If the table is to be empty, pass --allow-no-rows; if not, export it again, or %s",
 			refresh.Export(open.Files), ErrNoRows, giveUpRefresh)
 	}
-	return r.recordRefresh(ctx, sum, spec, stage.RefreshStep{Completes: true, LastUpload: found.LastUpload()}, nil)
+	return r.recordRefresh(ctx, sum, spec, ledger.RefreshStep{Completes: true, LastUpload: found.LastUpload()}, nil)
 }
 
 // recordRefresh adds a batch for a step, unless another run has added one first.
-func (r *run) recordRefresh(ctx context.Context, sum *stage.Summary, spec stage.Spec, step stage.RefreshStep, dropped refresh.Export) error {
-	batch := r.newBatch(sum, spec, plan.Plan{ToRecord: slices.Concat(dropped.Judged(stage.GivenUp), refresh.Export(step.Repeats).Judged(stage.Known))})
+func (r *run) recordRefresh(ctx context.Context, sum *stage.Summary, spec specs.Spec, step ledger.RefreshStep, dropped refresh.Export) error {
+	batch := r.newBatch(sum, spec, plan.Plan{ToRecord: slices.Concat(dropped.Judged(ledger.GivenUp), refresh.Export(step.Repeats).Judged(ledger.Known))})
 	batch.Refresh = step
 	if won, err := r.job.Stage.Ledger.Append(ctx, batch); !won {
 		return err
@@ -220,7 +222,7 @@ func (r *run) concludeRefresh(ctx context.Context, cause error) (Result, error) 
 			sum.SetAside()[0].URL, ErrSetAside, giveUpRefresh)
 	case sum.Refreshes.Open != nil:
 		err = fmt.Errorf("nothing is swapped: the refresh lacks %s, which is %w; run again with that among the inputs once it is whole, or %s",
-			refresh.Unstaged(sum.Refreshes.Open), stage.ErrUnfinished, giveUpRefresh)
+			refresh.Unstaged(sum.Refreshes.Open), ledger.ErrUnfinished, giveUpRefresh)
 	case sum.Spec.IsUndecided() && len(r.previous.all) > 0:
 		err = fmt.Errorf("nothing is swapped: %s %w, and the stage has no columns yet; export it again", r.previous.all[0].URL, ErrNoRows)
 	}
@@ -229,12 +231,12 @@ func (r *run) concludeRefresh(ctx context.Context, cause error) (Result, error) 
 }
 
 // judgeWhole keeps a file out of a refresh unless it looks whole, and reports whether it did.
-func judgeWhole(o *stage.Outcome) (isKeptOut bool) {
+func judgeWhole(o *ledger.Outcome) (isKeptOut bool) {
 	switch {
-	case o.Verdict == stage.Partial:
-		*o = o.Judged(stage.Waiting, "its last line has no newline, so it may still be being written; a later run takes it")
+	case o.Verdict == ledger.Partial:
+		*o = o.Judged(ledger.Waiting, "its last line has no newline, so it may still be being written; a later run takes it")
 	case o.To.Last.Bytes > 0 && !o.To.Last.IsRow:
-		*o = o.Judged(stage.SetAside, "it ends in the middle of a line. If it is whole, end it with a newline")
+		*o = o.Judged(ledger.SetAside, "it ends in the middle of a line. If it is whole, end it with a newline")
 	}
 	return !o.Taken()
 }

@@ -10,6 +10,7 @@ import (
 
 	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
 	"stageload/stage/upkeep"
 	"stageload/transform/encode"
 	"stageload/transform/plan"
@@ -139,7 +140,7 @@ func (r *repair) rebuild(ctx context.Context, found upkeep.Inspection) error {
 	return cmp.Or(err, upkeep.ReopenCleaning(ctx, r.job.Stage, found.Part))
 }
 
-func (r *repair) newReplay(part stage.Part, m *stage.Manifest) *replay {
+func (r *repair) newReplay(part ledger.Part, m *ledger.Manifest) *replay {
 	return &replay{
 		files: r.job.Store, locator: &r.locator, kept: &r.kept,
 		inputFormat: part.Batch.Spec.InputFormat, outcomes: m.Inputs, cause: errOtherRows,
@@ -147,7 +148,7 @@ func (r *repair) newReplay(part stage.Part, m *stage.Manifest) *replay {
 }
 
 // encodeAgain gives take the frames of a replay, until it has enough.
-func (r *repair) encodeAgain(ctx context.Context, part stage.Part, p *replay, take func(*chunk.Frame) (hasEnough bool, err error)) error {
+func (r *repair) encodeAgain(ctx context.Context, part ledger.Part, p *replay, take func(*chunk.Frame) (hasEnough bool, err error)) error {
 	pipeline := &encode.Pipeline{Part: part, Env: p.env, Threads: r.job.Threads, Read: p.readAgain}
 	err := pipeline.Write(ctx, &r.sortSpace, func() bool { return true }, func(frame *chunk.Frame) error {
 		if hasEnough, err := take(frame); err != nil || !hasEnough {

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform"
 	"stageload/transform/setup"
 	tt "stageload/transform/transformtest"
@@ -41,8 +42,8 @@ func wantAllBack(t *testing.T, site *tt.Site) {
 func TestRepairRewritesOnlyWhatIsDamaged(t *testing.T) {
 	id := setup.Settings{Format: "combined", Shards: 3}
 	sorted := setup.Settings{Format: "combined", Shards: 2, PrimaryKey: []string{"client", "id"}}
-	natural := setup.Settings{Format: "combined", PrimaryKey: []string{"url"}, Columns: []stage.Column{
-		tt.Column(t, "url", "VARCHAR(50)", stage.Source{}), tt.Column(t, "bytes", "INT", stage.Source{}),
+	natural := setup.Settings{Format: "combined", PrimaryKey: []string{"url"}, Columns: []specs.Column{
+		tt.Column(t, "url", "VARCHAR(50)", specs.Source{}), tt.Column(t, "bytes", "INT", specs.Source{}),
 	}}
 	for name, settings := range map[string]setup.Settings{"id": id, "sorted": sorted, "natural": natural} {
 		t.Run(name, func(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform/source"
 )
 
@@ -22,25 +23,25 @@ func (a *attempt) judgeReplacement(i int) {
 	o := &a.outcomes()[i]
 	stays := fmt.Sprintf("so its earlier version, file %d, stays", o.Replaces)
 	switch isData := a.repeats.IsData(i); {
-	case isData && (o.Verdict == stage.Partial || source.IsOpenForWriting(o.Input)):
-		*o = o.Judged(stage.Waiting, "it may still be being written, "+stays+" until a later run")
+	case isData && (o.Verdict == ledger.Partial || source.IsOpenForWriting(o.Input)):
+		*o = o.Judged(ledger.Waiting, "it may still be being written, "+stays+" until a later run")
 	case o.Parsed() == 0:
-		*o = o.Judged(stage.SetAside, fmt.Sprintf("it has no rows, %s. If that is to go too, run stageload withdraw --file %d", stays, o.Replaces))
+		*o = o.Judged(ledger.SetAside, fmt.Sprintf("it has no rows, %s. If that is to go too, run stageload withdraw --file %d", stays, o.Replaces))
 	case o.To.Last.Bytes > 0 && !o.To.Last.IsRow:
-		*o = o.Judged(stage.SetAside, "it ends in the middle of a line, "+stays+". If it is whole, end it with a newline")
+		*o = o.Judged(ledger.SetAside, "it ends in the middle of a line, "+stays+". If it is whole, end it with a newline")
 	default:
 		o.Supersedes = []int{o.Replaces}
 	}
 }
 
 // tooLargeToReplace sets aside a new version that would be loaded in pieces, and so before all of it is staged.
-func tooLargeToReplace(in stage.Input) stage.Outcome {
-	return in.Judged(stage.SetAside, fmt.Sprintf("it must be staged whole before it replaces file %d, and is too large for that. "+
+func tooLargeToReplace(in ledger.Input) ledger.Outcome {
+	return in.Judged(ledger.SetAside, fmt.Sprintf("it must be staged whole before it replaces file %d, and is too large for that. "+
 		"Raise --max-stage-size, or run stageload withdraw --file %[1]d first", in.Replaces))
 }
 
 // listSuperseded gives each outcome that supersedes a log all the file numbers of that.
-func (r *run) listSuperseded(ctx context.Context, outcomes []stage.Outcome) error {
+func (r *run) listSuperseded(ctx context.Context, outcomes []ledger.Outcome) error {
 	var origins []int
 	for _, o := range outcomes {
 		origins = append(origins, o.Supersedes...)
@@ -52,7 +53,7 @@ func (r *run) listSuperseded(ctx context.Context, outcomes []stage.Outcome) erro
 	if err != nil {
 		return err
 	}
-	inputs, err := r.job.Stage.Ledger.InputsOf(ctx, sum, origins)
+	inputs, err := r.job.Stage.InputsOf(ctx, sum, origins)
 	for i, o := range outcomes {
 		if len(o.Supersedes) > 0 {
 			outcomes[i].Supersedes = fileNumbers(inputs[o.Replaces])
@@ -62,13 +63,13 @@ func (r *run) listSuperseded(ctx context.Context, outcomes []stage.Outcome) erro
 }
 
 // checkReplacements sets aside the new versions whose old rows the job could not take back. It reports whether there are any.
-func (r *run) checkReplacements(ctx context.Context, outcomes []stage.Outcome) (refused bool, err error) {
+func (r *run) checkReplacements(ctx context.Context, outcomes []ledger.Outcome) (refused bool, err error) {
 	for i, o := range outcomes {
 		if len(o.Supersedes) == 0 || r.job.CheckWithdrawal == nil {
 			continue
 		}
 		if err := r.job.CheckWithdrawal(ctx, o.Supersedes); errors.Is(err, stage.ErrRefused) || errors.Is(err, stage.ErrDamaged) {
-			outcomes[i] = o.Judged(stage.SetAside, fmt.Sprintf("it cannot replace file %d: %s", o.Replaces, err))
+			outcomes[i] = o.Judged(ledger.SetAside, fmt.Sprintf("it cannot replace file %d: %s", o.Replaces, err))
 			refused = true
 		} else if err != nil {
 			return false, err
@@ -77,7 +78,7 @@ func (r *run) checkReplacements(ctx context.Context, outcomes []stage.Outcome) (
 	return refused, nil
 }
 
-func fileNumbers(inputs []stage.Outcome) (files []int) {
+func fileNumbers(inputs []ledger.Outcome) (files []int) {
 	for _, o := range inputs {
 		files = append(files, o.File)
 	}
@@ -85,8 +86,8 @@ func fileNumbers(inputs []stage.Outcome) (files []int) {
 }
 
 // plansAgain reports whether an input that staging has found to be changed gets a new plan, which --on-change settles.
-func (r *run) plansAgain(o stage.Outcome) bool {
-	isUnsettledChange := o.Repeats && o.OnChange == stage.FailOnChange && r.job.OnChange != stage.FailOnChange && r.history.HasDelivered(o.URL)
+func (r *run) plansAgain(o ledger.Outcome) bool {
+	isUnsettledChange := o.Repeats && o.OnChange == ledger.FailOnChange && r.job.OnChange != ledger.FailOnChange && r.history.HasDelivered(o.URL)
 	if !isUnsettledChange || r.isWorker || r.replanned[o.FileVersion()] {
 		return false
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform"
 	tt "stageload/transform/transformtest"
 )
@@ -70,12 +71,12 @@ func TestWithdrawingANewVersionKeepsTheOld(t *testing.T) {
 
 	// Taking the old version back ends the doubt about a new one.
 	site.Write(t, "prices.csv", tt.Prices(3, 22))
-	tt.WantRun(t, site, 0, 0, stage.SetAside)
+	tt.WantRun(t, site, 0, 0, ledger.SetAside)
 	tt.Withdraw(t, site, transform.Withdrawal{Files: []int{2}})
 	wantWithdrawn(t, site, 2)
 	tt.WantRun(t, site, 20, 0)
 	site.Write(t, "unrelated.csv", tt.Prices(1, 20))
-	tt.WantRun(t, site, 0, 0, stage.Copy)
+	tt.WantRun(t, site, 0, 0, ledger.Copy)
 }
 
 func TestWithdrawAPlannedInput(t *testing.T) {
@@ -95,7 +96,7 @@ func TestWithdrawAPlannedInput(t *testing.T) {
 
 func TestOnChangeForLogs(t *testing.T) {
 	edited := strings.Replace(tt.Lines("a", 1, 210), "/a/150 ", "/fixed ", 1)
-	for _, rule := range []stage.OnChange{stage.AddOnChange, stage.ReplaceOnChange} {
+	for _, rule := range []ledger.OnChange{ledger.AddOnChange, ledger.ReplaceOnChange} {
 		t.Run(string(rule), func(t *testing.T) {
 			site := tt.NewSite(t)
 			site.Job.OnChange = rule
@@ -106,7 +107,7 @@ func TestOnChangeForLogs(t *testing.T) {
 			site.Write(t, "access.log", edited) // it looks grown until it is read
 			tt.WantRun(t, site, 210, 0)
 			var replaced []int
-			if rule == stage.ReplaceOnChange {
+			if rule == ledger.ReplaceOnChange {
 				replaced = []int{1, 2}
 			}
 			wantWithdrawn(t, site, replaced...)
@@ -118,9 +119,9 @@ func TestOnChangeForLogs(t *testing.T) {
 			site.Write(t, "access.log", tt.Lines("c", 1, 20))
 			tt.WantRun(t, site, 20, 0)
 			site.Write(t, "access.log", tt.Lines("c", 20, 20)+tt.Lines("d", 1, 9)) // again, with a line on both sides
-			if rule == stage.ReplaceOnChange {
+			if rule == ledger.ReplaceOnChange {
 				tt.WantSetAside(t, site, "keeps too few lines")
-				site.Job.OnChange = stage.AddOnChange
+				site.Job.OnChange = ledger.AddOnChange
 			}
 			tt.WantRun(t, site, 10, 0)
 			wantWithdrawn(t, site, replaced...)
@@ -132,7 +133,7 @@ func TestOnlyAWholeVersionReplacesADataFile(t *testing.T) {
 	site := tt.NewCSVSite(t)
 	site.Write(t, "prices.csv", tt.Prices(1, 20))
 	tt.WantRun(t, site, 20, 0)
-	site.Job.OnChange = stage.ReplaceOnChange
+	site.Job.OnChange = ledger.ReplaceOnChange
 	whole := tt.Prices(101, 130)
 	for _, text := range []string{"", tt.Prices(1, 0), tt.Gzipped(whole)[:60], whole[:strings.LastIndexByte(whole, ',')-1]} {
 		tt.Age(t, site.Write(t, "prices.csv", text))

@@ -7,7 +7,8 @@ import (
 	"io/fs"
 	"slices"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/stage/store"
 	"stageload/transform/encode"
 	"stageload/transform/logformat"
@@ -20,11 +21,11 @@ type replay struct {
 	files       store.Store
 	locator     *locator
 	kept        *keptInput
-	inputFormat stage.InputFormat
+	inputFormat specs.InputFormat
 	env         *funcs.Env
-	outcomes    []stage.Outcome
+	outcomes    []ledger.Outcome
 	// isWanted, if set, picks the inputs to read.
-	isWanted func(stage.Outcome) bool
+	isWanted func(ledger.Outcome) bool
 	// proven says where those are whose lines have been found already.
 	proven map[int]string
 	cause  error // of any loss that is left
@@ -36,7 +37,7 @@ func (p *replay) readAgain(ctx context.Context, s *encode.Splitter) error {
 		if !o.Taken() || o.Lines == 0 || p.isWanted != nil && !p.isWanted(o) {
 			continue
 		}
-		_, err := p.kept.use(ctx, p.inputFormat, o.Input, func(open *openInput) (stage.Outcome, error) { return o, p.feedAgain(ctx, s, i, open) })
+		_, err := p.kept.use(ctx, p.inputFormat, o.Input, func(open *openInput) (ledger.Outcome, error) { return o, p.feedAgain(ctx, s, i, open) })
 		switch {
 		case errors.Is(err, fs.ErrNotExist) || o.URL == source.Stdin && isLost(err):
 			p.cause = fmt.Errorf("the input %s is gone", o.URL)
@@ -59,7 +60,7 @@ func isLost(err error) bool {
 		errors.As(err, new(source.UnfitError)) || errors.As(err, new(logformat.InputError))
 }
 
-func (p *replay) locate(ctx context.Context, o stage.Outcome, records *logformat.Reader) (string, error) {
+func (p *replay) locate(ctx context.Context, o ledger.Outcome, records *logformat.Reader) (string, error) {
 	if url := p.proven[o.File]; url != "" {
 		return url, nil
 	}

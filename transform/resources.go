@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/transform/setup"
 	"stageload/transform/shape"
 	"stageload/transform/shape/funcs"
@@ -15,7 +17,7 @@ import (
 var errResources = errors.New("its functions cannot run as planned")
 
 // newEnv returns the key and databases for a spec's functions, and prefers those that are wanted.
-func (j *Job) newEnv(spec stage.Spec, wanted stage.Resources) (*funcs.Env, error) {
+func (j *Job) newEnv(spec specs.Spec, wanted specs.Resources) (*funcs.Env, error) {
 	calls, err := shape.Calls(spec)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", setup.ErrSettings, err)
@@ -29,7 +31,7 @@ func (j *Job) newEnv(spec stage.Spec, wanted stage.Resources) (*funcs.Env, error
 
 // EnvOf returns the env of a batch's spec. If the job has another key or database than the batch had,
 // it returns the job's together with errResources, and if it has none, only the error.
-func (j *Job) EnvOf(spec stage.Spec) (*funcs.Env, error) {
+func (j *Job) EnvOf(spec specs.Spec) (*funcs.Env, error) {
 	env, err := j.newEnv(spec, spec.Resources)
 	if err == nil {
 		err = env.ChangedSince(spec.Resources)
@@ -42,11 +44,11 @@ func (j *Job) EnvOf(spec stage.Spec) (*funcs.Env, error) {
 
 // withResources opens what a run's functions need, and records that in its spec. A database may change
 // from batch to batch, but a key may change and a mask may go only on purpose.
-func (r *run) withResources(spec stage.Spec, sum *stage.Summary) (_ stage.Spec, err error) {
+func (r *run) withResources(spec specs.Spec, sum *stage.Summary) (_ specs.Spec, err error) {
 	if err := r.job.Settings.CheckMasksKept(r.job.Stage, sum, spec); err != nil {
 		return spec, err
 	}
-	if r.env, err = r.job.newEnv(spec, stage.Resources{}); err != nil {
+	if r.env, err = r.job.newEnv(spec, specs.Resources{}); err != nil {
 		return spec, err
 	}
 	spec.Resources = r.env.Resources
@@ -66,7 +68,7 @@ func (r *run) withResources(spec stage.Spec, sum *stage.Summary) (_ stage.Spec, 
 var errMasks = errors.New("it was planned without one of the job's masks")
 
 // plannedEnv returns a part's env, unless the run has other resources or more masks than the part was planned with.
-func (r *run) plannedEnv(part stage.Part) (*funcs.Env, error) {
+func (r *run) plannedEnv(part ledger.Part) (*funcs.Env, error) {
 	if r.result.Masking.MayHideMore(part.Batch.Spec.Masking) {
 		return nil, errMasks
 	}
@@ -74,7 +76,7 @@ func (r *run) plannedEnv(part stage.Part) (*funcs.Env, error) {
 }
 
 // isAsPlanned reports whether the run may stage a part as it was planned.
-func (r *run) isAsPlanned(part stage.Part) bool {
+func (r *run) isAsPlanned(part ledger.Part) bool {
 	_, err := r.plannedEnv(part)
 	return err == nil
 }
@@ -90,7 +92,7 @@ func (w *partWork) findEnv() (err error) {
 	}
 	for i, o := range w.outcomes {
 		if o.Verdict == "" {
-			w.outcomes[i] = o.Judged(stage.Moved, "the key, a database or the masks changed before it was staged")
+			w.outcomes[i] = o.Judged(ledger.Moved, "the key, a database or the masks changed before it was staged")
 		}
 	}
 	return nil

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/shape/funcs"
 	"stageload/transform/shape/funcs/geoip/geoiptest"
 	tt "stageload/transform/transformtest"
@@ -22,7 +22,7 @@ func TestPiecesGoOnWithAnotherDatabase(t *testing.T) {
 	putClientsIn := func(country string) {
 		geoiptest.Database{Networks: []geoiptest.Network{{Prefix: "10.0.0.0/8", Country: country}}}.Write(t, database)
 	}
-	site.Job.Settings.Columns = []stage.Column{tt.Column(t, "url", "", stage.Source{}), tt.Column(t, "country", "", stage.Source{Value: "country(client)"})}
+	site.Job.Settings.Columns = []specs.Column{tt.Column(t, "url", "", specs.Source{}), tt.Column(t, "country", "", specs.Source{Value: "country(client)"})}
 	site.Job.MaxStageSize = smallStage
 	parts, errStop := 0, errors.New("stop")
 	site.Job.WaitForSpace = func(context.Context, int64) error {
@@ -57,7 +57,7 @@ func TestADamagedRecordStopsTheRun(t *testing.T) {
 	tt.Check(t, err)
 	const asText, asNumber = "\x42DE", "\xa2DE"
 	tt.Check(t, os.WriteFile(database, bytes.Replace(whole, []byte(asText), []byte(asNumber), 1), 0o600))
-	site.Job.Settings.Columns = []stage.Column{tt.Column(t, "country", "", stage.Source{Value: "country(client)"})}
+	site.Job.Settings.Columns = []specs.Column{tt.Column(t, "country", "", specs.Source{Value: "country(client)"})}
 	site.Job.Resources = &funcs.Files{DatabasePaths: []string{database}}
 	site.Write(t, "a.log", tt.Lines("a", 1, 9))
 	_, err = site.Run(t)

@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/stage/store"
 	"stageload/transform/encode"
 	"stageload/transform/encode/doubt"
@@ -25,11 +27,11 @@ const maxRounds = 10
 type run struct {
 	job       Job // a copy, with its defaults filled in
 	result    Result
-	judged    map[string]stage.Outcome   // the verdicts to report, by URL
-	tried     map[stage.FileVersion]bool // the files that this run has finished with
-	missing   map[stage.FileVersion]bool // the unsettled inputs that a round has not found
-	replanned map[stage.FileVersion]bool // the files that staging has found to be changed
-	previous  *listing                   // of the last round
+	judged    map[string]ledger.Outcome   // the verdicts to report, by URL
+	tried     map[ledger.FileVersion]bool // the files that this run has finished with
+	missing   map[ledger.FileVersion]bool // the unsettled inputs that a round has not found
+	replanned map[ledger.FileVersion]bool // the files that staging has found to be changed
+	previous  *listing                    // of the last round
 
 	history *plan.History // the staged logs, as of the last plan
 	samples *plan.Samples // their samples, with those of the parts staged since
@@ -39,7 +41,7 @@ type run struct {
 	onlyPlans bool // it leaves the parts to workers
 	isWorker  bool // it stages them as they were planned
 
-	ownUpload stage.PartID // the part that the run has planned for its upload
+	ownUpload ledger.PartID // the part that the run has planned for its upload
 
 	refreshes         stage.Refreshes // as of the last plan
 	hasStartedRefresh bool
@@ -56,8 +58,8 @@ type run struct {
 func (j *Job) newRun() *run {
 	return &run{
 		job: j.withDefaults(), sortSpace: j.sortSpace(),
-		judged: map[string]stage.Outcome{}, deferred: map[string]store.Version{},
-		tried: map[stage.FileVersion]bool{}, missing: map[stage.FileVersion]bool{}, replanned: map[stage.FileVersion]bool{},
+		judged: map[string]ledger.Outcome{}, deferred: map[string]store.Version{},
+		tried: map[ledger.FileVersion]bool{}, missing: map[ledger.FileVersion]bool{}, replanned: map[ledger.FileVersion]bool{},
 	}
 }
 
@@ -74,8 +76,8 @@ func (r *run) findInputs(ctx context.Context) ([]store.File, error) {
 
 // conclude returns the run's result, and adds an error with a remedy if inputs are set aside.
 func (r *run) conclude(err error, remedy string) (Result, error) {
-	r.result.Noted = append(r.noted(stage.Partial, stage.Copy, stage.Waiting, stage.GivenUp, stage.SetAside), r.result.Noted...)
-	if n := len(r.result.Having(stage.SetAside)); n > 0 {
+	r.result.Noted = append(r.noted(ledger.Partial, ledger.Copy, ledger.Waiting, ledger.GivenUp, ledger.SetAside), r.result.Noted...)
+	if n := len(r.result.Having(ledger.SetAside)); n > 0 {
 		err = errors.Join(err, fmt.Errorf("%d of the inputs %w; %s", n, ErrSetAside, remedy))
 	}
 	return r.result, err
@@ -164,7 +166,7 @@ func (r *run) step(ctx context.Context, list *listing) (planned bool, err error)
 }
 
 // noteSpec adds to the result what is new in a spec that has been recorded.
-func (r *run) noteSpec(was, spec stage.Spec) {
+func (r *run) noteSpec(was, spec specs.Spec) {
 	r.noteAmendments(was, spec)
 	if spec.ID != was.ID {
 		r.result.Header, r.result.Guesses = setup.HeaderColumns(spec), doubt.Guesses(spec)
@@ -177,18 +179,18 @@ func (r *run) noteSpec(was, spec stage.Spec) {
 	}
 }
 
-func (r *run) newBatch(sum *stage.Summary, spec stage.Spec, todo plan.Plan) *stage.Batch {
-	return &stage.Batch{
+func (r *run) newBatch(sum *stage.Summary, spec specs.Spec, todo plan.Plan) *ledger.Batch {
+	return &ledger.Batch{
 		Number:      sum.Batches + 1,
 		Spec:        spec,
 		ChunkSize:   r.job.chunkSize(spec.Layout, todo.Parts),
 		Compression: r.job.Compression,
-		Unsorted:    r.job.RowOrder == stage.InputOrder,
+		Unsorted:    r.job.RowOrder == ledger.InputOrder,
 		MaxRejects:  r.job.MaxRejects,
 		PartsBefore: sum.Parts,
 		Parts:       todo.Parts,
 		Passed:      todo.ToRecord,
 		Succeeded:   todo.Succeeded,
-		Removes:     stage.Removals{Horizon: sum.NextHorizon(spec, r.job.Horizon)},
+		Removes:     ledger.Removals{Horizon: sum.NextHorizon(spec, r.job.Horizon)},
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
 	"stageload/stage/upkeep"
 )
 
@@ -68,7 +69,7 @@ func (r *repair) salvage(ctx context.Context, found upkeep.Inspection) (salvaged
 	if p.proven, err = p.prove(ctx, found.KeptInputs()); err != nil || len(p.proven) == 0 {
 		return salvaged, err
 	}
-	p.isWanted = func(o stage.Outcome) bool { return p.proven[o.File] != "" }
+	p.isWanted = func(o ledger.Outcome) bool { return p.proven[o.File] != "" }
 	salvaged.Intact = slices.Sorted(maps.Keys(p.proven))
 	if p.env, err = r.job.EnvOf(found.Part.Batch.Spec); p.env == nil {
 		return salvaged, fmt.Errorf("part %s: %w", found.Part.ID, err)
@@ -89,12 +90,12 @@ func (r *repair) salvage(ctx context.Context, found upkeep.Inspection) (salvaged
 
 // prove returns where the lines of some inputs are, by their file numbers. Only an input's recorded hash
 // counts, since a remnant may have no checksum of its own.
-func (p *replay) prove(ctx context.Context, inputs []stage.Outcome) (map[int]string, error) {
+func (p *replay) prove(ctx context.Context, inputs []ledger.Outcome) (map[int]string, error) {
 	proven := map[int]string{}
 	for _, o := range inputs {
-		_, err := p.kept.use(ctx, p.inputFormat, o.Input, func(open *openInput) (_ stage.Outcome, err error) {
+		_, err := p.kept.use(ctx, p.inputFormat, o.Input, func(open *openInput) (_ ledger.Outcome, err error) {
 			proven[o.File], err = p.locator.search(ctx, o, open.records)
-			return stage.Outcome{}, err
+			return ledger.Outcome{}, err
 		})
 		if isLost(err) {
 			delete(proven, o.File)

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform/encode"
 	"stageload/transform/plan"
 )
@@ -27,7 +27,7 @@ type capacity struct {
 
 // newCapacity leaves half of the free space and of the limit on open files to others. What cannot
 // be found out counts as none, so that the parts are staged one by one.
-func (j *Job) newCapacity(parts []stage.Part) capacity {
+func (j *Job) newCapacity(parts []ledger.Part) capacity {
 	c := capacity{threads: j.Threads, stageBytes: cmp.Or(j.MaxStageSize, math.MaxInt64) / 2}
 	for _, part := range parts {
 		c.inputBytes += part.Size()
@@ -46,7 +46,7 @@ func (j *Job) newCapacity(parts []stage.Part) capacity {
 // slots returns how much of the capacity a part takes, of as many slots as there are threads. Plain
 // text takes all, since one reader of it keeps all threads busy, and so does a piece, which needs
 // the one before it.
-func (c capacity) slots(part stage.Part) int {
+func (c capacity) slots(part ledger.Part) int {
 	if !hasCompressed(part) || part.Inputs[0].Piece.Number > 0 {
 		return c.threads
 	}
@@ -63,8 +63,8 @@ func (c capacity) slots(part stage.Part) int {
 	return int(min(max(math.Ceil(needed), bySize, 1), float64(c.threads)))
 }
 
-func hasCompressed(part stage.Part) bool {
-	return slices.ContainsFunc(part.Inputs, func(in stage.Input) bool { return plan.HasCompressedName(in.URL) })
+func hasCompressed(part ledger.Part) bool {
+	return slices.ContainsFunc(part.Inputs, func(in ledger.Input) bool { return plan.HasCompressedName(in.URL) })
 }
 
 // share is what a part may use of a run.
@@ -77,7 +77,7 @@ type share struct {
 
 // newShare returns the share of a part that has some slots. It gets a thread more than those, since
 // a decompressor can feed two. Text that is read ahead and the sort each get half of its memory.
-func (r *run) newShare(part stage.Part, slots int) share {
+func (r *run) newShare(part ledger.Part, slots int) share {
 	if !hasCompressed(part) {
 		return share{threads: r.job.Threads, sortSpace: &r.sortSpace}
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform/plan"
 	"stageload/transform/source"
 )
@@ -30,7 +30,7 @@ const (
 )
 
 // newText estimates the text that an input adds, given the ratio of a compressed one.
-func newText(in stage.Input, ratio int64) int64 {
+func newText(in ledger.Input, ratio int64) int64 {
 	switch {
 	case in.Piece.Bytes > 0:
 		return in.Piece.Bytes
@@ -42,7 +42,7 @@ func newText(in stage.Input, ratio int64) int64 {
 }
 
 // chunkSize returns the size of the chunks of a batch with some parts.
-func (j *Job) chunkSize(layout shards.Layout, parts [][]stage.Input) int64 {
+func (j *Job) chunkSize(layout shards.Layout, parts [][]ledger.Input) int64 {
 	size := j.ChunkSize
 	if size == 0 {
 		size = fittingChunkSize(slices.Concat(parts...))
@@ -52,7 +52,7 @@ func (j *Job) chunkSize(layout shards.Layout, parts [][]stage.Input) int64 {
 
 // fittingChunkSize cuts the new text of all shards together into about chunksPerBatch chunks, of whole MiB.
 // A chunk ends before the block that would overfill it, so it gets one MiB more.
-func fittingChunkSize(inputs []stage.Input) int64 {
+func fittingChunkSize(inputs []ledger.Input) int64 {
 	var text int64
 	for _, in := range inputs {
 		if in.URL == source.Stdin {
@@ -77,7 +77,7 @@ func defaultPartSize(layout shards.Layout, files []plan.Probe) int64 {
 	size, text := 1.0, 1.0
 	for _, file := range files {
 		size += float64(file.Size)
-		text += float64(newText(stage.Input{URL: file.URL, Version: file.Version}, usualRatio))
+		text += float64(newText(ledger.Input{URL: file.URL, Version: file.Version}, usualRatio))
 	}
 	return int64(float64(max(256<<20, forShards)) * (size / text))
 }

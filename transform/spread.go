@@ -2,7 +2,7 @@ package transform
 
 import (
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // Spread is how many rows a run has staged for each shard.
@@ -11,7 +11,7 @@ type Spread struct {
 	Rows   []int64
 }
 
-func (s *Spread) add(layout shards.Layout, m *stage.Manifest) {
+func (s *Spread) add(layout shards.Layout, m *ledger.Manifest) {
 	s.Layout = layout
 	if len(s.Rows) != layout.Routing.Shards {
 		s.Rows = make([]int64, layout.Routing.Shards)

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/convert"
 	"stageload/transform/logformat/registry"
 	"stageload/transform/shape"
@@ -16,7 +16,7 @@ const maxVarChars = 48 << 10
 
 // Suggestion is a column for a job file.
 type Suggestion struct {
-	stage.Column
+	specs.Column
 	Note string
 }
 
@@ -26,13 +26,13 @@ func (p *Preview) Suggest() []Suggestion {
 	var suggestions []Suggestion
 	var varChars int64
 	inputFormat := p.Spec.InputFormat
-	untyped := !inputFormat.Chosen && (registry.NamesItsFields(inputFormat.Format) || inputFormat.Format == stage.FormatPattern)
+	untyped := !inputFormat.Chosen && (registry.NamesItsFields(inputFormat.Format) || inputFormat.Format == specs.FormatPattern)
 	read, _ := shape.FieldNames(shape.Expressions(p.Spec.Asked, p.Spec.Where)...) // the spec has compiled
 	for i, column := range p.Spec.Layout.Columns {
 		if column.LineID {
 			continue
 		}
-		s := Suggestion{Column: stage.Column{Column: column, Source: p.Spec.Sources[i]}}
+		s := Suggestion{Column: specs.Column{Column: column, Source: p.Spec.Sources[i]}}
 		values := make([][]byte, len(p.Rows))
 		for n, row := range p.Rows {
 			values[n] = row[i]
@@ -43,7 +43,7 @@ func (p *Preview) Suggest() []Suggestion {
 		isRead := func(name string) bool {
 			return strings.EqualFold(name, column.Name) || strings.EqualFold(name, s.Source.Field)
 		}
-		isDeclared := inputFormat.Format == stage.FormatParquet && !slices.Contains(inputFormat.Path.Used, s.Field())
+		isDeclared := inputFormat.Format == specs.FormatParquet && !slices.Contains(inputFormat.Path.Used, s.Field())
 		if untyped && !isDeclared && column.Type.IsText() && s.Note != "" && s.Field() != "" && !slices.ContainsFunc(read, isRead) {
 			field := s.Source.Field
 			s.Type, s.Source = convert.Suggest(values)

@@ -17,6 +17,8 @@ import (
 	"stageload/shards"
 	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/stage/store"
 	"stageload/transform/encode"
 	"stageload/transform/refresh"
@@ -54,14 +56,14 @@ type Job struct {
 	Inputs find.Query
 	// Upload, if set, takes the place of Inputs.
 	Upload      *Upload
-	Identity    stage.Identity
-	OnChange    stage.OnChange
+	Identity    ledger.Identity
+	OnChange    ledger.OnChange
 	Settings    setup.Settings
-	MaxRejects  stage.RejectLimit
+	MaxRejects  ledger.RejectLimit
 	ChunkSize   int64
 	PartSize    int64
 	Compression chunk.Compression
-	RowOrder    stage.RowOrder
+	RowOrder    ledger.RowOrder
 	Threads     int
 	Memory      int64
 	TmpDir      string
@@ -102,8 +104,8 @@ func (j *Job) withDefaults() Job {
 	}
 	job.Threads = cmp.Or(j.Threads, min(runtime.GOMAXPROCS(0), maxDefaultThreads))
 	job.Compression = cmp.Or(j.Compression, j.autoCompression())
-	if j.Refresh.IsWanted && j.MaxRejects == stage.DefaultRejectLimit { // The swap would drop the old row of a rejected line.
-		job.MaxRejects = stage.RejectLimit{}
+	if j.Refresh.IsWanted && j.MaxRejects == ledger.DefaultRejectLimit { // The swap would drop the old row of a rejected line.
+		job.MaxRejects = ledger.RejectLimit{}
 	}
 	if job.Meter == nil {
 		job.Meter = noMeter{}
@@ -125,7 +127,7 @@ func (j *Job) sortSpace() encode.SortSpace {
 
 // Result is what a run did.
 type Result struct {
-	stage.Counts
+	ledger.Counts
 	Inputs int    `json:"inputs"`       // staged by this run
 	Known  int    `json:"known_inputs"` // staged by others
 	Chunks int64  `json:"chunks"`       // written by this run
@@ -145,22 +147,22 @@ type Result struct {
 	// Where is the filter in force.
 	Where string `json:"where,omitempty"`
 	// Masking is what the run's rows mask.
-	Masking stage.Masking `json:"masking,omitzero"`
+	Masking specs.Masking `json:"masking,omitzero"`
 	// Replaced are the inputs that have taken the place of their earlier versions.
 	Replaced []Replacement  `json:"replaced,omitempty"`
 	Refresh  refresh.Result `json:"refresh,omitzero"`
 	// Upload is the outcome of the job's upload, or under Known that of the earlier one which it repeats.
-	Upload stage.Outcome `json:"-"`
+	Upload ledger.Outcome `json:"-"`
 	// Noted are the files that are copies, or not staged whole.
-	Noted []stage.Outcome `json:"-"`
+	Noted []ledger.Outcome `json:"-"`
 	// Planned are the parts that Register added, and Pending counts all that then wait for a worker.
-	Planned []stage.Part `json:"-"`
-	Pending int          `json:"-"`
+	Planned []ledger.Part `json:"-"`
+	Pending int           `json:"-"`
 }
 
 // Having returns the noted files that have one of some verdicts.
-func (r Result) Having(verdicts ...stage.Verdict) []stage.Outcome {
-	return slices.DeleteFunc(slices.Clone(r.Noted), func(o stage.Outcome) bool { return !slices.Contains(verdicts, o.Verdict) })
+func (r Result) Having(verdicts ...ledger.Verdict) []ledger.Outcome {
+	return slices.DeleteFunc(slices.Clone(r.Noted), func(o ledger.Outcome) bool { return !slices.Contains(verdicts, o.Verdict) })
 }
 
 // Run finishes the stage's unfinished parts, and stages what is new in the inputs.

@@ -8,7 +8,8 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 )
 
 // turn is closed once all parts before one are finished. It is nil if none was left when that began.
@@ -37,7 +38,7 @@ func (t turn) await(ctx context.Context) error {
 
 // finishParts stages as many parts side by side as there is capacity for. Each is judged, stores its
 // manifest or fails only in its turn, so the stage becomes what it would if they were staged one by one.
-func (r *run) finishParts(ctx context.Context, parts []stage.Part, spec stage.Spec) error {
+func (r *run) finishParts(ctx context.Context, parts []ledger.Part, spec specs.Spec) error {
 	capacity := r.job.newCapacity(parts)
 	free := semaphore.NewWeighted(int64(capacity.threads))
 	remaining := r.unplanned + capacity.inputBytes

@@ -14,7 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 	"stageload/stage/store/disk"
 	tt "stageload/transform/transformtest"
@@ -55,16 +55,16 @@ func writeMixedLogs(t *testing.T, site *tt.Site, random *rand.Rand) {
 // staged is all that a run has made and said, but for what names its stage.
 type staged struct {
 	Files  map[string]string
-	Parts  [][]stage.Input
+	Parts  [][]ledger.Input
 	Notes  []string
-	Counts stage.Counts
+	Counts ledger.Counts
 }
 
 func stageWith(t *testing.T, site tt.Site, threads int) staged {
 	t.Helper()
 	site.StagePath, site.Job.Threads = filepath.Join(t.TempDir(), "stage"), threads
 	result, err := site.Run(t)
-	if len(result.Having(stage.SetAside)) < 3 || result.Inputs < 7 {
+	if len(result.Having(ledger.SetAside)) < 3 || result.Inputs < 7 {
 		t.Fatalf("the run staged %d inputs, noted %q and ended with %v", result.Inputs, tt.Notes(result), err)
 	}
 	s := staged{Files: map[string]string{}, Notes: tt.Notes(result), Counts: result.Counts}
@@ -177,7 +177,7 @@ func TestInputsAreDecompressedSideBySide(t *testing.T) {
 
 func TestAPartThatIsReadEarlyMustNotRepeatOneBeforeIt(t *testing.T) {
 	site, _, _ := newLateSite(t, tt.Lines("a", 1, 200), tt.Lines("b", 1, 100)+tt.Lines("a", 1, 200), tt.Lines("c", 1, 200))
-	if result := tt.WantRun(t, site, 400, 0, stage.SetAside); !strings.Contains(result.Noted[0].Note, "it has lines of") {
+	if result := tt.WantRun(t, site, 400, 0, ledger.SetAside); !strings.Contains(result.Noted[0].Note, "it has lines of") {
 		t.Errorf("got %q", tt.Notes(result))
 	}
 }

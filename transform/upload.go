@@ -8,6 +8,7 @@ import (
 
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 	"stageload/stage/store/received"
 	"stageload/transform/plan"
@@ -17,7 +18,7 @@ import (
 type Upload struct {
 	// File is nil for a run that only leaves out the uploads that are unfinished.
 	File *received.File
-	stage.Upload
+	ledger.Upload
 }
 
 // UploadError says why none of an upload is staged.
@@ -64,15 +65,15 @@ func (r *run) tryUpload(ctx context.Context, sum *stage.Summary) (isDone bool, e
 		return false, err
 	}
 	r.loadHistory(sum, spec)
-	if earlier, isRetry := under(sum, spec).FindUpload(stage.FileVersion{URL: file.URL, Version: file.Version}); isRetry {
+	if earlier, isRetry := under(sum, spec).FindUpload(ledger.FileVersion{URL: file.URL, Version: file.Version}); isRetry {
 		r.result.Known, r.result.Upload = 1, earlier
 		return true, nil
 	}
-	in := stage.Input{File: under(sum, spec).LastFile + 1, URL: file.URL, Version: file.Version, Identity: stage.ByPath, Upload: r.job.Upload.Upload}
+	in := ledger.Input{File: under(sum, spec).LastFile + 1, URL: file.URL, Version: file.Version, Identity: ledger.ByPath, Upload: r.job.Upload.Upload}
 	if in.File > shards.MaxFile {
 		return false, plan.ErrTooManyFiles
 	}
-	batch := r.newBatch(sum, spec, plan.Plan{Parts: [][]stage.Input{{in}}})
+	batch := r.newBatch(sum, spec, plan.Plan{Parts: [][]ledger.Input{{in}}})
 	if won, err := r.job.Stage.Ledger.Append(ctx, batch); !won {
 		return false, err
 	}
@@ -99,11 +100,11 @@ func (r *run) tryUpload(ctx context.Context, sum *stage.Summary) (isDone bool, e
 const uploadIsGone = "serve stopped before it was staged"
 
 // leaveOutUpload settles an upload that is not taken. Its client is told, and no later run could read it.
-func leaveOutUpload(o *stage.Outcome) {
+func leaveOutUpload(o *ledger.Outcome) {
 	if !o.IsUpload() || o.Taken() {
 		return
 	}
-	o.Verdict, o.Gist = stage.LeftOut, nil
+	o.Verdict, o.Gist = ledger.LeftOut, nil
 	if o.Note == noLineParses {
 		o.Note = "no line of it gives a row"
 	}

@@ -6,25 +6,25 @@ import (
 	"maps"
 	"slices"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // noted returns the files that have one of some verdicts, by URL.
-func (r *run) noted(verdicts ...stage.Verdict) []stage.Outcome {
+func (r *run) noted(verdicts ...ledger.Verdict) []ledger.Outcome {
 	found := Result{Noted: slices.Collect(maps.Values(r.judged))}.Having(verdicts...)
-	slices.SortFunc(found, func(a, b stage.Outcome) int { return cmp.Compare(a.URL, b.URL) })
+	slices.SortFunc(found, func(a, b ledger.Outcome) int { return cmp.Compare(a.URL, b.URL) })
 	return found
 }
 
 // note takes in a file's verdict.
-func (r *run) note(o stage.Outcome) {
+func (r *run) note(o ledger.Outcome) {
 	switch {
-	case r.job.Inputs.Exclude.Match(o.URL) || o.Verdict == stage.LeftOut:
-	case o.Verdict == stage.Moved && r.isWorker: // it cannot plan the file anew
-		r.judged[o.URL] = o.Judged(stage.SetAside, o.Note)
-	case o.Verdict == stage.Moved:
+	case r.job.Inputs.Exclude.Match(o.URL) || o.Verdict == ledger.LeftOut:
+	case o.Verdict == ledger.Moved && r.isWorker: // it cannot plan the file anew
+		r.judged[o.URL] = o.Judged(ledger.SetAside, o.Note)
+	case o.Verdict == ledger.Moved:
 		r.moved = true
-	case o.Verdict == stage.Staged || o.Verdict == stage.Known || o.Verdict == "":
+	case o.Verdict == ledger.Staged || o.Verdict == ledger.Known || o.Verdict == "":
 		delete(r.judged, o.URL)
 	default:
 		r.judged[o.URL] = o
@@ -32,12 +32,12 @@ func (r *run) note(o stage.Outcome) {
 }
 
 // finishWith is note for a verdict that stands for the rest of the run, unless the file changes.
-func (r *run) finishWith(o stage.Outcome) {
+func (r *run) finishWith(o ledger.Outcome) {
 	r.note(o)
-	if o.Verdict != stage.Moved && o.Verdict != stage.LeftOut {
+	if o.Verdict != ledger.Moved && o.Verdict != ledger.LeftOut {
 		r.tried[o.FileVersion()] = true
 	}
-	if o.Verdict == stage.Known {
+	if o.Verdict == ledger.Known {
 		r.result.Known++
 	}
 }
@@ -49,7 +49,7 @@ func (r *run) noteUnsettled(ctx context.Context) error {
 		return err
 	}
 	for _, o := range sum.SetAside() {
-		if judged := r.judged[o.URL]; !r.job.Inputs.Exclude.Match(o.URL) && (judged.Version != o.Version || judged.Verdict != stage.SetAside) {
+		if judged := r.judged[o.URL]; !r.job.Inputs.Exclude.Match(o.URL) && (judged.Version != o.Version || judged.Verdict != ledger.SetAside) {
 			r.result.Noted = append(r.result.Noted, o)
 		}
 	}
@@ -71,7 +71,7 @@ func (r *run) noteNotStaged(todo draft) {
 		r.finishWith(outcome)
 	}
 	for _, o := range todo.ToRecord {
-		if o.Lost && o.Verdict == stage.GivenUp {
+		if o.Lost && o.Verdict == ledger.GivenUp {
 			r.result.Add(o.Counts)
 			r.result.Noted = append(r.result.Noted, o)
 			if r.judged[o.URL].Version == o.Version {

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 )
 
 // Withdrawal says which of a stage's inputs to give up or take back.
@@ -24,7 +26,7 @@ type Withdrawal struct {
 // Withdrawn is what a withdrawal has recorded.
 type Withdrawn struct {
 	// GivenUp are the inputs with lines that are not staged and never will be. Their extents say which lines.
-	GivenUp []stage.Outcome
+	GivenUp []ledger.Outcome
 	// TakenBack are the staged logs whose rows the tables must not hold.
 	TakenBack []StagedLog
 	// Kept are the staged logs that a name fits, and that stay because it also fits one of GivenUp.
@@ -71,7 +73,7 @@ func (j *Job) Withdraw(ctx context.Context, w Withdrawal) (Withdrawn, error) {
 }
 
 // draftWithdrawal returns the batch that records a withdrawal, once the job has agreed that it can be carried out.
-func (r *run) draftWithdrawal(ctx context.Context, sum *stage.Summary, w Withdrawal) (_ *stage.Batch, done Withdrawn, err error) {
+func (r *run) draftWithdrawal(ctx context.Context, sum *stage.Summary, w Withdrawal) (_ *ledger.Batch, done Withdrawn, err error) {
 	if sum.Refreshes.Since > 0 || w.OpenRefresh {
 		return r.draftGivingUp(ctx, sum, w)
 	}
@@ -81,14 +83,14 @@ func (r *run) draftWithdrawal(ctx context.Context, sum *stage.Summary, w Withdra
 		return nil, done, err
 	}
 	origins := slices.Sorted(maps.Keys(chosen.origins))
-	logs, err := r.job.Stage.Ledger.InputsOf(ctx, sum, origins)
+	logs, err := r.job.Stage.InputsOf(ctx, sum, origins)
 	if err != nil {
 		return nil, done, err
 	}
-	var inputs []stage.Outcome
+	var inputs []ledger.Outcome
 	for _, origin := range origins {
 		done.Again = append(done.Again, slices.DeleteFunc(fileNumbers(logs[origin]), func(file int) bool { return !sum.Removals.HasFile(file) })...)
-		fresh := slices.DeleteFunc(logs[origin], func(o stage.Outcome) bool { return sum.Removals.HasFile(o.File) })
+		fresh := slices.DeleteFunc(logs[origin], func(o ledger.Outcome) bool { return sum.Removals.HasFile(o.File) })
 		inputs = append(inputs, fresh...)
 		if log := r.describeLog(origin, fresh); log.Input != "" {
 			done.TakenBack = append(done.TakenBack, log)
@@ -107,15 +109,15 @@ func (r *run) draftWithdrawal(ctx context.Context, sum *stage.Summary, w Withdra
 		return nil, done, err
 	}
 	done.GivenUp, batch.Removes.Files = batch.Passed, slices.Sorted(slices.Values(fileNumbers(inputs)))
-	done.HasPlanned = slices.ContainsFunc(inputs, func(o stage.Outcome) bool { return !o.Taken() })
-	if r.job.CheckWithdrawal != nil && slices.ContainsFunc(inputs, stage.Outcome.Taken) {
+	done.HasPlanned = slices.ContainsFunc(inputs, func(o ledger.Outcome) bool { return !o.Taken() })
+	if r.job.CheckWithdrawal != nil && slices.ContainsFunc(inputs, ledger.Outcome.Taken) {
 		err = r.job.CheckWithdrawal(ctx, batch.Removes.Files)
 	}
 	return batch, done, err
 }
 
 // describeLog adds up those inputs of a log that are to be withdrawn. It has no name if none of the log is staged.
-func (r *run) describeLog(origin int, inputs []stage.Outcome) StagedLog {
+func (r *run) describeLog(origin int, inputs []ledger.Outcome) StagedLog {
 	described := StagedLog{File: origin, Before: len(inputs) == 0}
 	if log := r.history.Log(origin); log != nil {
 		described.Input = log.At.URL
@@ -135,9 +137,9 @@ func (r *run) describeLog(origin int, inputs []stage.Outcome) StagedLog {
 
 // unstagedOf returns the inputs to give up: the chosen ones that are unsettled, and whatever is planned or
 // left over of the logs that are taken back.
-func (r *run) unstagedOf(ctx context.Context, chosen *choice, takenBack []stage.Outcome, allLost bool) (unstaged []stage.Outcome, err error) {
-	planned := slices.DeleteFunc(slices.Clone(takenBack), stage.Outcome.Taken)
-	seen := map[stage.FileVersion]bool{}
+func (r *run) unstagedOf(ctx context.Context, chosen *choice, takenBack []ledger.Outcome, allLost bool) (unstaged []ledger.Outcome, err error) {
+	planned := slices.DeleteFunc(slices.Clone(takenBack), ledger.Outcome.Taken)
+	seen := map[ledger.FileVersion]bool{}
 	for i, o := range slices.Concat(planned, chosen.sum.Unsettled) {
 		gone, err := isGone(ctx, r.job.Store, o.URL)
 		if err != nil {
@@ -153,13 +155,13 @@ func (r *run) unstagedOf(ctx context.Context, chosen *choice, takenBack []stage.
 }
 
 // batchGivingUp returns a batch that records some unstaged inputs as given up.
-func (r *run) batchGivingUp(ctx context.Context, sum *stage.Summary, chosen []stage.Outcome) (*stage.Batch, error) {
-	batch := &stage.Batch{Number: sum.Batches + 1, Spec: sum.Spec, PartsBefore: sum.Parts}
+func (r *run) batchGivingUp(ctx context.Context, sum *stage.Summary, chosen []ledger.Outcome) (*ledger.Batch, error) {
+	batch := &ledger.Batch{Number: sum.Batches + 1, Spec: sum.Spec, PartsBefore: sum.Parts}
 	lastFile := sum.LastFile
 	for _, o := range chosen {
 		in := o.Input
-		in.File, in.Piece, in.From, in.OnChange = 0, stage.Piece{}, r.stagedOf(o), stage.FailOnChange
-		withdrawn := in.Judged(stage.GivenUp, "")
+		in.File, in.Piece, in.From, in.OnChange = 0, ledger.Piece{}, r.stagedOf(o), ledger.FailOnChange
+		withdrawn := in.Judged(ledger.GivenUp, "")
 		withdrawn.Lost = o.Lost
 		if !o.Lost && !sum.Spec.IsUndecided() {
 			var err error
@@ -170,7 +172,7 @@ func (r *run) batchGivingUp(ctx context.Context, sum *stage.Summary, chosen []st
 		}
 		withdrawn.Note = o.Note
 		if !withdrawn.Advances() {
-			withdrawn.From = stage.Extent{}
+			withdrawn.From = ledger.Extent{}
 		}
 		batch.Passed = append(batch.Passed, withdrawn)
 	}
@@ -178,24 +180,24 @@ func (r *run) batchGivingUp(ctx context.Context, sum *stage.Summary, chosen []st
 }
 
 // stagedOf returns how much of an unsettled input's log is staged, if it continues one.
-func (r *run) stagedOf(o stage.Outcome) stage.Extent {
+func (r *run) stagedOf(o ledger.Outcome) ledger.Extent {
 	if log := r.history.Log(max(o.From.Origin, o.To.Origin)); log != nil && !o.Repeats {
 		return log.To
 	}
-	return stage.Extent{}
+	return ledger.Extent{}
 }
 
 // readToWithdraw reads an input as if to stage it, so that the stage knows it under any name. One
 // that cannot be read is known by its size and time.
-func (r *run) readToWithdraw(ctx context.Context, spec stage.Spec, in stage.Input, file int) (stage.Outcome, error) {
+func (r *run) readToWithdraw(ctx context.Context, spec specs.Spec, in ledger.Input, file int) (ledger.Outcome, error) {
 	in.File = file
 	a := r.newAttemptAt(spec, in, 0)
 	if err := a.pipeline.Count(ctx); err != nil {
-		return stage.Outcome{}, err
+		return ledger.Outcome{}, err
 	}
 	read := a.outcomes()[0]
-	withdrawn := in.Judged(stage.GivenUp, "")
-	withdrawn.Lost = read.Verdict == stage.Moved
+	withdrawn := in.Judged(ledger.GivenUp, "")
+	withdrawn.Lost = read.Verdict == ledger.Moved
 	if read.Taken() {
 		// Its lines stay out of the sample, so that the new ones can come in another file.
 		withdrawn.To, withdrawn.Sample = read.To, r.samples.Before(in)

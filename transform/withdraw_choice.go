@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 	"stageload/stage/store/received"
 	"stageload/transform/logformat/registry"
@@ -25,18 +26,18 @@ type choice struct {
 	run *run
 	sum *stage.Summary
 	// last has each URL's last outcome, and planned its input in an unfinished part.
-	last    map[string]stage.Outcome
-	planned map[string]stage.Input
+	last    map[string]ledger.Outcome
+	planned map[string]ledger.Input
 
-	unsettled map[stage.FileVersion]bool // to give up
-	origins   map[int]bool               // of the logs to take back
-	kept      map[int]bool               // of the staged logs that a name fits, and that stay
+	unsettled map[ledger.FileVersion]bool // to give up
+	origins   map[int]bool                // of the logs to take back
+	kept      map[int]bool                // of the staged logs that a name fits, and that stay
 }
 
 func (r *run) choose(ctx context.Context, sum *stage.Summary, w Withdrawal) (*choice, error) {
 	c := &choice{
-		run: r, sum: sum, last: map[string]stage.Outcome{}, planned: map[string]stage.Input{},
-		unsettled: map[stage.FileVersion]bool{}, origins: map[int]bool{}, kept: map[int]bool{},
+		run: r, sum: sum, last: map[string]ledger.Outcome{}, planned: map[string]ledger.Input{},
+		unsettled: map[ledger.FileVersion]bool{}, origins: map[int]bool{}, kept: map[int]bool{},
 	}
 	for _, o := range sum.AllInputs() {
 		if !o.Lost {
@@ -49,7 +50,7 @@ func (r *run) choose(ctx context.Context, sum *stage.Summary, w Withdrawal) (*ch
 		}
 	}
 	for _, file := range w.Files {
-		origin, err := r.job.Stage.Ledger.OriginOf(ctx, sum, file)
+		origin, err := r.job.Stage.OriginOf(ctx, sum, file)
 		if err != nil {
 			return nil, err
 		}
@@ -108,7 +109,7 @@ func (c *choice) isGivenUp(url string) bool {
 	if _, isPlanned := c.planned[url]; isPlanned || c.sum.Removals.HasFile(max(last.To.Origin, last.From.Origin)) {
 		return false
 	}
-	return last.Verdict == stage.GivenUp || last.Verdict == stage.SetAside || last.Verdict == stage.Waiting || last.Verdict == stage.Partial
+	return last.Verdict == ledger.GivenUp || last.Verdict == ledger.SetAside || last.Verdict == ledger.Waiting || last.Verdict == ledger.Partial
 }
 
 // matcher returns a test of whether a name fits a URL.
@@ -173,7 +174,7 @@ func (c *choice) logAt(ctx context.Context, url string) (int, error) {
 	case log == nil:
 		return 0, nil
 	case !log.HasRows():
-	case last.Verdict == stage.Copy && (isGone || !c.holds(ctx, url, log) || c.holds(ctx, log.At.URL, log)):
+	case last.Verdict == ledger.Copy && (isGone || !c.holds(ctx, url, log) || c.holds(ctx, log.At.URL, log)):
 		return 0, fmt.Errorf("%w: %s is a copy that gave no rows. %s", stage.ErrRefused, url, offerLogs([]*plan.Log{log}))
 	case isGone:
 		if held := history.LogsLastSeenAt(url); len(held) > 1 {

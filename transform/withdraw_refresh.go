@@ -6,13 +6,14 @@ import (
 	"slices"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform/refresh"
 	"stageload/transform/source/find"
 )
 
 // draftGivingUp is draftWithdrawal for a stage that refreshes. An export counts only as a whole, so
 // to withdraw one input of the open refresh is to give up all of it.
-func (r *run) draftGivingUp(ctx context.Context, sum *stage.Summary, w Withdrawal) (_ *stage.Batch, done Withdrawn, err error) {
+func (r *run) draftGivingUp(ctx context.Context, sum *stage.Summary, w Withdrawal) (_ *ledger.Batch, done Withdrawn, err error) {
 	open := sum.Refreshes.Open
 	isMeant, err := r.meansOpenRefresh(ctx, sum, w)
 	switch {
@@ -24,12 +25,12 @@ func (r *run) draftGivingUp(ctx context.Context, sum *stage.Summary, w Withdrawa
 	case !isMeant && w.OpenRefresh:
 		return nil, done, fmt.Errorf("%w: no refresh is open, so there is nothing to give up", stage.ErrRefused)
 	case !isMeant:
-		return new(stage.Batch), done, nil
+		return new(ledger.Batch), done, nil
 	}
 	done.Refresh = refresh.Export(open.Files).URLs()
-	return &stage.Batch{
+	return &ledger.Batch{
 		Number: sum.Batches + 1, Spec: sum.Spec, PartsBefore: sum.Parts,
-		Passed: refresh.Unstaged(open).Judged(stage.GivenUp), Refresh: stage.RefreshStep{GivesUp: true},
+		Passed: refresh.Unstaged(open).Judged(ledger.GivenUp), Refresh: ledger.RefreshStep{GivesUp: true},
 	}, done, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform"
 	tt "stageload/transform/transformtest"
 )
@@ -31,11 +32,11 @@ func TestAnUnsettledInputIsNeverForgotten(t *testing.T) {
 	junk := strings.Repeat("junk\n", 11)
 	for name, c := range map[string]struct {
 		file, text string
-		verdict    stage.Verdict
+		verdict    ledger.Verdict
 	}{
-		"rejects":     {"a/access.log", tt.Lines("b", 1, 5) + junk, stage.SetAside},
-		"cut archive": {"a/access.log", tt.Gzipped(tt.Lines("b", 1, 40))[:200], stage.SetAside},
-		"other host":  {"a/access.log", tt.Lines("a", 1, 5), stage.Waiting},
+		"rejects":     {"a/access.log", tt.Lines("b", 1, 5) + junk, ledger.SetAside},
+		"cut archive": {"a/access.log", tt.Gzipped(tt.Lines("b", 1, 40))[:200], ledger.SetAside},
+		"other host":  {"a/access.log", tt.Lines("a", 1, 5), ledger.Waiting},
 	} {
 		t.Run(name, func(t *testing.T) {
 			site := tt.NewSite(t)
@@ -44,7 +45,7 @@ func TestAnUnsettledInputIsNeverForgotten(t *testing.T) {
 			tt.WantRun(t, site, 9, 0, c.verdict)
 
 			site.Write(t, c.file, tt.Lines("next", 1, 3)) // rotation has deleted it
-			tt.WantRun(t, site, 3, 0, stage.SetAside)
+			tt.WantRun(t, site, 3, 0, ledger.SetAside)
 			tt.WantSetAside(t, site, "withdraw --lost")
 			if lost := tt.Withdraw(t, site, transform.Withdrawal{Lost: true, DryRun: true}); len(lost) != 1 || lost[0].URL != path {
 				t.Fatalf("lost are %+v", lost)
@@ -62,7 +63,7 @@ func TestAnUnknownInputCannotBeWithdrawn(t *testing.T) {
 	site := tt.NewSite(t)
 	path := site.Write(t, "a", tt.Lines("a", 1, 1))
 	zip := site.Write(t, "b", "PK\x03\x04")
-	tt.WantRun(t, site, 1, 0, stage.SetAside)
+	tt.WantRun(t, site, 1, 0, ledger.SetAside)
 	path += "2"
 	job := site.Job
 	job.Stage, _ = site.Open(t)
@@ -78,7 +79,7 @@ func TestExcludeSettlesNothing(t *testing.T) {
 	site := tt.NewSite(t)
 	site.Write(t, "a", tt.Lines("a", 1, 1))
 	bad := site.Write(t, "b", tt.Lines("b", 1, 5)+strings.Repeat("junk\n", 11))
-	tt.WantRun(t, site, 1, 0, stage.SetAside)
+	tt.WantRun(t, site, 1, 0, ledger.SetAside)
 	site.Job.WaitForSpace = func(context.Context, int64) error { return context.Canceled } // killed in the retry
 	_, err := site.Run(t)
 	tt.WantError(t, err, context.Canceled, "")
@@ -87,5 +88,5 @@ func TestExcludeSettlesNothing(t *testing.T) {
 	site.MustRun(t)
 	site.Job.Inputs.Exclude = nil
 	tt.Check(t, os.Remove(bad))
-	tt.WantRun(t, site, 0, 0, stage.SetAside)
+	tt.WantRun(t, site, 0, 0, ledger.SetAside)
 }

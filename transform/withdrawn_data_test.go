@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform"
 	tt "stageload/transform/transformtest"
 )
@@ -21,13 +21,13 @@ func withdrawnPrices(t *testing.T, rows int) *tt.Site {
 
 func TestALongerVersionOfAWithdrawnDataFile(t *testing.T) {
 	for name, c := range map[string]struct {
-		onChange stage.OnChange
-		identity stage.Identity
+		onChange ledger.OnChange
+		identity ledger.Identity
 		rows     int64
 	}{
-		"replace": {onChange: stage.ReplaceOnChange, rows: 12},
-		"add":     {onChange: stage.AddOnChange, rows: 12},
-		"content": {identity: stage.ByContent, rows: 2},
+		"replace": {onChange: ledger.ReplaceOnChange, rows: 12},
+		"add":     {onChange: ledger.AddOnChange, rows: 12},
+		"content": {identity: ledger.ByContent, rows: 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			site := withdrawnPrices(t, 10)
@@ -54,20 +54,20 @@ func TestALongerVersionOfAWithdrawnDataFile(t *testing.T) {
 		path := site.Write(t, "prices.csv", tt.Prices(1, 20))
 		tt.WantRun(t, site, 20, 0)
 		site.Write(t, "prices.csv", tt.Prices(2, 10))
-		tt.WantRun(t, site, 0, 0, stage.SetAside)
+		tt.WantRun(t, site, 0, 0, ledger.SetAside)
 		tt.Withdraw(t, site, transform.Withdrawal{Names: []string{path}})
 		site.Write(t, "prices.csv", tt.Prices(2, 21))
 		tt.WantSetAside(t, site, "If it is a corrected version")
-		site.Job.OnChange = stage.ReplaceOnChange
+		site.Job.OnChange = ledger.ReplaceOnChange
 		tt.WantRun(t, site, 20, 0)
 		wantWithdrawn(t, site, 1)
 	})
 }
 
 func TestAReplacedVersionIsPutBack(t *testing.T) {
-	for _, rule := range []stage.OnChange{stage.FailOnChange, stage.ReplaceOnChange} {
+	for _, rule := range []ledger.OnChange{ledger.FailOnChange, ledger.ReplaceOnChange} {
 		site := tt.NewCSVSite(t)
-		site.Job.OnChange = stage.ReplaceOnChange
+		site.Job.OnChange = ledger.ReplaceOnChange
 		path := site.Write(t, "prices.csv", tt.Prices(1, 2000))
 		tt.WantRun(t, site, 2000, 0)
 		tt.Check(t, os.Rename(path, path+".bak"))
@@ -77,7 +77,7 @@ func TestAReplacedVersionIsPutBack(t *testing.T) {
 
 		site.Job.OnChange = rule
 		tt.Check(t, os.Rename(path+".bak", path))
-		if rule == stage.FailOnChange {
+		if rule == ledger.FailOnChange {
 			tt.WantSetAside(t, site, "which a later version has replaced")
 		}
 		tt.Withdraw(t, site, transform.Withdrawal{Files: []int{2}})
@@ -92,16 +92,16 @@ func TestAReplacedVersionIsPutBack(t *testing.T) {
 func TestAWithdrawalIsUndoneByACopy(t *testing.T) {
 	site := withdrawnPrices(t, 10)
 	site.Write(t, "again.csv", tt.Prices(1, 10))
-	site.Job.Identity = stage.ByPath
+	site.Job.Identity = ledger.ByPath
 	tt.WantRun(t, site, 10, 0)
-	site.Job.Identity = stage.Auto
+	site.Job.Identity = ledger.Auto
 	tt.WantRun(t, site, 0, 0)
 }
 
 func TestReplacingADataFileThatHasASpareCopy(t *testing.T) {
 	for _, isSeenFirst := range []bool{false, true} {
 		site := tt.NewCSVSite(t)
-		site.Job.OnChange = stage.ReplaceOnChange
+		site.Job.OnChange = ledger.ReplaceOnChange
 		path := site.Write(t, "prices.csv", tt.Prices(1, 10))
 		tt.WantRun(t, site, 10, 0)
 		tt.Check(t, os.Rename(path, site.Logs+"/prices-old.csv"))
@@ -113,7 +113,7 @@ func TestReplacingADataFileThatHasASpareCopy(t *testing.T) {
 		if isSeenFirst {
 			tt.Withdraw(t, site, transform.Withdrawal{Files: []int{1}})
 		} else {
-			site.Job.OnChange = stage.AddOnChange
+			site.Job.OnChange = ledger.AddOnChange
 		}
 		tt.WantRun(t, site, 7, 0)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
 	"stageload/transform/setup"
 	"stageload/transform/source"
 	"stageload/transform/source/find"
@@ -34,7 +35,7 @@ func (w Worker) Has(number int) bool { return number%w.Count == w.Index }
 
 // hasPart counts parts through the whole ledger. A piece needs the one before it, so all of an
 // input's pieces go with the first.
-func (w Worker) hasPart(part stage.Part) bool {
+func (w Worker) hasPart(part ledger.Part) bool {
 	return w.Has(part.Batch.PartsBefore + part.ID.Part - max(part.Inputs[0].Piece.Number, 1))
 }
 
@@ -49,11 +50,11 @@ func (j *Job) Register(ctx context.Context) (Result, error) {
 }
 
 // leaveToWorkers takes note of the parts that a run has added to a stage, and will not finish.
-func (r *run) leaveToWorkers(parts []stage.Part, before *stage.Summary) {
+func (r *run) leaveToWorkers(parts []ledger.Part, before *stage.Summary) {
 	r.result.Planned, r.result.Pending = append(r.result.Planned, parts...), len(before.Pending)+len(parts)
 	for _, part := range parts {
 		for _, in := range part.Inputs {
-			r.finishWith(stage.Outcome{Input: in})
+			r.finishWith(ledger.Outcome{Input: in})
 		}
 	}
 }
@@ -61,11 +62,11 @@ func (r *run) leaveToWorkers(parts []stage.Part, before *stage.Summary) {
 // lastBatchFailed reports whether workers would fail for an input of the last batch. They do so
 // until another is planned, which may be empty.
 func (r *run) lastBatchFailed(ctx context.Context, sum *stage.Summary) (bool, error) {
-	parts, err := r.job.Stage.Ledger.LastParts(ctx, sum)
+	parts, err := r.job.Stage.LastParts(ctx, sum)
 	if err != nil || len(sum.Pending) > 0 {
 		return false, err
 	}
-	failed := func(o stage.Outcome) bool { return o.Verdict == stage.SetAside || o.Verdict == stage.Moved }
+	failed := func(o ledger.Outcome) bool { return o.Verdict == ledger.SetAside || o.Verdict == ledger.Moved }
 	for _, part := range parts {
 		if m, err := r.job.Stage.Ledger.Manifest(ctx, part); m == nil || slices.ContainsFunc(m.Inputs, failed) {
 			return m != nil, err
@@ -81,12 +82,12 @@ func (j *Job) Work(ctx context.Context, w Worker) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	last, err := j.Stage.Ledger.LastParts(ctx, sum)
+	last, err := j.Stage.LastParts(ctx, sum)
 	if err != nil {
 		return Result{}, err
 	}
-	earlier := slices.DeleteFunc(slices.Clone(sum.Pending), func(p stage.Part) bool { return len(last) > 0 && p.ID.Batch == last[0].ID.Batch })
-	share := slices.DeleteFunc(append(earlier, last...), func(p stage.Part) bool { return !w.hasPart(p) })
+	earlier := slices.DeleteFunc(slices.Clone(sum.Pending), func(p ledger.Part) bool { return len(last) > 0 && p.ID.Batch == last[0].ID.Batch })
+	share := slices.DeleteFunc(append(earlier, last...), func(p ledger.Part) bool { return !w.hasPart(p) })
 
 	chunk.SweepSpools(j.TmpDir)
 	r := j.newRun()

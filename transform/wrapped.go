@@ -4,7 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/transform/logformat/registry"
 	"stageload/transform/plan"
 	"stageload/transform/source"
@@ -12,7 +13,7 @@ import (
 
 // makePlan is plan.Make, and notes in each planned input of a container which lines go on from the file before
 // it. An input that moves meanwhile is left to the next round, since it may be back by the time it is staged.
-func (r *run) makePlan(ctx context.Context, spec stage.Spec, found plan.Findings, partSize int64) (plan.Plan, error) {
+func (r *run) makePlan(ctx context.Context, spec specs.Spec, found plan.Findings, partSize int64) (plan.Plan, error) {
 	format, err := registry.New(spec.InputFormat)
 	if err != nil {
 		return plan.Plan{}, err
@@ -24,7 +25,7 @@ func (r *run) makePlan(ctx context.Context, spec stage.Spec, found plan.Findings
 		if err != nil || !format.NewReader().Joins() {
 			return todo, err
 		}
-		unread := map[string]stage.Outcome{}
+		unread := map[string]ledger.Outcome{}
 		for _, inputs := range todo.Parts {
 			for i, in := range inputs {
 				if _, isKnown := orphans[in.URL]; !isKnown {

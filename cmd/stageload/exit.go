@@ -11,6 +11,7 @@ import (
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/verify"
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform"
 	"stageload/transform/refresh"
 	"stageload/transform/setup"
@@ -63,7 +64,7 @@ func exitCode(err error) int {
 // followsFromFullStage reports whether a failure may be only the result of a table that stopped under
 // --max-stage-size. That table's own failure then decides the exit code.
 func followsFromFullStage(failure error) bool {
-	return errors.Is(failure, stage.ErrUnfinished) || errors.Is(failure, space.ErrFull)
+	return errors.Is(failure, ledger.ErrUnfinished) || errors.Is(failure, space.ErrFull)
 }
 
 func exitCodeOfOne(failure error) int {

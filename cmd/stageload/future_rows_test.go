@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 	tt "stageload/transform/transformtest"
 )
@@ -45,7 +46,7 @@ func addEmptyBatches(t *testing.T, count int) {
 	sum := readStage(t)
 	st.Ledger.Now = func() time.Time { return sum.Clock.Last }
 	for n := range count {
-		_, err := st.Ledger.Append(t.Context(), &stage.Batch{Number: sum.Batches + 1 + n, Spec: sum.Spec, PartsBefore: sum.Parts})
+		_, err := st.Ledger.Append(t.Context(), &ledger.Batch{Number: sum.Batches + 1 + n, Spec: sum.Spec, PartsBefore: sum.Parts})
 		tt.Check(t, err)
 	}
 }

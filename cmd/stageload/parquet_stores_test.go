@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/stage/store"
 	"stageload/stage/store/storetest"
 	"stageload/transform/logformat/parquet/parquettest"
@@ -37,7 +39,7 @@ func TestOnlyTheNeededColumnsOfParquetAreFetched(t *testing.T) {
 	tt.Check(t, err)
 	for name, folder := range map[string]string{"s3": storetest.S3(t).Folder(t), "hdfs": storetest.HDFS(t).Folder()} {
 		t.Run(name, func(t *testing.T) {
-			site := tt.NewSiteWith(t, setup.Settings{Columns: []stage.Column{tt.Column(t, "n", "", stage.Source{})}})
+			site := tt.NewSiteWith(t, setup.Settings{Columns: []specs.Column{tt.Column(t, "n", "", specs.Source{})}})
 			files, url := &rangeCounter{Store: store.New()}, store.Join(folder, "orders", "part-0.parquet")
 			site.Job.Store, site.Job.Inputs.Patterns = files, []string{folder}
 			storetest.Put(t, files, url, file)
@@ -56,10 +58,10 @@ func TestOnlyTheNeededColumnsOfParquetAreFetched(t *testing.T) {
 			storetest.Put(t, files, store.Join(folder, "archive", "part-0.parquet"), file)
 			if name == "hdfs" {
 				tt.WantSetAside(t, site, "the others were never fetched")
-				site.Job.Identity = stage.ByContent
+				site.Job.Identity = ledger.ByContent
 			}
 			tt.WantRun(t, site, 0, 0)
-			site.Job.Identity = stage.Auto
+			site.Job.Identity = ledger.Auto
 			tt.WantRun(t, site, 0, 0)
 
 			storetest.Put(t, files, store.Join(folder, "lake", "_delta_log", "0.json"), []byte("{}\n"))

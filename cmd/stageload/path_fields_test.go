@@ -6,7 +6,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/stage/store"
 	"stageload/stage/store/storetest"
 	tt "stageload/transform/transformtest"
@@ -18,7 +18,7 @@ func TestEqualObjectsWithOtherValuesInTheirPathsAllLoad(t *testing.T) {
 			site, top := tt.NewSite(t), folder(t)
 			site.Job.Store, site.Job.Inputs.Patterns, site.Job.Settings.FromPath = store.New(), []string{top}, `/(?P<host>east|west)/`
 			for _, name := range []string{"host", "at", "file_name"} {
-				site.Job.Settings.Columns = append(site.Job.Settings.Columns, stage.Column{Column: shards.Column{Name: name}})
+				site.Job.Settings.Columns = append(site.Job.Settings.Columns, specs.Column{Column: shards.Column{Name: name}})
 			}
 			for _, host := range []string{"east", "west"} {
 				storetest.Put(t, site.Job.Store, top+"/at=10%3A00/"+host+"/access.log", []byte(tt.Lines("w", 1, 1)))

@@ -11,6 +11,7 @@ import (
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/mysqltest"
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform"
 	tt "stageload/transform/transformtest"
 )
@@ -65,11 +66,11 @@ func TestExitCodeOfSeveralFailures(t *testing.T) {
 	}{
 		{nil, 0},
 		{errors.Join(transform.ErrSetAside, errors.Join(conn.ErrBadRows, outage)), 1},
-		{errors.Join(conn.ErrBadRows, stage.ErrUnfinished), 1},
+		{errors.Join(conn.ErrBadRows, ledger.ErrUnfinished), 1},
 		{errors.Join(outage, stage.ErrRefused), 3},
 		{errors.Join(stage.ErrRefused, job.Usagef("%w", outage)), 2},
 		{fmt.Errorf("%w: %w", stage.ErrDamaged, errors.Join(outage, outage)), 4}, // one failure, told in two lines
-		{errors.Join(space.ErrFull, conn.ErrBadRows, stage.ErrUnfinished), 4},
+		{errors.Join(space.ErrFull, conn.ErrBadRows, ledger.ErrUnfinished), 4},
 		{space.ErrFull, 1},
 	} {
 		if got := exitCode(c.err); got != c.want {

@@ -15,7 +15,7 @@ import (
 
 	"stageload/loadinfile/mysqltest"
 	"stageload/scripts/servertest"
-	"stageload/stage"
+	"stageload/stage/specs"
 	tt "stageload/transform/transformtest"
 )
 
@@ -272,7 +272,7 @@ func testAnotherZone(t *testing.T, server *mysqltest.Server, admin *mysqltest.Da
 // loadZoneTables does for one zone what mysql_tzinfo_to_sql does.
 func loadZoneTables(t *testing.T, db *mysqltest.Database, name string) {
 	t.Helper()
-	zone, err := stage.LoadZone(name)
+	zone, err := specs.LoadZone(name)
 	tt.Check(t, err)
 	var changes []string
 	for at := time.Unix(0, 0).In(zone); at.Year() < 2038; at = at.AddDate(0, 1, 0) {
@@ -288,7 +288,7 @@ func loadZoneTables(t *testing.T, db *mysqltest.Database, name string) {
 }
 
 func testSummerTime(t *testing.T, server *mysqltest.Server) {
-	berlin, err := stage.LoadZone("Europe/Berlin")
+	berlin, err := specs.LoadZone("Europe/Berlin")
 	tt.Check(t, err)
 	_, offset := time.Now().In(berlin).Zone()
 	rows := []string{

@@ -9,7 +9,7 @@ import (
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/timezone"
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // Description is an existing table, as a job file needs to know it.
@@ -71,7 +71,7 @@ func Describe(ctx context.Context, db *conn.Database, table string) (Description
 		return d, nil
 	}
 	zone, err := timezone.OfServer(ctx, s)
-	if zone != stage.UTC && zone != stage.ServerZone {
+	if zone != specs.UTC && zone != specs.ServerZone {
 		d.Zone = zone
 	}
 	return d, db.Locate(err)

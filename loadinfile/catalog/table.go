@@ -10,7 +10,7 @@ import (
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/timezone"
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // Table is what information_schema says of a table.
@@ -128,7 +128,7 @@ func HasDatabase(ctx context.Context, s *conn.Session) (bool, error) {
 }
 
 // EnterZone finds the zone for a table, notes it in info, and puts the session into it.
-func EnterZone(ctx context.Context, s *conn.Session, spec stage.Spec, info *Table) (err error) {
+func EnterZone(ctx context.Context, s *conn.Session, spec specs.Spec, info *Table) (err error) {
 	if info.Zone, err = timezone.Choose(ctx, s, spec.Zones, info.IsOurs()); err != nil {
 		return err
 	}

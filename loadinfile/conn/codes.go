@@ -7,6 +7,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // The server's error codes that have a meaning here.
@@ -76,7 +77,7 @@ func IsFull(err error) bool { return IsCode(err, connectionLimitCodes...) }
 
 // IsFinal reports whether an error is one of ours, which say what to do next.
 func IsFinal(err error) bool {
-	return slices.ContainsFunc([]error{stage.ErrRefused, stage.ErrDamaged, stage.ErrUnfinished, ErrBadRows, errNeverReached},
+	return slices.ContainsFunc([]error{stage.ErrRefused, stage.ErrDamaged, ledger.ErrUnfinished, ErrBadRows, errNeverReached},
 		func(final error) bool { return errors.Is(err, final) })
 }
 

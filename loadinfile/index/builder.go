@@ -14,12 +14,14 @@ import (
 	"stageload/loadinfile/target"
 	"stageload/loadinfile/throttle"
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 )
 
 // Builder looks after the secondary indexes of one table. Its sessions must hold the table's lock.
 type Builder struct {
 	Table    *target.Table
-	Spec     stage.Spec
+	Spec     specs.Spec
 	Gate     *throttle.Gate
 	LoaderID string
 	// Rebuild drops the plain secondary indexes until the chunks are loaded.
@@ -47,7 +49,7 @@ func (b *Builder) Before(ctx context.Context, s *conn.Session, chunks iter.Seq2[
 // hasChunk reports whether there is a first chunk. One that is not staged yet does not count.
 func hasChunk(chunks iter.Seq2[stage.TableChunk, error]) (bool, error) {
 	for _, err := range chunks {
-		if errors.Is(err, stage.ErrUnfinished) {
+		if errors.Is(err, ledger.ErrUnfinished) {
 			break
 		}
 		return err == nil, err

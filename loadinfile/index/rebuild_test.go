@@ -11,6 +11,7 @@ import (
 	"stageload/loadinfile/loadtest"
 	"stageload/loadinfile/mysqltest"
 	"stageload/stage"
+	"stageload/stage/ledger"
 	tt "stageload/transform/transformtest"
 )
 
@@ -122,10 +123,10 @@ func TestIndexesStayDroppedWhileTheStageGrows(t *testing.T) {
 	tt.Check(t, os.Remove(filepath.Join(f.StagePath, "manifests/00000002/00001.json")))
 	tt.Check(t, os.RemoveAll(filepath.Join(f.StagePath, "checkpoint-2")))
 	f.Options.RebuildIndexes, f.Options.Growing = true, true
-	f.MustFail(t, stage.ErrUnfinished)
+	f.MustFail(t, ledger.ErrUnfinished)
 	f.WantIndexes(t)
 	f.Options.Growing = false
-	f.MustFail(t, stage.ErrUnfinished)
+	f.MustFail(t, ledger.ErrUnfinished)
 	f.WantIndexes(t, "a")
 }
 

@@ -12,6 +12,7 @@ import (
 	"stageload/loadinfile/target"
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // Keeper sees to it that the duplicates of one table arrive in input order. It is safe for concurrent use.
@@ -21,7 +22,7 @@ type Keeper struct {
 	View   *loss.View
 
 	mu    sync.Mutex
-	parts map[stage.PartID][]finding // for each of the table's chunks in the part
+	parts map[ledger.PartID][]finding // for each of the table's chunks in the part
 }
 
 // SendingOrder returns the ids of a chunk's rows if they must be sent in that order, and nil if they may go as they are.
@@ -42,7 +43,7 @@ func (k *Keeper) SendingOrder(ctx context.Context, s *conn.Session, c stage.Tabl
 	return lineIDs(ctx, k.View.Stage, k.View.Stage.OrRemnant(c))
 }
 
-func (k *Keeper) describe(m *stage.Manifest, f finding) string {
+func (k *Keeper) describe(m *ledger.Manifest, f finding) string {
 	firstURL, firstLine := m.Line(f.earlier)
 	lastURL, lastLine := m.Line(f.later)
 	return fmt.Sprintf("%s may take %s line %d and %s line %d for duplicates, and the sort by key has put the later one into an earlier chunk. "+
@@ -79,7 +80,7 @@ func (k *Keeper) findings(ctx context.Context, s *conn.Session, c stage.TableChu
 		return nil, fmt.Errorf("compare the keys of its part: %w", err)
 	}
 	if k.parts == nil {
-		k.parts = map[stage.PartID][]finding{}
+		k.parts = map[ledger.PartID][]finding{}
 	}
 	k.parts[c.PartID] = found
 	return found, nil

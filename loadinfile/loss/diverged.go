@@ -9,6 +9,7 @@ import (
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
 	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // FindForeignMarker returns the number of a chunk that was loaded and that the stage does not have, or 0.
@@ -27,7 +28,7 @@ func FindForeignMarker(ctx context.Context, s *conn.Session, view *View, t *targ
 		return last.Number, err
 	}
 	want, err := view.Stage.DigestThrough(ctx, view.Summary, t.Shard, last.Position)
-	if errors.Is(err, stage.ErrUnfinished) {
+	if errors.Is(err, ledger.ErrUnfinished) {
 		return 0, nil // the table cannot pass as done before that part is staged again
 	} else if err != nil {
 		return 0, err

@@ -5,13 +5,13 @@ import (
 
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/target"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // EmptyWatch notices when a table loses all its rows during its load. Its writers must take turns to use it.
 type EmptyWatch struct {
 	View *View
-	Spec stage.Spec
+	Spec specs.Spec
 	// Snapshot returns the table as it stands.
 	Snapshot func() target.Table
 	// HasLoaded reports whether this process has loaded any chunk into the table.

@@ -11,6 +11,7 @@ import (
 	"stageload/shards"
 	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
 )
 
 // expectation tells one search which of a table's rows must be there, given the stage's removals.
@@ -18,7 +19,7 @@ type expectation struct {
 	session  *conn.Session
 	view     *View
 	table    *target.Table
-	removals stage.Removals
+	removals ledger.Removals
 
 	// replaced is how many rows of older chunks may have given way to rows that have been withdrawn since.
 	replaced int64
@@ -29,7 +30,7 @@ func (e *expectation) keepsPeriods() bool { return e.removals.Horizon > 0 }
 
 // periods returns a chunk's kept rows. Where the manifest does not tell its inputs apart, they are too many.
 func (e *expectation) periods(c target.MarkedChunk) chunk.Periods {
-	left := e.removals.Breakdown(c.TableChunk)
+	left := c.Breakdown(e.removals)
 	if left.IsMixed || len(left.Withdrawn) > 0 {
 		e.replaced += c.Marker.Overwritten()
 	}
@@ -53,7 +54,7 @@ func (e *expectation) explains(lost []target.LostChunk) bool {
 // forgetWithdrawn takes the withdrawn rows that periods could not tell apart out of those that a chunk lacks.
 // It comes after the look at the table, since rows are deleted together with their record.
 func (e *expectation) forgetWithdrawn(ctx context.Context, c target.LostChunk, layout shards.Layout) error {
-	if len(c.Absent) == 0 || !e.removals.Breakdown(c.TableChunk).IsMixed {
+	if len(c.Absent) == 0 || !c.Breakdown(e.removals).IsMixed {
 		return nil
 	}
 	kept, periods := chunk.Periods{}, chunk.NewPeriodCounter(layout)

@@ -9,6 +9,7 @@ import (
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
 	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // Kept is the chunks of one shard that may have rows which have not expired.
@@ -36,7 +37,7 @@ func (v *View) Kept(ctx context.Context, shard int) (Kept, error) {
 		for i, staged := range sum.Tables {
 			expired[i] = staged.Chunks
 		}
-		for m, err := range v.Stage.Ledger.FinishedManifests(ctx, k.recent.Batch, sum) {
+		for m, err := range v.Stage.FinishedManifests(ctx, k.recent.Batch, sum) {
 			if err != nil {
 				return k, err
 			}
@@ -52,7 +53,7 @@ func (v *View) Kept(ctx context.Context, shard int) (Kept, error) {
 
 // startOf returns the position of a batch's first chunk, counted from that batch.
 func startOf(batch int) stage.Position {
-	return stage.Position{Number: 1, PartID: stage.PartID{Batch: batch, Part: 1}, Index: 1}
+	return stage.Position{Number: 1, PartID: ledger.PartID{Batch: batch, Part: 1}, Index: 1}
 }
 
 // FirstBatch returns the first that may have such a chunk.
@@ -71,7 +72,7 @@ func (k Kept) Chunks(ctx context.Context, firstBatch int) iter.Seq2[stage.TableC
 				continue
 			}
 			for c, err := range k.stage.Chunks(ctx, k.shard, startOf(max(r.First, firstBatch))) {
-				if errors.Is(err, stage.ErrUnfinished) || err == nil && c.Batch > r.Last { // No early batch is unfinished.
+				if errors.Is(err, ledger.ErrUnfinished) || err == nil && c.Batch > r.Last { // No early batch is unfinished.
 					break
 				}
 				if !yield(c, err) || err != nil {

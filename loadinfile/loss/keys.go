@@ -33,7 +33,7 @@ func (x *Search) hasKeys(ctx context.Context, lost target.LostChunk) (bool, erro
 	if duplicates := m.AllDuplicates(); !x.table.StoresID(x.spec.Layout) && len(x.table.NaturalKeys(x.spec.Layout)) == 1 && duplicates < lost.AbsentRows()-m.Refused {
 		older = duplicates
 	}
-	if len(x.expected.removals.Files) > 0 && (m.Skipped > 0 || x.expected.removals.Breakdown(c.TableChunk).IsMixed) {
+	if len(x.expected.removals.Files) > 0 && (m.Skipped > 0 || c.Breakdown(x.expected.removals).IsMixed) {
 		older = 0 // those keys may have gone with a withdrawn input
 	}
 	if x.table.Info.HasUniquePrefix() {
@@ -66,7 +66,7 @@ func (x *Search) hasKeys(ctx context.Context, lost target.LostChunk) (bool, erro
 // mustHaveEnds reports whether a chunk's first and last key are known, and neither can have been refused or removed.
 func (x *Search) mustHaveEnds(c target.MarkedChunk) bool {
 	mayHaveGoneWithOthers := len(x.expected.removals.Files) > 0 && c.Marker.Skipped > 0
-	return len(c.FirstKey) > 0 && c.Marker.Refused == 0 && !mayHaveGoneWithOthers && x.expected.removals.Breakdown(c.TableChunk).IsWhole()
+	return len(c.FirstKey) > 0 && c.Marker.Refused == 0 && !mayHaveGoneWithOthers && c.Breakdown(x.expected.removals).IsWhole()
 }
 
 // countEnds returns how many of a chunk's first and last key are in the table. A recovered manifest has neither.

@@ -11,6 +11,7 @@ import (
 	"stageload/loadinfile/target"
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // latest is the stage as the view last read it. Removals may be recorded at any time, and are carried out at once.
@@ -47,7 +48,7 @@ func (l *latest) follow(horizon shards.Day) {
 }
 
 // Removals returns those that the view has read by now.
-func (v *View) Removals() stage.Removals { return v.latestSummary().Removals }
+func (v *View) Removals() ledger.Removals { return v.latestSummary().Removals }
 
 func (v *View) latestSummary() *stage.Summary {
 	v.latest.mu.Lock()
@@ -56,7 +57,7 @@ func (v *View) latestSummary() *stage.Summary {
 }
 
 // RereadRemovals reads the stage again, and reports whether it has more removals than some that were used.
-func (v *View) RereadRemovals(ctx context.Context, used stage.Removals) (grown bool, err error) {
+func (v *View) RereadRemovals(ctx context.Context, used ledger.Removals) (grown bool, err error) {
 	begun := v.latest.reads.Load()
 	v.latest.reading.Lock()
 	defer v.latest.reading.Unlock()
@@ -75,7 +76,7 @@ func (v *View) RereadRemovals(ctx context.Context, used stage.Removals) (grown b
 }
 
 // RereadRemovalsOf is RereadRemovals with the horizon that any stage has announced for a table.
-func (v *View) RereadRemovalsOf(ctx context.Context, s *conn.Session, t *target.Table, used stage.Removals) (grown bool, err error) {
+func (v *View) RereadRemovalsOf(ctx context.Context, s *conn.Session, t *target.Table, used ledger.Removals) (grown bool, err error) {
 	if spec := v.Summary.Spec; spec.Layout.PartitionBy != "" {
 		all, err := markers.ReadHorizons(ctx, s, spec.Task, t.Name)
 		if err != nil && !markers.IsUnreadable(err) {
@@ -88,6 +89,6 @@ func (v *View) RereadRemovalsOf(ctx context.Context, s *conn.Session, t *target.
 	return v.RereadRemovals(ctx, used)
 }
 
-func removalsDiffer(a, b stage.Removals) bool {
+func removalsDiffer(a, b ledger.Removals) bool {
 	return a.Horizon != b.Horizon || !slices.Equal(a.Files, b.Files)
 }

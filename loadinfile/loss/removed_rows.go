@@ -7,7 +7,7 @@ import (
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
-	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // RemovedRows counts the rows of a table that retention and withdrawal have taken.
@@ -22,7 +22,7 @@ func (r RemovedRows) Total() int64 { return r.Expired + r.Withdrawn }
 // CountRemoved counts such rows among those of a table's markers.
 func (v *View) CountRemoved(ctx context.Context, s *conn.Session, t *target.Table) (removed RemovedRows, err error) {
 	sum := v.latestSummary()
-	if !removalsDiffer(sum.Removals, stage.Removals{}) {
+	if !removalsDiffer(sum.Removals, ledger.Removals{}) {
 		return removed, nil
 	}
 	if t.Refresh.Exists() {
@@ -35,7 +35,7 @@ func (v *View) CountRemoved(ctx context.Context, s *conn.Session, t *target.Tabl
 	}
 	removed.Expired = sum.ExpiredRows(t.Shard)
 	for c, err := range v.Stage.Chunks(ctx, t.Shard, t.Progress.Through.Position) {
-		if errors.Is(err, stage.ErrUnfinished) || c.Batch > sum.Batches {
+		if errors.Is(err, ledger.ErrUnfinished) || c.Batch > sum.Batches {
 			break
 		} else if err != nil {
 			return removed, err
@@ -93,7 +93,7 @@ func (v *View) CountKept(ctx context.Context, s *conn.Session, t *target.Table, 
 }
 
 // ReadRemoved is markers.ReadRemoved, for a table that may have no use for it or no such record.
-func ReadRemoved(ctx context.Context, s *conn.Session, t *target.Table, removals stage.Removals, firstBatch int) (
+func ReadRemoved(ctx context.Context, s *conn.Session, t *target.Table, removals ledger.Removals, firstBatch int) (
 	sums map[markers.ChunkID]markers.RemovedSums, isRecorded bool, err error,
 ) {
 	if len(removals.Files) == 0 {

@@ -10,7 +10,7 @@ import (
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // A chunk is lost if it has a marker, its table visibly lacks its rows, and retention does not explain
@@ -22,7 +22,7 @@ type Search struct {
 	table     *target.Table
 	session   *conn.Session
 	view      *View
-	spec      stage.Spec
+	spec      specs.Spec
 	witnesses Witnesses
 	expected  expectation
 
@@ -41,7 +41,7 @@ type Search struct {
 }
 
 // NewSearch returns a search of a table, through a session in its database.
-func NewSearch(s *conn.Session, view *View, spec stage.Spec, t *target.Table) *Search {
+func NewSearch(s *conn.Session, view *View, spec specs.Spec, t *target.Table) *Search {
 	return &Search{
 		table: t, session: s, view: view, spec: spec,
 		witnesses: Witnesses{Session: s, View: view, Table: t, Layout: spec.Layout},

@@ -11,6 +11,7 @@ import (
 	"stageload/loadinfile/target"
 	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
 	"stageload/stage/upkeep"
 )
 
@@ -104,7 +105,7 @@ func (v *View) EachKeptRow(ctx context.Context, c stage.TableChunk, use func(num
 	return v.eachRowLeftBy(ctx, v.Removals(), c, use)
 }
 
-func (v *View) eachRowLeftBy(ctx context.Context, removals stage.Removals, c stage.TableChunk, use func(number int64, row []byte) (bool, error)) error {
+func (v *View) eachRowLeftBy(ctx context.Context, removals ledger.Removals, c stage.TableChunk, use func(number int64, row []byte) (bool, error)) error {
 	fates := v.Stage.ReadFates(ctx, c, v.Summary.Spec.Layout, removals)
 	defer fates.Close()
 	var number int64
@@ -152,12 +153,12 @@ func (v *View) IsNextCleaned(ctx context.Context, t *target.Table) (bool, error)
 		return false, nil
 	}
 	for chunk, err := range v.Stage.LoadableChunks(ctx, v.Summary, t.Shard, from) {
-		if errors.Is(err, stage.ErrUnfinished) {
+		if errors.Is(err, ledger.ErrUnfinished) {
 			break
 		} else if err != nil {
 			return false, err
 		}
-		if !progress.Has(chunk.Number) && !v.Removals().RemovesAll(chunk) && len(v.GivenUp.Of(t.Shard, chunk.Position, chunk.Hash)) == 0 {
+		if !progress.Has(chunk.Number) && !chunk.IsAllRemoved(v.Removals()) && len(v.GivenUp.Of(t.Shard, chunk.Position, chunk.Hash)) == 0 {
 			return upkeep.WasCleaned(ctx, v.Stage, v.Summary, chunk)
 		}
 	}

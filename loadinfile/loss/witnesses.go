@@ -56,7 +56,7 @@ func (w Witnesses) FindChanges(ctx context.Context, c stage.TableChunk, rule mar
 	var sample []NumberedRow
 	var read int64
 	var size int
-	stride := strideFor(target.RowsIn(w.View.Removals().Breakdown(c).KeptPeriods()), sampledKeys)
+	stride := strideFor(target.RowsIn(c.Breakdown(w.View.Removals()).KeptPeriods()), sampledKeys)
 	compare := func() error {
 		_, absent, err := w.compareRows(ctx, c, sample)
 		changes, sample, size = append(changes, absent...), nil, 0

@@ -10,6 +10,7 @@ import (
 	"stageload/loadinfile/conn"
 	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
 )
 
 // RemovedTable holds the sums of the rows that withdrawals have deleted or left out.
@@ -29,7 +30,7 @@ var RemovedTable = OptionalTable{Name: "stageload_removed", Purpose: "count the 
 
 // ChunkID names a table's chunk without its number, which is not known to a reader that starts at a later batch.
 type ChunkID struct {
-	stage.PartID
+	ledger.PartID
 	Index int
 }
 

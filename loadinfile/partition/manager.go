@@ -19,6 +19,7 @@ import (
 	"stageload/shards"
 	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/specs"
 )
 
 // Manager looks after the partitions and side tables of one table. Its sessions must hold the
@@ -26,7 +27,7 @@ import (
 type Manager struct {
 	DB      *conn.Database
 	Table   *target.Table
-	Spec    stage.Spec
+	Spec    specs.Spec
 	View    *loss.View
 	Gate    *throttle.Gate
 	Indexes *index.Builder
@@ -50,7 +51,7 @@ func (m *Manager) NotToReload(c stage.TableChunk) chunk.Periods { return m.notTo
 
 // wanted counts the rows that the table is to get of a chunk, by period.
 func (m *Manager) wanted(c stage.TableChunk) chunk.Periods {
-	periods := m.View.Removals().Breakdown(c).KeptPeriods()
+	periods := c.Breakdown(m.View.Removals()).KeptPeriods()
 	maps.DeleteFunc(periods, func(period shards.Day, _ int64) bool { return m.NotToReload(c)[period] > 0 })
 	return periods
 }

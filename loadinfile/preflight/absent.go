@@ -9,10 +9,12 @@ import (
 	"stageload/loadinfile/markers"
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 )
 
 // inputsByColumn divides the inputs that give a part rows into those that have one of its columns, and those that lack it.
-func (cc *ChunkChecker) inputsByColumn(m *stage.Manifest, column int) (having, lacking []string) {
+func (cc *ChunkChecker) inputsByColumn(m *ledger.Manifest, column int) (having, lacking []string) {
 	lacks := map[int]bool{}
 	for _, absent := range m.Assumptions.Absent {
 		lacks[absent.File] = slices.Contains(absent.Columns, column)
@@ -29,15 +31,15 @@ func (cc *ChunkChecker) inputsByColumn(m *stage.Manifest, column int) (having, l
 	return having, lacking
 }
 
-func (cc *ChunkChecker) anyInputHas(m *stage.Manifest, column int) bool {
+func (cc *ChunkChecker) anyInputHas(m *ledger.Manifest, column int) bool {
 	having, _ := cc.inputsByColumn(m, column)
 	return len(having) > 0
 }
 
 // checkDropped refuses a part whose inputs still have the field of a column that the table has lost.
-func (cc *ChunkChecker) checkDropped(m *stage.Manifest, ignored []string) error {
+func (cc *ChunkChecker) checkDropped(m *ledger.Manifest, ignored []string) error {
 	for i, c := range m.Columns {
-		if c.LineID || !cc.Table.Info.Discards(c) || stage.IsAmongFields(ignored, c.Name) {
+		if c.LineID || !cc.Table.Info.Discards(c) || specs.IsAmongFields(ignored, c.Name) {
 			continue
 		}
 		if having, _ := cc.inputsByColumn(m, i); len(having) > 0 {
@@ -96,7 +98,7 @@ func (cc *ChunkChecker) absenceAdvice() string {
 }
 
 // forgetFilled has losesValues look again at the columns to which the part before the next may have given values.
-func (cc *ChunkChecker) forgetFilled(next *stage.Manifest) {
+func (cc *ChunkChecker) forgetFilled(next *ledger.Manifest) {
 	before := cc.admitted.Swap(next)
 	if before == nil || before.PartID == next.PartID || cc.Table.IsShadow() {
 		return
@@ -128,7 +130,7 @@ func (cc *ChunkChecker) losesValues(ctx context.Context, s *conn.Session, column
 // refreshHas reports whether any input of the current refresh has a column.
 func (cc *ChunkChecker) refreshHas(ctx context.Context, column int) (bool, error) {
 	sum := cc.View.Summary
-	for m, err := range cc.View.Stage.Ledger.FinishedManifests(ctx, sum.Refreshes.Current.First, sum) {
+	for m, err := range cc.View.Stage.FinishedManifests(ctx, sum.Refreshes.Current.First, sum) {
 		if err != nil || !sum.Refreshes.Current.Has(m.Batch) {
 			return false, err
 		}

@@ -15,6 +15,7 @@ import (
 	"stageload/loadinfile/throttle"
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // Plan is what a load is about to do. The fields without a comment are those of loadinfile.Options.
@@ -74,7 +75,7 @@ func (c *Checker) readStage(ctx context.Context) (*stage.Summary, error) {
 
 // Inspect runs every check on every database, and changes nothing. The schemas that it returns
 // hold the locks on all claims, and must be closed even after an error.
-func (c *Checker) Inspect(ctx context.Context, spec stage.Spec) (target.Schemas, error) {
+func (c *Checker) Inspect(ctx context.Context, spec specs.Spec) (target.Schemas, error) {
 	schemas, err := c.inspect(ctx, spec)
 	hasIdle := slices.ContainsFunc(schemas, func(schema *target.Schema) bool { return len(schema.Idle) > 0 })
 	if hasIdle && errors.Is(err, stage.ErrRefused) { // a refusal and its remedy must name every table concerned
@@ -88,7 +89,7 @@ func (c *Checker) Inspect(ctx context.Context, spec stage.Spec) (target.Schemas,
 	return schemas, err
 }
 
-func (c *Checker) inspect(ctx context.Context, spec stage.Spec) (schemas target.Schemas, err error) {
+func (c *Checker) inspect(ctx context.Context, spec specs.Spec) (schemas target.Schemas, err error) {
 	if c.Plan.Reset && c.Plan.AcceptDeleted {
 		return nil, fmt.Errorf("%w: --reset loads the rows that a table lacks, and --accept-deleted gives them up; pass one of the two", stage.ErrRefused)
 	}

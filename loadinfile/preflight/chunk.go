@@ -15,13 +15,15 @@ import (
 	"stageload/loadinfile/timezone"
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 )
 
 // ChunkChecker holds the chunks of one table against that table, as they come up for loading.
 type ChunkChecker struct {
 	DB    *conn.Database
 	Table *target.Table
-	Spec  stage.Spec
+	Spec  specs.Spec
 	View  *loss.View
 	// IgnoreFields may be left out, although the table has columns for them.
 	IgnoreFields []string
@@ -32,8 +34,8 @@ type ChunkChecker struct {
 	// what was staged since.
 	Before *stage.Summary
 
-	mayBeAbsent sync.Map                       // the names of the columns that have no values to lose
-	admitted    atomic.Pointer[stage.Manifest] // of the last chunk
+	mayBeAbsent sync.Map                        // the names of the columns that have no values to lose
+	admitted    atomic.Pointer[ledger.Manifest] // of the last chunk
 }
 
 // Admit holds what a chunk's part assumes against the table, and puts the session into the table's zone.
@@ -48,7 +50,7 @@ func (cc *ChunkChecker) Admit(ctx context.Context, s *conn.Session, chunk stage.
 		return cc.DB.Refuse(fmt.Sprintf("%s; or else %s", describeLeftOut(cc.Table.Name, field, *column), cc.restageAdvice(chunk, loadFieldAdvice(*column))))
 	}
 	for _, field := range m.Assumptions.UnreadFields {
-		if cc.Spec.FromTable != nil && !stage.IsAmongFields(ignored, field) {
+		if cc.Spec.FromTable != nil && !specs.IsAmongFields(ignored, field) {
 			return cc.DB.Refuse(fmt.Sprintf("%s has no column for the field %q, which the inputs have. To leave it out, name it in --ignore-fields; or else %s",
 				cc.Table.Name, field, cc.restageAdvice(chunk, "add the column, list it in the job file from stageload init,")))
 		}
@@ -65,7 +67,7 @@ func (cc *ChunkChecker) Admit(ctx context.Context, s *conn.Session, chunk stage.
 // enterChunkZone puts a writer's session into the table's zone, if the chunk's times are in that.
 func (cc *ChunkChecker) enterChunkZone(ctx context.Context, s *conn.Session, chunk stage.TableChunk) error {
 	zone := cc.Table.Info.Zone.Session
-	if zone == stage.UTC {
+	if zone == specs.UTC {
 		return nil
 	}
 	if err := timezone.Set(ctx, s, zone); err != nil || !chunk.Manifest.Assumptions.TimesInUTC {
@@ -83,7 +85,7 @@ func (cc *ChunkChecker) refuseUTC(ctx context.Context, s *conn.Session, chunk st
 	if err != nil {
 		return err
 	}
-	if zone == stage.ServerZone {
+	if zone == specs.ServerZone {
 		zone = "ZONE"
 	}
 	return cc.DB.Refuse(fmt.Sprintf("the server is not in UTC, and transform, which could not know that, staged times with a zone in UTC. "+
@@ -94,7 +96,7 @@ func (cc *ChunkChecker) refuseUTC(ctx context.Context, s *conn.Session, chunk st
 // restageAdvice says how to stage the rows from a chunk's part on again, with a change. The table
 // stops at that part, so the rows before it stay with this stage.
 func (cc *ChunkChecker) restageAdvice(chunk stage.TableChunk, change string) string {
-	if chunk.PartID == (stage.PartID{Batch: 1, Part: 1}) {
+	if chunk.PartID == (ledger.PartID{Batch: 1, Part: 1}) {
 		return change + " and stage the inputs again in a new --stage"
 	}
 	var starts []string

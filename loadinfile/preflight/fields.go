@@ -6,11 +6,11 @@ import (
 
 	"stageload/loadinfile/catalog"
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // allIgnored returns the fields that a command or its stage leaves out on purpose.
-func allIgnored(spec stage.Spec, given []string) []string {
+func allIgnored(spec specs.Spec, given []string) []string {
 	if spec.FromTable == nil {
 		return given
 	}

@@ -11,6 +11,7 @@ import (
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/target"
 	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // A job of many tables leaves the idle ones out of its checks. Questions about all tables at once show that
@@ -96,7 +97,7 @@ func (c *Checker) leaveOutIdle(ctx context.Context, schema *target.Schema) error
 }
 
 // looksFinished reports whether the outline of a table shows nothing to create, build or refuse.
-func (c *Checker) looksFinished(outline *catalog.Table, spec stage.Spec) bool {
+func (c *Checker) looksFinished(outline *catalog.Table, spec specs.Spec) bool {
 	t := target.Table{Info: outline}
 	return outline != nil && outline.Engine == "InnoDB" && (c.Plan.NoIndex || len(t.MissingIndexes(spec.Layout)) == 0)
 }

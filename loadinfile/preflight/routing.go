@@ -13,7 +13,7 @@ import (
 	"stageload/loadinfile/target"
 	"stageload/loadinfile/timezone"
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // checkRouting refuses tables whose rows are not where the rule would put them. It looks once at
@@ -109,7 +109,7 @@ func checkRouted(ctx context.Context, schema *target.Schema, t *target.Table) er
 			misplaced, example = misplaced+1, problem
 		}
 	})
-	if err := cmp.Or(err, timezone.Set(ctx, schema.Session, stage.UTC)); err != nil || misplaced == 0 {
+	if err := cmp.Or(err, timezone.Set(ctx, schema.Session, specs.UTC)); err != nil || misplaced == 0 {
 		return err
 	}
 	return schema.DB.Refuse(fmt.Sprintf("%s has rows that the rule would not put there (%d of %d sampled keys): in one, %s. "+

@@ -69,7 +69,7 @@ func (c *Checker) checkSizes(ctx context.Context, schema *target.Schema, limits 
 				break // The load meets it too, and stops that table alone.
 			}
 			for i, limit := range limits {
-				if chunk.StageID == schema.Spec.ID && !loaded.Has(chunk.Number) && !sum.Refreshes.Supersedes(chunk.Batch) && !sum.Removals.RemovesAll(chunk) {
+				if chunk.StageID == schema.Spec.ID && !loaded.Has(chunk.Number) && !sum.Refreshes.Supersedes(chunk.Batch) && !chunk.IsAllRemoved(sum.Removals) {
 					largest[i] = max(largest[i], limit.estimate(chunk))
 				}
 			}

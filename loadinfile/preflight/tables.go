@@ -12,7 +12,7 @@ import (
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // checkExists refuses a database or a selected table that the load would have to create, and may not.
@@ -83,7 +83,7 @@ func checkFit(db *conn.Database, layout shards.Layout, advice string, tables ...
 }
 
 // formatAdvice is for a table that an earlier stage may have made from the same logs in another format.
-func formatAdvice(spec stage.Spec) string {
+func formatAdvice(spec specs.Spec) string {
 	if !spec.Detected {
 		return ""
 	}

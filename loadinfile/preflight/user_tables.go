@@ -9,7 +9,7 @@ import (
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/target"
 	"stageload/loadinfile/timezone"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // UserTables is what a run must know of the user's own tables before it stages rows for them.
@@ -18,7 +18,7 @@ type UserTables struct {
 	// the zone is UTC or has no name, or if it was not asked for.
 	Zone string
 
-	spec    stage.Spec
+	spec    specs.Spec
 	ignored []string
 	tables  []userTable
 }
@@ -35,8 +35,8 @@ func FindUserTables(ctx context.Context, inspected target.Schemas, ignoreFields 
 	for i := 0; i < len(inspected) && err == nil; i++ {
 		err = inspected[i].DB.Locate(found.add(ctx, inspected[i], askZone))
 	}
-	if found.Zone == "" || found.Zone == stage.UTC {
-		found.Zone = stage.ServerZone
+	if found.Zone == "" || found.Zone == specs.UTC {
+		found.Zone = specs.ServerZone
 	}
 	return found, err
 }

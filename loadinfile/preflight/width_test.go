@@ -10,6 +10,7 @@ import (
 	"stageload/loadinfile/mysqltest"
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/specs"
 	tt "stageload/transform/transformtest"
 )
 
@@ -24,7 +25,7 @@ func wideFixture(t *testing.T, server *mysqltest.Server, n int, sqlType string, 
 	names := make([]string, n)
 	for i := range names {
 		names[i] = fmt.Sprintf("q%0*d", nameLength-1, i)
-		f.Job.Settings.Columns = append(f.Job.Settings.Columns, stage.Column{Column: shards.Column{Name: names[i], Type: columnType}})
+		f.Job.Settings.Columns = append(f.Job.Settings.Columns, specs.Column{Column: shards.Column{Name: names[i], Type: columnType}})
 	}
 	f.Write(t, "a.csv", strings.Join(names, ",")+"\n"+strings.Repeat(strings.Repeat("7,", n-1)+"8\n", 2))
 	f.MustRun(t)

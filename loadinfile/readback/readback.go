@@ -11,13 +11,13 @@ import (
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/target"
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // Reader reads the rows of one table, or of its side tables.
 type Reader struct {
 	Table *target.Table
-	Spec  stage.Spec
+	Spec  specs.Spec
 	// Zone is the table's LoadedZone.
 	Zone string
 	// Extra are expressions to select beside the staged columns.
@@ -26,13 +26,13 @@ type Reader struct {
 
 // LoadedZone returns the zone in which a table's chunks were loaded. One that has its times in
 // UTC can have been loaded in no other, whatever the stage has recorded.
-func LoadedZone(t *target.Table, spec stage.Spec, chunks []target.MarkedChunk) string {
+func LoadedZone(t *target.Table, spec specs.Spec, chunks []target.MarkedChunk) string {
 	inUTC := func(c target.MarkedChunk) bool {
 		return c.Marker.CommitOrder > 0 && c.Manifest != nil && c.Manifest.Assumptions.TimesInUTC
 	}
 	zone := spec.Zones.TableZone()
-	if zone == stage.ServerZone && (t.Info.IsOurs() || slices.ContainsFunc(chunks, inUTC)) {
-		return stage.UTC
+	if zone == specs.ServerZone && (t.Info.IsOurs() || slices.ContainsFunc(chunks, inUTC)) {
+		return specs.UTC
 	}
 	return zone
 }
@@ -49,7 +49,7 @@ func (r Reader) Scan(ctx context.Context, s *conn.Session, from string, use func
 	}
 	list, inUnixTime := r.selectList()
 	values := make([]driver.Value, len(columns)+len(r.Extra))
-	row := &Row{Extra: values[len(columns):], ends: make([]int, len(columns)), hasher: stage.NewRowHasher(r.Spec)}
+	row := &Row{Extra: values[len(columns):], ends: make([]int, len(columns)), hasher: specs.NewRowHasher(r.Spec)}
 	return s.Conn.Raw(func(raw any) error {
 		rows, err := raw.(driver.QueryerContext).QueryContext(ctx, "SELECT "+list+" FROM "+from, nil)
 		if err != nil {
@@ -86,8 +86,8 @@ func (r Reader) selectList() (list string, inUnixTime []int) {
 			name += " + 0e0"
 		case c.Type.Kind == shards.Bit:
 			name = "CAST(" + name + " AS UNSIGNED)"
-		case c.Type.Kind != shards.Timestamp || !r.Table.Info.Column(c.Name).IsTimestamp() || r.Zone == stage.UTC:
-		case r.Zone == stage.ServerZone:
+		case c.Type.Kind != shards.Timestamp || !r.Table.Info.Column(c.Name).IsTimestamp() || r.Zone == specs.UTC:
+		case r.Zone == specs.ServerZone:
 			name = "CONVERT_TZ(" + name + ", @@time_zone, @server_time_zone)"
 		default:
 			name, inUnixTime = "CONCAT(UNIX_TIMESTAMP("+name+"))", append(inUnixTime, i)

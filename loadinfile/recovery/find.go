@@ -11,6 +11,7 @@ import (
 	"stageload/loadinfile/markers"
 	"stageload/stage"
 	"stageload/stage/ledgercopy"
+	"stageload/stage/specs"
 )
 
 // claimant is a stage that holds tables in the databases.
@@ -21,7 +22,7 @@ type claimant struct {
 	// positions has where each database was in its --dsn list, or zero if it holds no table there.
 	positions []markers.DSNPosition
 	// spec is zero if no database has a copy of its ledger.
-	spec stage.Spec
+	spec specs.Spec
 }
 
 func (c *claimant) String() string {
@@ -63,13 +64,13 @@ func (c *claimant) readSpec(ctx context.Context, sessions []*conn.Session) error
 	var newest markers.LedgerCopy
 	var last int
 	for _, s := range sessions {
-		ledger := markers.LedgerCopy{Session: s, StageID: c.id}
-		batch, err := ledger.LastBatch(ctx)
+		copied := markers.LedgerCopy{Session: s, StageID: c.id}
+		batch, err := copied.LastBatch(ctx)
 		if err != nil && !conn.IsCode(err, conn.CodeNoSuchTable, conn.CodeUnknownDatabase) {
 			return explainDenied(s, markers.LedgerTable.Name, err)
 		}
 		if batch > last {
-			newest, last = ledger, batch
+			newest, last = copied, batch
 		}
 	}
 	if last == 0 {

@@ -8,6 +8,8 @@ import (
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 )
 
 // loadedTable holds a table's markers against the manifests that a recovered stage would have.
@@ -28,7 +30,7 @@ type loadedTable struct {
 // loadedTables are those that have markers, by shard.
 type loadedTables map[int]*loadedTable
 
-func readLoaded(ctx context.Context, spec stage.Spec, databases []*conn.Database) (loadedTables, error) {
+func readLoaded(ctx context.Context, spec specs.Spec, databases []*conn.Database) (loadedTables, error) {
 	tables := loadedTables{}
 	return tables, target.EachTable(ctx, spec, databases, func(schema *target.Schema, t *target.Table) error {
 		if t.Claim.StageID != spec.ID || !t.Progress.IsStarted() {
@@ -41,7 +43,7 @@ func readLoaded(ctx context.Context, spec stage.Spec, databases []*conn.Database
 }
 
 // meet takes in the next manifest.
-func (tables loadedTables) meet(m *stage.Manifest) {
+func (tables loadedTables) meet(m *ledger.Manifest) {
 	for shard, t := range tables {
 		last := t.progress.Last()
 		for i, c := range m.ShardChunks(shard) {

@@ -8,6 +8,7 @@ import (
 	"stageload/loadinfile/conn"
 	"stageload/stage"
 	"stageload/stage/ledgercopy"
+	"stageload/stage/specs"
 )
 
 // Request says which stage to recover, from where, and into which folder.
@@ -64,8 +65,8 @@ func Recover(ctx context.Context, r Request) (*ledgercopy.Plan, error) {
 }
 
 // findSpec returns the spec of the stage that the request means.
-func (r Request) findSpec(ctx context.Context, sessions []*conn.Session) (stage.Spec, error) {
-	var local stage.Spec
+func (r Request) findSpec(ctx context.Context, sessions []*conn.Session) (specs.Spec, error) {
+	var local specs.Spec
 	if sum, err := r.Stage.Read(ctx); err == nil {
 		local = sum.Spec
 	} else if !errors.Is(err, stage.ErrDamaged) {

@@ -12,6 +12,7 @@ import (
 	"stageload/loadinfile/throttle"
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // deletedAtOnce is how many refused rows one statement deletes.
@@ -21,7 +22,7 @@ const deletedAtOnce = 1000
 // the table's lock, and the database must have announced the horizon.
 type Expiry struct {
 	Table *target.Table
-	Spec  stage.Spec
+	Spec  specs.Spec
 	// Horizon is the one that the load goes by, or 0.
 	Horizon shards.Day
 	// IsRecorded says that the load may use the database's record of horizons. Without that it drops nothing.

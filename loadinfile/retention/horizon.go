@@ -10,6 +10,7 @@ import (
 	"stageload/shards"
 	"stageload/stage"
 	"stageload/stage/clock"
+	"stageload/stage/specs"
 )
 
 // Decision is how far the clocks let rows expire.
@@ -28,7 +29,7 @@ type clockTime struct {
 
 // Decide finds the horizon for an age, by the earliest of this host's clock, every server's, and
 // the time that the stage's record makes believable. It changes nothing.
-func Decide(ctx context.Context, st *stage.Stage, spec stage.Spec, databases []*conn.Database, age shards.Age) (Decision, error) {
+func Decide(ctx context.Context, st *stage.Stage, spec specs.Spec, databases []*conn.Database, age shards.Age) (Decision, error) {
 	sum, err := st.Read(ctx)
 	if err != nil {
 		return Decision{}, err
@@ -50,7 +51,7 @@ func Decide(ctx context.Context, st *stage.Stage, spec stage.Spec, databases []*
 			othersLoaded = loaded
 		}
 		times = append(times, clockTime{at: at, doubt: behind(db.Server(), at)})
-		if spec.Zones.Table == stage.ServerZone { // the tables are in this zone or in UTC
+		if spec.Zones.Table == specs.ServerZone { // the tables are in this zone or in UTC
 			zones = append(zones, at.Location())
 		}
 	}
@@ -86,7 +87,7 @@ func jumped(dated clock.Clock) string {
 }
 
 // readClock returns a server's time, in its own zone. For a new stage it also returns when another last loaded there, if ever.
-func readClock(ctx context.Context, db *conn.Database, spec stage.Spec, isNew bool) (now, othersLoaded time.Time, err error) {
+func readClock(ctx context.Context, db *conn.Database, spec specs.Spec, isNew bool) (now, othersLoaded time.Time, err error) {
 	s, err := db.Connect(ctx)
 	if err != nil {
 		return now, othersLoaded, db.ExplainConnect(err)

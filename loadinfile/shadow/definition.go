@@ -11,7 +11,7 @@ import (
 
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/timezone"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // definition is what SHOW CREATE TABLE says of a table, in a form that a RENAME does not change.
@@ -32,7 +32,7 @@ var (
 
 func readDefinition(ctx context.Context, s *conn.Session, table string) (d definition, err error) {
 	// A TIMESTAMP's default is shown in the session's zone.
-	if err := timezone.Set(ctx, s, stage.UTC); err != nil {
+	if err := timezone.Set(ctx, s, specs.UTC); err != nil {
 		return d, err
 	}
 	var create string

@@ -13,7 +13,7 @@ import (
 	"stageload/loadinfile/mysqltest"
 	"stageload/loadinfile/verify"
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/refresh"
 	"stageload/transform/setup"
 	tt "stageload/transform/transformtest"
@@ -30,10 +30,10 @@ const ordersTable = "CREATE TABLE orders (id INT PRIMARY KEY, night INT, note VA
 func newShop(t *testing.T, server *mysqltest.Server, statements ...string) shop {
 	t.Helper()
 	s := shop{loadtest.Empty(t, server, 1)}
-	column := func(name, sqlType string) stage.Column { return tt.Column(t, name, sqlType, stage.Source{Field: name}) }
+	column := func(name, sqlType string) specs.Column { return tt.Column(t, name, sqlType, specs.Source{Field: name}) }
 	s.Job.Settings = setup.Settings{
 		Format: "csv", Table: "orders", PrimaryKey: []string{"id"}, Indexes: []shards.Index{},
-		Columns: []stage.Column{column("id", "INT"), column("night", "INT"), column("note", "VARCHAR(40)")},
+		Columns: []specs.Column{column("id", "INT"), column("night", "INT"), column("note", "VARCHAR(40)")},
 	}
 	s.Job.Refresh = refresh.Options{IsWanted: true, Contents: refresh.All}
 	s.Options.RetryFor = 0

@@ -10,6 +10,7 @@ import (
 	"stageload/loadinfile/mysqltest"
 	"stageload/loadinfile/verify"
 	"stageload/stage"
+	"stageload/stage/ledger"
 	tt "stageload/transform/transformtest"
 )
 
@@ -134,7 +135,7 @@ func TestARefusedRowSwapsNothing(t *testing.T) {
 	s.MustFail(t, conn.ErrBadRows)
 	s.wantNight(t, 1, 10)
 
-	s.Options.SkipBadRows, s.Options.MaxRejects = true, stage.DefaultRejectLimit
+	s.Options.SkipBadRows, s.Options.MaxRejects = true, ledger.DefaultRejectLimit
 	_, err := s.Load(t)
 	tt.Check(t, err)
 	s.wantDone(t, 2, 249)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // IDRange is the ids from first to last.
@@ -44,7 +44,7 @@ func (l Location) String() string {
 }
 
 // Locate returns, input by input, the lines of a part that a range of ids covers.
-func Locate(part *stage.Manifest, ids IDRange) (locations []Location) {
+func Locate(part *ledger.Manifest, ids IDRange) (locations []Location) {
 	firstFile, firstLine := shards.SplitID(ids.First)
 	lastFile, lastLine := shards.SplitID(ids.Last)
 	for _, input := range part.Inputs {

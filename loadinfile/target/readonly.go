@@ -6,11 +6,11 @@ import (
 
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // EachTable reads the databases in turn, without changing them, and calls visit with each table.
-func EachTable(ctx context.Context, spec stage.Spec, databases []*conn.Database, visit func(*Schema, *Table) error) error {
+func EachTable(ctx context.Context, spec specs.Spec, databases []*conn.Database, visit func(*Schema, *Table) error) error {
 	for i, db := range databases {
 		schema, err := openSchema(ctx, db, spec, markers.DSNPosition{Number: i + 1, Count: len(databases)})
 		if err != nil {
@@ -28,7 +28,7 @@ func EachTable(ctx context.Context, spec stage.Spec, databases []*conn.Database,
 }
 
 // openSchema reads a database's state for a command that needs only SELECT. The caller must close it.
-func openSchema(ctx context.Context, db *conn.Database, spec stage.Spec, at markers.DSNPosition) (*Schema, error) {
+func openSchema(ctx context.Context, db *conn.Database, spec specs.Spec, at markers.DSNPosition) (*Schema, error) {
 	s, err := db.Connect(ctx)
 	if err != nil {
 		return nil, db.ExplainConnect(err)

@@ -10,14 +10,14 @@ import (
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // Schema is the state of one database, as far as a stage is concerned.
 type Schema struct {
 	Session  *conn.Session
 	DB       *conn.Database
-	Spec     stage.Spec
+	Spec     specs.Spec
 	Position markers.DSNPosition // in the list that this command was given
 
 	Exists  bool
@@ -41,7 +41,7 @@ type Schema struct {
 }
 
 // NewSchema lists the tables that belong in the database at a position.
-func NewSchema(s *conn.Session, spec stage.Spec, at markers.DSNPosition) *Schema {
+func NewSchema(s *conn.Session, spec specs.Spec, at markers.DSNPosition) *Schema {
 	schema := &Schema{Session: s, DB: s.DB, Spec: spec, Position: at}
 	for shard := range spec.Layout.Routing.Shards {
 		if spec.Layout.Database(shard, at.Count)+1 == at.Number {

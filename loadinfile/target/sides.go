@@ -12,8 +12,8 @@ import (
 	"stageload/loadinfile/catalog"
 	"stageload/loadinfile/conn"
 	"stageload/shards"
-	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/specs"
 )
 
 // A side table holds a period's rows until they are swapped into its partition. Its name is all the
@@ -38,12 +38,12 @@ func SidePrefix(s *conn.Session, table string, task int) string {
 }
 
 // mayHaveSides reports whether this stage, or another that holds the table's claim, could have made any.
-func (t *Table) mayHaveSides(spec stage.Spec) bool {
+func (t *Table) mayHaveSides(spec specs.Spec) bool {
 	return spec.Layout.PartitionBy != "" || t.Claim.ID != 0 && t.Claim.StageID != spec.ID
 }
 
 // ReadSides returns those that a table has for a spec's task.
-func ReadSides(ctx context.Context, s *conn.Session, t *Table, spec stage.Spec) (Sides, error) {
+func ReadSides(ctx context.Context, s *conn.Session, t *Table, spec specs.Spec) (Sides, error) {
 	found, prefix := Sides{}, SidePrefix(s, t.Name, spec.Task)
 	if !t.mayHaveSides(spec) {
 		return found, nil
@@ -60,7 +60,7 @@ func ReadSides(ctx context.Context, s *conn.Session, t *Table, spec stage.Spec) 
 }
 
 // hasSideRows reports whether any of a table's side tables holds a row.
-func hasSideRows(ctx context.Context, s *conn.Session, t *Table, spec stage.Spec) (bool, error) {
+func hasSideRows(ctx context.Context, s *conn.Session, t *Table, spec specs.Spec) (bool, error) {
 	all, err := ReadSides(ctx, s, t, spec)
 	for _, side := range all {
 		if filled, err := s.HasMoreThan(ctx, s.DB.Qualify(side), 0); filled || err != nil && !conn.IsCode(err, conn.CodeNoSuchTable) {

@@ -10,7 +10,8 @@ import (
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 )
 
 // Table is one of a stage's tables in its database.
@@ -45,7 +46,7 @@ func (t *Table) IsAmong(names []string) bool {
 }
 
 // AwaitsDeletion reports whether the table may have rows of withdrawn inputs that no load has looked for.
-func (t *Table) AwaitsDeletion(removals stage.Removals) bool {
+func (t *Table) AwaitsDeletion(removals ledger.Removals) bool {
 	return t.Progress.IsStarted() && !t.Refresh.Exists() && len(removals.Files) > 0 && !t.Withdrawal.Covers(t.Claim, removals.Files)
 }
 
@@ -63,7 +64,7 @@ func (t *Table) idColumn(layout shards.Layout) string {
 }
 
 // OwnRows is a FROM clause for the rows of a task or, if the table cannot tell, for all.
-func (t *Table) OwnRows(db *conn.Database, spec stage.Spec) string {
+func (t *Table) OwnRows(db *conn.Database, spec specs.Spec) string {
 	from := db.Qualify(t.Name)
 	if id := t.idColumn(spec.Layout); id != "" {
 		low, high := shards.TaskIDs(spec.Task)
@@ -73,7 +74,7 @@ func (t *Table) OwnRows(db *conn.Database, spec stage.Spec) string {
 }
 
 // HasOwnRows reports whether a table exists and has any of its OwnRows.
-func HasOwnRows(ctx context.Context, s *conn.Session, t *Table, spec stage.Spec) (bool, error) {
+func HasOwnRows(ctx context.Context, s *conn.Session, t *Table, spec specs.Spec) (bool, error) {
 	if t.Info == nil {
 		return false, nil
 	}
@@ -81,7 +82,7 @@ func HasOwnRows(ctx context.Context, s *conn.Session, t *Table, spec stage.Spec)
 }
 
 // hasAnyRows is HasOwnRows for a table and its side tables.
-func hasAnyRows(ctx context.Context, s *conn.Session, t *Table, spec stage.Spec) (bool, error) {
+func hasAnyRows(ctx context.Context, s *conn.Session, t *Table, spec specs.Spec) (bool, error) {
 	if found, err := HasOwnRows(ctx, s, t, spec); found || err != nil || !t.mayHaveSides(spec) || t.Claim.ID == 0 {
 		return found, err
 	}
@@ -93,7 +94,7 @@ func hasAnyRows(ctx context.Context, s *conn.Session, t *Table, spec stage.Spec)
 
 // ReadDefinition reads the table as it is now, and its dropped indexes. An ALTER outlives
 // its client, so only a look under the lock is sure.
-func (t *Table) ReadDefinition(ctx context.Context, s *conn.Session, spec stage.Spec) error {
+func (t *Table) ReadDefinition(ctx context.Context, s *conn.Session, spec specs.Spec) error {
 	info, err := catalog.ReadTable(ctx, s, t.Name)
 	if err != nil {
 		return err

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"stageload/loadinfile/conn"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // A server may call its zone SYSTEM or CST, and its rules may be of another year than ours. So
@@ -56,7 +56,7 @@ func IsIn(ctx context.Context, s *conn.Session, zone *time.Location) (bool, erro
 // OfServer puts the session into the server's zone, and returns a name for that. It returns
 // stage.ServerZone if no zone that we know has such clocks.
 func OfServer(ctx context.Context, s *conn.Session) (string, error) {
-	if err := Set(ctx, s, stage.ServerZone); err != nil {
+	if err := Set(ctx, s, specs.ServerZone); err != nil {
 		return "", err
 	}
 	var name string
@@ -69,9 +69,9 @@ func OfServer(ctx context.Context, s *conn.Session) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	likely := []string{stage.UTC, name, stage.OffsetOf(time.Now().In(time.FixedZone("", offset)))}
+	likely := []string{specs.UTC, name, specs.OffsetOf(time.Now().In(time.FixedZone("", offset)))}
 	for _, name := range append(likely, strings.Fields(zoneNames)...) {
-		zone, err := stage.LoadZone(name)
+		zone, err := specs.LoadZone(name)
 		if err != nil || !showsReadings(zone, times, readings) {
 			continue
 		}
@@ -79,5 +79,5 @@ func OfServer(ctx context.Context, s *conn.Session) (string, error) {
 			return name, err
 		}
 	}
-	return stage.ServerZone, nil
+	return specs.ServerZone, nil
 }

@@ -5,11 +5,11 @@ import (
 	"testing"
 	"time"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 func TestClocksAreComparedOnBothSidesOfAChange(t *testing.T) {
-	berlin, err := stage.LoadZone("Europe/Berlin")
+	berlin, err := specs.LoadZone("Europe/Berlin")
 	if err != nil {
 		t.Fatal(err)
 	}

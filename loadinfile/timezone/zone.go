@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"stageload/loadinfile/conn"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // The session's time zone decides how the server reads a TIMESTAMP, and what defaults, generated
@@ -25,32 +25,32 @@ type Zone struct {
 // Set puts the session into a zone, as Zone.Session names it.
 func Set(ctx context.Context, s *conn.Session, name string) error {
 	switch name {
-	case stage.ServerZone:
+	case specs.ServerZone:
 		return s.Exec(ctx, "SET time_zone = @server_time_zone")
-	case stage.UTC: // a server without zone tables knows no names
+	case specs.UTC: // a server without zone tables knows no names
 		name = "+00:00"
 	}
 	return s.Exec(ctx, "SET time_zone = ?", name)
 }
 
 // Choose returns the zone for a table. It may leave the session in any.
-func Choose(ctx context.Context, s *conn.Session, zones stage.Zones, isOurs bool) (Zone, error) {
+func Choose(ctx context.Context, s *conn.Session, zones specs.Zones, isOurs bool) (Zone, error) {
 	name := zones.TableZone()
 	switch {
-	case name == stage.ServerZone && isOurs:
-		return Zone{Session: stage.UTC}, nil
-	case name == stage.ServerZone || name == stage.UTC:
+	case name == specs.ServerZone && isOurs:
+		return Zone{Session: specs.UTC}, nil
+	case name == specs.ServerZone || name == specs.UTC:
 		return Zone{Session: name}, nil
 	}
-	rules, err := stage.LoadZone(name)
+	rules, err := specs.LoadZone(name)
 	if err != nil {
 		return Zone{}, err
 	}
-	zone := Zone{Session: stage.ServerZone}
-	if !stage.IsOffset(name) {
+	zone := Zone{Session: specs.ServerZone}
+	if !specs.IsOffset(name) {
 		zone.Rules = rules
 	}
-	if agrees, err := agreesWith(ctx, s, stage.ServerZone, rules); agrees || err != nil {
+	if agrees, err := agreesWith(ctx, s, specs.ServerZone, rules); agrees || err != nil {
 		return zone, err
 	}
 	if zones.FromServer && !isOurs {

@@ -16,6 +16,7 @@ import (
 	"stageload/shards"
 	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
 )
 
 // mostNamed is how many refused rows an error names.
@@ -30,7 +31,7 @@ type Bisection struct {
 	OnDuplicate markers.OnDuplicate
 	// SkipBadRows records the refused rows and loads the others, as far as MaxRejects allows.
 	SkipBadRows bool
-	MaxRejects  stage.RejectLimit
+	MaxRejects  ledger.RejectLimit
 	// Uncommitted counts by file the refused rows of a transaction that several chunks share, or is nil.
 	Uncommitted map[int]int64
 }

@@ -12,7 +12,8 @@ import (
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/mysqltest"
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	tt "stageload/transform/transformtest"
 )
 
@@ -69,7 +70,7 @@ func TestRefusedRowsAreNamedOrSetApart(t *testing.T) {
 				f.MustFail(t, conn.ErrBadRows, "a.log line 7: ", "a.log line 8: ", reason, "--skip-bad-rows")
 				f.WantInt(t, 0, "SELECT (SELECT COUNT(*) FROM access_log) + (SELECT COUNT(*) FROM stageload_rejects)")
 
-				f.Options.SkipBadRows, f.Options.MaxRejects = true, stage.RejectLimit{Count: 2}
+				f.Options.SkipBadRows, f.Options.MaxRejects = true, ledger.RejectLimit{Count: 2}
 				f.MustFail(t, conn.ErrBadRows, "the 2 that --max-rejects allows", "a.log line 300: ")
 				f.Options.MaxRejects.Count = 3
 				if _, err := f.Load(t); err != nil || f.Status(t)[0].Refused != 3 || len(f.Status(t)[0].Failures) > 0 {
@@ -86,10 +87,10 @@ func TestRefusedRowsOfASortedStageWithoutIDs(t *testing.T) {
 	mysqltest.Each(t, func(t *testing.T, server *mysqltest.Server) {
 		f := loadtest.Empty(t, server, 1)
 		f.Job.Settings.PrimaryKey = []string{"url"}
-		f.Job.Settings.Columns = []stage.Column{{Column: shards.Column{Name: "url"}}, {Column: shards.Column{Name: "bytes"}}}
+		f.Job.Settings.Columns = []specs.Column{{Column: shards.Column{Name: "url"}}, {Column: shards.Column{Name: "bytes"}}}
 		f.Add(t, "a", 1, 300)
 		f.CreateTable(t, "access_log", "ADD CONSTRAINT small CHECK (bytes NOT IN (9, 100))")
-		f.Options.SkipBadRows, f.Options.MaxRejects, f.Options.OnDuplicate = true, stage.DefaultRejectLimit, markers.ReplaceOnDuplicate
+		f.Options.SkipBadRows, f.Options.MaxRejects, f.Options.OnDuplicate = true, ledger.DefaultRejectLimit, markers.ReplaceOnDuplicate
 		f.MustLoad(t, 300)
 		wantRefused(f, t, "small", 9, 100)
 	})
@@ -102,7 +103,7 @@ func TestTheLimitOfRefusedRowsSpansDatabases(t *testing.T) {
 	f.CreateTable(t, "access_log_0", "ADD CHECK (bytes > 12)")
 	f.DB = f.Dbs[1]
 	f.CreateTable(t, "access_log_1", "ADD CHECK (bytes > 12)")
-	f.Options.SkipBadRows, f.Options.MaxRejects = true, stage.DefaultRejectLimit
+	f.Options.SkipBadRows, f.Options.MaxRejects = true, ledger.DefaultRejectLimit
 	f.MustFail(t, conn.ErrBadRows, "the 10 that --max-rejects allows")
 	if n := len(refusedRows(f, t)); n == 0 || n > 10 {
 		t.Errorf("%d rows are refused", n)
@@ -113,7 +114,7 @@ func TestATableWhoseRowsWereAllRefusedIsNotEmptied(t *testing.T) {
 	f := loadtest.Empty(t, mysqltest.One(t), 1)
 	f.Add(t, "a", 1, 5)
 	f.CreateTable(t, "access_log", "ADD CHECK (bytes > 5)")
-	f.Options.SkipBadRows, f.Options.MaxRejects = true, stage.DefaultRejectLimit
+	f.Options.SkipBadRows, f.Options.MaxRejects = true, ledger.DefaultRejectLimit
 	f.MustLoad(t, 5)
 	f.Add(t, "b", 6, 9)
 	f.MustLoad(t, 4)

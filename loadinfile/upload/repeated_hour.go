@@ -11,8 +11,8 @@ import (
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/timezone"
 	"stageload/shards"
-	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/specs"
 )
 
 // When clocks go back, a session in their zone can name a TIMESTAMP of only one of the two passes.
@@ -34,7 +34,7 @@ func (u Upload) inStretches(ctx context.Context, seg segment, send func(segment)
 		return send(seg)
 	}
 	w := stretchWriter{upload: u, send: send, readsRight: map[string]bool{}}
-	w.offset = stage.OffsetOf(time.Now().In(u.Table.Info.Zone.Rules))
+	w.offset = specs.OffsetOf(time.Now().In(u.Table.Info.Zone.Rules))
 	for row := range bytes.Lines(seg.text) {
 		if err := w.add(ctx, row); err != nil {
 			return err
@@ -130,7 +130,7 @@ func (w *stretchWriter) spell(value []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	zone, err := stage.LoadZone(w.offset)
+	zone, err := specs.LoadZone(w.offset)
 	if err != nil {
 		return nil, err
 	}

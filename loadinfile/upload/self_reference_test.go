@@ -6,7 +6,7 @@ import (
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/mysqltest"
-	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // tree makes a table whose column a refers to its k, and whose b refers to another table.
@@ -51,7 +51,7 @@ func TestOrphansWaitWhileTheStageGrows(t *testing.T) {
 	f := withTable(t, mysqltest.One(t), markers.FailOnDuplicate, tree...)
 	deliver(t, f, "1.csv", "1,2,0")
 	f.Options.Growing, f.Options.SkipBadRows = true, true
-	f.MustFail(t, stage.ErrUnfinished)
+	f.MustFail(t, ledger.ErrUnfinished)
 	f.WantInt(t, 0, "SELECT COUNT(*) FROM stageload_chunks")
 }
 

@@ -11,6 +11,8 @@ import (
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/mysqltest"
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/transform/setup"
 	tt "stageload/transform/transformtest"
 )
@@ -21,9 +23,9 @@ func withTable(t *testing.T, server *mysqltest.Server, on markers.OnDuplicate, s
 	f := loadtest.Empty(t, server, 1)
 	f.Job.Settings = setup.Settings{Format: "csv", Table: "t"}
 	for _, name := range []string{"k", "a", "b"} {
-		f.Job.Settings.Columns = append(f.Job.Settings.Columns, tt.Column(t, name, "INT", stage.Source{Field: name, Nulls: []string{""}}))
+		f.Job.Settings.Columns = append(f.Job.Settings.Columns, tt.Column(t, name, "INT", specs.Source{Field: name, Nulls: []string{""}}))
 	}
-	f.Options.OnDuplicate, f.Options.MaxRejects = on, stage.DefaultRejectLimit
+	f.Options.OnDuplicate, f.Options.MaxRejects = on, ledger.DefaultRejectLimit
 	for _, statement := range statements {
 		f.DB.Exec(t, statement)
 	}

@@ -16,6 +16,8 @@ import (
 	"stageload/loadinfile/target"
 	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 )
 
 // audit is the verification of one table. All that an attempt finds wrong is from one snapshot.
@@ -23,7 +25,7 @@ type audit struct {
 	scope    Scope
 	table    *target.Table
 	view     *loss.View
-	spec     stage.Spec
+	spec     specs.Spec
 	db       *conn.Database
 	existing catalog.Tables // the tables that exist
 	// connections is its share of the server's.
@@ -40,7 +42,7 @@ type audit struct {
 	refused   map[uint64]chunk.Subtotal
 	refusedIn map[int64]refusedCounts
 	// removals are at least as new as the snapshot, and kept are the chunks that they may keep rows of.
-	removals stage.Removals
+	removals ledger.Removals
 	kept     loss.Kept
 	// removed has the sums of the withdrawn rows, if isRemovedRecorded.
 	removed           map[markers.ChunkID]markers.RemovedSums
@@ -128,7 +130,7 @@ func (a *audit) checkMarkers(ctx context.Context) error {
 		return nil
 	}
 	foreign, err := loss.FindForeignMarker(ctx, a.session, a.view, a.table)
-	if errors.Is(err, stage.ErrUnfinished) {
+	if errors.Is(err, ledger.ErrUnfinished) {
 		return nil // the result says so
 	}
 	if foreign > 0 && err == nil {
@@ -220,7 +222,7 @@ func (a *audit) readMarkers(ctx context.Context) (recorded []markers.Marker, err
 		return nil, err
 	}
 	if a.existing[markers.RejectsTable] != nil {
-		hasher, periods := stage.NewRowHasher(a.spec), chunk.NewPeriodCounter(a.spec.Layout)
+		hasher, periods := specs.NewRowHasher(a.spec), chunk.NewPeriodCounter(a.spec.Layout)
 		err := markers.EachRefusedRow(ctx, a.session, a.table.Claim, func(r markers.RefusedRow) error {
 			a.addRefused(r, chunk.SubtotalOf(hasher.HashRow(r.ID, append(r.Text, '\n')), periods.Period(r.Text)))
 			return nil
@@ -243,7 +245,7 @@ func (a *audit) readLedger(ctx context.Context, recorded []markers.Marker) error
 		switch sum := a.view.Summary; {
 		case err == nil && !sum.Refreshes.IsLoadable(chunk.Batch):
 			continue
-		case errors.Is(err, stage.ErrUnfinished):
+		case errors.Is(err, ledger.ErrUnfinished):
 			a.result.Unfinished = sum.Refreshes.Since == 0 || sum.AwaitsParts()
 			continue
 		case err != nil:

@@ -32,7 +32,7 @@ func (a *audit) readRemovals(ctx context.Context) (err error) {
 
 // countStaged adds a chunk's kept rows to the result.
 func (a *audit) countStaged(c stage.TableChunk, m markers.Marker) {
-	left := a.removals.Breakdown(c)
+	left := c.Breakdown(a.removals)
 	if len(left.Kept) == 0 {
 		return
 	}
@@ -127,7 +127,7 @@ func (a *audit) expect(g *idGroup) {
 	var recorded markers.RemovedSums
 	for _, i := range g.chunks {
 		c := a.chunks[i]
-		left := a.removals.Breakdown(c.TableChunk)
+		left := c.Breakdown(a.removals)
 		g.staged = g.staged.Plus(a.sumKept(left.Kept))
 		g.isMixed = g.isMixed || left.IsMixed
 		g.isCounted = g.isCounted || !c.HasPeriodChecksums() && 0 < left.Expired && left.Expired < c.Rows
@@ -192,7 +192,7 @@ func (a *audit) addAllStaged(ctx context.Context, m *match.Matcher, chunks []int
 	lacksWithdrawn := false
 	for _, at := range chunks {
 		c := a.chunks[at]
-		left := a.removals.Breakdown(c.TableChunk)
+		left := c.Breakdown(a.removals)
 		if lacksWithdrawn {
 			m.Chunks[at].Skipped = c.Marker.Skipped
 		}
@@ -233,7 +233,7 @@ func (a *audit) countExpired(c target.MarkedChunk) (rows int64) {
 			rows += s.Rows
 		}
 	}
-	if a.removals.Breakdown(c.TableChunk).IsMixed {
+	if c.Breakdown(a.removals).IsMixed {
 		a.result.note("a few missing rows could pass for expired ones, in cleaned chunks that have rows of a withdrawn input too")
 	}
 	return rows - a.refusedIn[c.Marker.Number].expired

@@ -20,6 +20,8 @@ import (
 	"stageload/loadinfile/verify"
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/stage/upkeep"
 	"stageload/transform/setup"
 	tt "stageload/transform/transformtest"
@@ -96,10 +98,10 @@ func newHistory(t *testing.T, server *mysqltest.Server, kind tableKind, random *
 	h.Options.ExchangePartitions = h.Job.Settings.PartitionBy != "" && h.oneIn(5)
 	if kind.name == "key" { // A stage whose columns and key are both named has no ids.
 		for _, name := range []string{"ts", "status", "bytes"} {
-			h.Job.Settings.Columns = append(h.Job.Settings.Columns, tt.Column(t, name, "", stage.Source{}))
+			h.Job.Settings.Columns = append(h.Job.Settings.Columns, tt.Column(t, name, "", specs.Source{}))
 		}
 	}
-	h.Options.OnDuplicate, h.Options.SkipBadRows, h.Options.MaxRejects = kind.rule, true, stage.RejectLimit{Count: 1000}
+	h.Options.OnDuplicate, h.Options.SkipBadRows, h.Options.MaxRejects = kind.rule, true, ledger.RejectLimit{Count: 1000}
 	h.stage()
 	_, sum := h.Open(t)
 	h.layout = sum.Spec.Layout
@@ -175,7 +177,7 @@ func (h *history) stage() {
 
 // remove may move the horizon on, and may withdraw some inputs.
 func (h *history) remove() {
-	var removes stage.Removals
+	var removes ledger.Removals
 	if h.oneIn(2) && h.layout.PartitionBy != "" {
 		h.horizon = max(h.horizon, h.today+1-h.rand.IntN(4))
 		removes.Horizon = shards.Day(2024_03_00 + max(h.horizon, 1))
@@ -215,7 +217,7 @@ func (h *history) deleteUnneeded() {
 	tt.Check(h.t, err)
 	for shard := range sum.Tables {
 		for _, c := range h.Chunks(h.t, shard) {
-			if !h.kind.hasKey && sum.Removals.RemovesAll(c) {
+			if !h.kind.hasKey && c.IsAllRemoved(sum.Removals) {
 				tt.Check(h.t, os.RemoveAll(h.ChunkPath(c)))
 			}
 		}
@@ -383,10 +385,10 @@ func (h *history) insert(r row) string {
 	return "INSERT INTO " + h.tableOf(r) + " (" + columns + ") VALUES (" + values + ")"
 }
 
-func recordRemovals(t *testing.T, f *loadtest.Fixture, removes stage.Removals) {
+func recordRemovals(t *testing.T, f *loadtest.Fixture, removes ledger.Removals) {
 	t.Helper()
 	st, sum := f.Open(t)
-	_, err := st.Ledger.Append(t.Context(), &stage.Batch{Number: sum.Batches + 1, PartsBefore: sum.Parts, Spec: sum.Spec, Removes: removes})
+	_, err := st.Ledger.Append(t.Context(), &ledger.Batch{Number: sum.Batches + 1, PartsBefore: sum.Parts, Spec: sum.Spec, Removes: removes})
 	tt.Check(t, err)
 }
 
@@ -404,7 +406,7 @@ func TestRemovalsBesideVerifyAndALostPartition(t *testing.T) {
 		f.MustRun(t)
 		f.MustLoad(t, 80)
 		results, err := interrupt(t.Context(), f, t, mysqltest.Point{Statements: []string{"CONSISTENT SNAPSHOT"}}, func(trap *mysqltest.Trap) {
-			recordRemovals(t, f, stage.Removals{Horizon: 2024_03_04, Files: []int{1}})
+			recordRemovals(t, f, ledger.Removals{Horizon: 2024_03_04, Files: []int{1}})
 			f.MustLoad(t, 0)
 			trap.Release()
 		})

@@ -12,6 +12,7 @@ import (
 	"stageload/shards"
 	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
 )
 
 // checkRows compares the table's rows with the staged ones.
@@ -154,7 +155,7 @@ func (a *audit) findWithoutIDs(ctx context.Context, m *match.Matcher) error {
 
 // width returns how many columns a part's rows are compared in. Those that were added later must
 // be NULL, up to the first that the table has a default for. An update leaves them as they were.
-func (a *audit) width(part *stage.Manifest) int {
+func (a *audit) width(part *ledger.Manifest) int {
 	columns := a.spec.Layout.Columns
 	hasUpdated := func(c target.MarkedChunk) bool { return c.Marker.Updated > 0 && c.PartID == part.PartID }
 	if len(part.Columns) < len(columns) && slices.ContainsFunc(a.chunks, hasUpdated) {

@@ -13,13 +13,14 @@ import (
 	"stageload/loadinfile/verify/match"
 	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
 )
 
 // idGroup is the chunks that share a range of ids: one, or all of a part that was sorted.
 type idGroup struct {
 	target.IDRange
 	chunks        []int
-	manifest      *stage.Manifest
+	manifest      *ledger.Manifest
 	width         int
 	marked        bool      // any of them
 	staged, found chunk.Sum // of the rows that are kept
@@ -170,7 +171,7 @@ func (a *audit) settle(ctx context.Context, g *idGroup) error {
 // checkRowHashes reports why the hashes of some chunks cannot be read.
 func (a *audit) checkRowHashes(ctx context.Context, chunks []int) error {
 	for _, at := range chunks {
-		if a.removals.RemovesAll(a.chunks[at].TableChunk) {
+		if a.chunks[at].IsAllRemoved(a.removals) {
 			continue
 		}
 		for _, err := range a.view.Stage.RowHashes(ctx, a.chunks[at].TableChunk) {

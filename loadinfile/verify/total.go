@@ -80,9 +80,9 @@ func (a *audit) expectTotal() (want total) {
 		for _, i := range g.chunks {
 			c := a.chunks[i]
 			if c.Marker.CommitOrder == 0 {
-				unloaded = unloaded.Plus(a.removals.Breakdown(c.TableChunk).KeptSum())
+				unloaded = unloaded.Plus(c.Breakdown(a.removals).KeptSum())
 			}
-			if c.Values == 0 && !a.removals.RemovesAll(c.TableChunk) {
+			if c.Values == 0 && !c.IsAllRemoved(a.removals) {
 				want.doubt = "chunks of stage format 1 have no sum of their values"
 			}
 		}

@@ -15,8 +15,8 @@ import (
 	"stageload/loadinfile/target"
 	"stageload/loadinfile/verify"
 	"stageload/shards"
-	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/specs"
 	"stageload/stage/upkeep"
 	"stageload/transform/convert"
 	"stageload/transform/convert/converttest"
@@ -27,11 +27,11 @@ import (
 const typedRows = 400
 
 // typedColumns returns a number n, and a column c0, c1... of every type that the server has.
-func typedColumns(f *loadtest.Fixture, t *testing.T, sourceOf func(shards.Type) stage.Source) []stage.Column {
+func typedColumns(f *loadtest.Fixture, t *testing.T, sourceOf func(shards.Type) specs.Source) []specs.Column {
 	t.Helper()
-	columns := []stage.Column{tt.Column(t, "n", "BIGINT", stage.Source{})}
+	columns := []specs.Column{tt.Column(t, "n", "BIGINT", specs.Source{})}
 	for i, sqlType := range typesOf(f, t) {
-		c := tt.Column(t, fmt.Sprint("c", i), sqlType, stage.Source{})
+		c := tt.Column(t, fmt.Sprint("c", i), sqlType, specs.Source{})
 		c.Source = sourceOf(c.Type)
 		columns = append(columns, c)
 	}
@@ -44,7 +44,7 @@ func typesOf(f *loadtest.Fixture, t *testing.T) []string {
 }
 
 // stageTyped stages rows that are numbered from 1, and have a drawn text in each other column.
-func stageTyped(f *loadtest.Fixture, t *testing.T, columns []stage.Column, key []string, draw func(row int, c stage.Column) string) {
+func stageTyped(f *loadtest.Fixture, t *testing.T, columns []specs.Column, key []string, draw func(row int, c specs.Column) string) {
 	t.Helper()
 	lines := make([][]byte, typedRows)
 	for _, c := range columns[1:] {
@@ -65,9 +65,9 @@ func stageTyped(f *loadtest.Fixture, t *testing.T, columns []stage.Column, key [
 func typedFixture(t *testing.T, server *mysqltest.Server, key ...string) *loadtest.Fixture {
 	t.Helper()
 	f := loadtest.Empty(t, server, 1)
-	columns := typedColumns(f, t, func(typ shards.Type) stage.Source { return stage.Source{Round: typ.Kind != shards.JSON, Cut: true} })
+	columns := typedColumns(f, t, func(typ shards.Type) specs.Source { return specs.Source{Round: typ.Kind != shards.JSON, Cut: true} })
 	d := converttest.Drawer{Rand: rand.New(rand.NewPCG(3, 4))}
-	stageTyped(f, t, columns, key, func(_ int, c stage.Column) string {
+	stageTyped(f, t, columns, key, func(_ int, c specs.Column) string {
 		converter, err := convert.New(c.Column, c.Source, shards.PlainText, convert.Options{Tabular: true, RawBits: true})
 		tt.Check(t, err)
 		for {
@@ -85,18 +85,18 @@ func typedFixture(t *testing.T, server *mysqltest.Server, key ...string) *loadte
 func sampledFixture(t *testing.T, server *mysqltest.Server) *loadtest.Fixture {
 	t.Helper()
 	f := loadtest.Empty(t, server, 1)
-	columns := typedColumns(f, t, func(typ shards.Type) stage.Source {
+	columns := typedColumns(f, t, func(typ shards.Type) specs.Source {
 		if typ.IsNumber() {
-			return stage.Source{Thousands: ",", Booleans: typ == shards.Bool}
+			return specs.Source{Thousands: ",", Booleans: typ == shards.Bool}
 		}
-		return stage.Source{}
+		return specs.Source{}
 	})
 	d := converttest.Drawer{Rand: rand.New(rand.NewPCG(5, 6))}
 	bound := make([][]any, typedRows)
 	for row := range bound {
 		bound[row] = []any{row + 1}
 	}
-	stageTyped(f, t, columns, nil, func(row int, c stage.Column) string {
+	stageTyped(f, t, columns, nil, func(row int, c specs.Column) string {
 		sample := d.Sample(c.Type)
 		bound[row] = append(bound[row], sample.Bound)
 		return sample.Text

@@ -8,7 +8,7 @@ import (
 	"stageload/loadinfile/mysqltest"
 	"stageload/loadinfile/verify"
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/setup"
 	tt "stageload/transform/transformtest"
 )
@@ -20,7 +20,7 @@ func TestOnlyAnUpdateThatRespellsAKeyExplainsAnAbsentOne(t *testing.T) {
 		f.DB.Exec(t, "INSERT INTO t VALUES ('a'), ('b'), ('c')")
 		f.Options.OnDuplicate = markers.UpdateOnDuplicate
 		f.Job.Settings = setup.Settings{Format: "csv", Table: "t", PrimaryKey: shards.Index{"k"},
-			Columns: []stage.Column{tt.Column(t, "k", "VARCHAR(9)", stage.Source{Field: "k"})}}
+			Columns: []specs.Column{tt.Column(t, "k", "VARCHAR(9)", specs.Source{Field: "k"})}}
 		for _, file := range [][2]string{{"1.csv", "k\na\nb\nc\n"}, {"2.csv", "k\nC\n"}} {
 			f.Write(t, file[0], file[1])
 			f.MustRun(t)

@@ -14,6 +14,7 @@ import (
 	"stageload/loadinfile/schedule"
 	"stageload/loadinfile/target"
 	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // ErrMismatch marks tables that are not as the stage says.
@@ -54,7 +55,7 @@ type Verifier struct {
 
 // Run holds the contents of each table against the stage, and returns a result for each that
 // it could read. It takes no locks, and needs only SELECT. What it finds wrong is no error.
-func (v Verifier) Run(ctx context.Context, sum *stage.Summary, spec stage.Spec, scope Scope) ([]TableResult, error) {
+func (v Verifier) Run(ctx context.Context, sum *stage.Summary, spec specs.Spec, scope Scope) ([]TableResult, error) {
 	var audits []*audit
 	var rows int64
 	view, err := loss.NewView(ctx, v.Stage, v.Databases)

@@ -13,8 +13,8 @@ import (
 	"stageload/loadinfile/schedule"
 	"stageload/loadinfile/throttle"
 	"stageload/shards"
-	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
 )
 
 // Deleter makes a table agree with the withdrawals in a summary.
@@ -46,7 +46,7 @@ func (d *Deleter) Run(ctx context.Context, s *conn.Session) error {
 	if err != nil {
 		return err
 	}
-	files := slices.DeleteFunc(slices.Clone(withdrawn), stage.Removals{Files: done}.HasFile)
+	files := slices.DeleteFunc(slices.Clone(withdrawn), ledger.Removals{Files: done}.HasFile)
 	if err := d.delete(ctx, s, d.newFinder(files)); err != nil {
 		return err
 	}

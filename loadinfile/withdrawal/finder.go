@@ -12,6 +12,8 @@ import (
 	"stageload/loadinfile/timezone"
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/stage/upkeep"
 )
 
@@ -68,10 +70,10 @@ func (f *Finder) Check(ctx context.Context, s *conn.Session) (rows Rows, err err
 
 func (f *Finder) layout() shards.Layout { return f.Schema.Spec.Layout }
 
-func (f *Finder) removals() stage.Removals { return stage.Removals{Files: f.Files} }
+func (f *Finder) removals() ledger.Removals { return ledger.Removals{Files: f.Files} }
 
 // otherRemovals returns those of the stage, less the finder's own.
-func (f *Finder) otherRemovals() stage.Removals {
+func (f *Finder) otherRemovals() ledger.Removals {
 	others := f.Summary.Removals
 	others.Files = slices.DeleteFunc(slices.Clone(others.Files), f.removals().HasFile)
 	return others
@@ -177,7 +179,7 @@ func (f *Finder) readHistory(ctx context.Context, s *conn.Session) (history []ta
 		return nil, err
 	}
 	for c, err := range f.Stage.Chunks(ctx, f.Table.Shard, stage.Position{}) {
-		if errors.Is(err, stage.ErrUnfinished) {
+		if errors.Is(err, ledger.ErrUnfinished) {
 			break
 		} else if err != nil {
 			return nil, err
@@ -212,7 +214,7 @@ func (f *Finder) wasLeftOut(c target.MarkedChunk, file int) bool {
 // mixed and damaged, which must not keep it from being withdrawn.
 func (f *Finder) countPending(ctx context.Context) (rows int64, err error) {
 	for _, c := range f.unloaded {
-		if left := f.removals().Breakdown(c); !left.IsMixed {
+		if left := c.Breakdown(f.removals()); !left.IsMixed {
 			for _, withdrawn := range left.Withdrawn {
 				rows += withdrawn.Rows
 			}
@@ -240,10 +242,10 @@ func (f *Finder) reader(extra []string) readback.Reader {
 // inUTC runs some work in the one zone in which each TIMESTAMP has a spelling of its own.
 func (f *Finder) inUTC(ctx context.Context, s *conn.Session, work func() error) error {
 	zone := f.Table.Info.Zone.Session
-	if zone == "" || zone == stage.UTC {
+	if zone == "" || zone == specs.UTC {
 		return work()
 	}
-	if err := timezone.Set(ctx, s, stage.UTC); err != nil {
+	if err := timezone.Set(ctx, s, specs.UTC); err != nil {
 		return err
 	}
 	err := work()

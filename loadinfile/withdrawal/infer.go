@@ -13,6 +13,8 @@ import (
 	"stageload/shards"
 	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 )
 
 // Without their row hashes, the withdrawn rows are those of the table that no other input accounts for,
@@ -35,7 +37,7 @@ func (f *Finder) inferStaged(ctx context.Context, s *conn.Session) error {
 	f.staged = nil
 	removals := f.Summary.Removals
 	removals.Files = slices.Sorted(slices.Values(slices.Concat(f.otherRemovals().Files, f.Files)))
-	isMixed := func(c target.MarkedChunk) bool { return removals.Breakdown(c.TableChunk).IsMixed }
+	isMixed := func(c target.MarkedChunk) bool { return c.Breakdown(removals).IsMixed }
 	isSumUnknown := countDuplicates(f.loaded...)+countDuplicates(f.later...) > 0 || slices.ContainsFunc(f.loaded, isMixed)
 	if isSumUnknown && !f.isRepeat { // A repeat expects no row to be left over, which takes no sum.
 		return f.explainLostHashes()
@@ -90,16 +92,16 @@ func (f *Finder) explainLostHashes() error {
 }
 
 // readUndeleted returns the withdrawn rows of the kept periods, less those that were refused, left out or deleted.
-func (f *Finder) readUndeleted(ctx context.Context, s *conn.Session, removals stage.Removals) (left []undeleted, err error) {
+func (f *Finder) readUndeleted(ctx context.Context, s *conn.Session, removals ledger.Removals) (left []undeleted, err error) {
 	refused := map[int64][]chunk.Subtotal{}
-	hasher, periods := stage.NewRowHasher(f.Schema.Spec), chunk.NewPeriodCounter(f.layout())
+	hasher, periods := specs.NewRowHasher(f.Schema.Spec), chunk.NewPeriodCounter(f.layout())
 	err = markers.EachRefusedRow(ctx, s, f.Table.Claim, func(r markers.RefusedRow) error {
 		refused[r.Chunk] = append(refused[r.Chunk], chunk.SubtotalOf(hasher.HashRow(r.ID, append(r.Text, '\n')), periods.Period(r.Text)))
 		return nil
 	})
 	for i, c := range f.loaded {
 		absent := append(f.removed[markers.ChunkAt(c.Position)].Once(), refused[c.Number]...)
-		for _, rows := range removals.Breakdown(c.TableChunk).Withdrawn {
+		for _, rows := range c.Breakdown(removals).Withdrawn {
 			if slices.Contains(f.goneFrom(c), rows.File) {
 				continue
 			}
@@ -115,7 +117,7 @@ func (f *Finder) readUndeleted(ctx context.Context, s *conn.Session, removals st
 }
 
 // eachLeftOver calls use with each row of the kept periods that the row hashes of the kept inputs do not account for.
-func (f *Finder) eachLeftOver(ctx context.Context, s *conn.Session, removals stage.Removals, use func(chunk.RowHash, shards.Day)) error {
+func (f *Finder) eachLeftOver(ctx context.Context, s *conn.Session, removals ledger.Removals, use func(chunk.RowHash, shards.Day)) error {
 	kept, err := f.readKept(ctx, s, removals)
 	if err != nil {
 		return err
@@ -137,15 +139,15 @@ func (f *Finder) eachLeftOver(ctx context.Context, s *conn.Session, removals sta
 }
 
 // readKept returns the hashes of the values of the loaded rows that stay, as far as the stage or their inputs give them.
-func (f *Finder) readKept(ctx context.Context, s *conn.Session, removals stage.Removals) (map[uint64]bool, error) {
+func (f *Finder) readKept(ctx context.Context, s *conn.Session, removals ledger.Removals) (map[uint64]bool, error) {
 	history, err := f.readHistory(ctx, s)
 	if err != nil {
 		return nil, err
 	}
 	kept := map[uint64]bool{}
-	var rehashed stage.PartID
+	var rehashed ledger.PartID
 	for _, c := range history {
-		if removals.RemovesAll(c.TableChunk) || c.PartID == rehashed {
+		if c.IsAllRemoved(removals) || c.PartID == rehashed {
 			continue
 		}
 		for h, err := range f.Stage.RowHashes(ctx, c.TableChunk) {
@@ -163,7 +165,7 @@ func (f *Finder) readKept(ctx context.Context, s *conn.Session, removals stage.R
 }
 
 // rehashKept adds those of a chunk's whole part, from its inputs.
-func (f *Finder) rehashKept(ctx context.Context, c target.MarkedChunk, removals stage.Removals, kept map[uint64]bool) error {
+func (f *Finder) rehashKept(ctx context.Context, c target.MarkedChunk, removals ledger.Removals, kept map[uint64]bool) error {
 	for _, input := range c.Manifest.Inputs {
 		if f.Rehash == nil || input.Rows == 0 || removals.HasFile(input.File) || f.wasLeftOut(c, input.File) {
 			continue

@@ -9,6 +9,7 @@ import (
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
 	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 func countDuplicates(chunks ...target.MarkedChunk) (rows int64) {
@@ -96,7 +97,7 @@ func (f *Finder) checkOwnDuplicates(ctx context.Context, s *conn.Session) error 
 	if err != nil {
 		return err
 	}
-	parts := map[stage.PartID]bool{}
+	parts := map[ledger.PartID]bool{}
 	for _, c := range f.loaded {
 		parts[c.PartID] = true
 	}
@@ -122,7 +123,7 @@ func (f *Finder) checkOwnDuplicates(ctx context.Context, s *conn.Session) error 
 
 // mayHold reports whether a chunk may have rows for the finder to take, which no removal has taken yet.
 func (f *Finder) mayHold(c target.MarkedChunk) bool {
-	return len(f.removals().FilesIn(c.Chunk)) > 0 && !f.otherRemovals().RemovesAll(c.TableChunk)
+	return len(f.removals().FilesIn(c.Chunk)) > 0 && !c.IsAllRemoved(f.otherRemovals())
 }
 
 // rival is the same for two rows if one has given way to the other, and both stay or both go.
@@ -130,7 +131,7 @@ type rival struct {
 	identity    uint64
 	isWithdrawn bool
 	// deletedFrom is set for a row that another withdrawal takes, since a later part may have found its key free.
-	deletedFrom stage.PartID
+	deletedFrom ledger.PartID
 }
 
 // replay finds the duplicates among the rows that chunks have sent.

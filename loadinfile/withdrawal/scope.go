@@ -6,6 +6,7 @@ import (
 
 	"stageload/loadinfile/target"
 	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // Scope is a table, and the stage whose rows are to be taken back from it. Its schema gives only names and privileges.
@@ -26,7 +27,7 @@ type Manifests struct {
 	mu       sync.Mutex
 	summary  *stage.Summary
 	file     int
-	fromFile []*stage.Manifest
+	fromFile []*ledger.Manifest
 }
 
 // chunksFromFile returns the table's chunks from the batch of a file number on.
@@ -35,7 +36,7 @@ func (scope Scope) chunksFromFile(ctx context.Context, file int) ([]stage.TableC
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.summary != scope.Summary || m.file != file {
-		fromFile, err := scope.Stage.Ledger.ManifestsFromFile(ctx, scope.Summary, file)
+		fromFile, err := scope.Stage.ManifestsFromFile(ctx, scope.Summary, file)
 		if err != nil {
 			return nil, err
 		}

@@ -119,7 +119,7 @@ func (f *Finder) readEarlierRivals(ctx context.Context, s *conn.Session) ([]targ
 func (f *Finder) eachStaged(ctx context.Context, chunks []target.MarkedChunk, refused map[uint64]bool, use func(stagedRow)) error {
 	others := f.otherRemovals()
 	for i, c := range chunks {
-		if others.RemovesAll(c.TableChunk) {
+		if c.IsAllRemoved(others) {
 			continue // The stage may no longer have its row hashes.
 		}
 		for h, err := range f.Stage.RowHashes(ctx, c.TableChunk) {

@@ -16,6 +16,7 @@ import (
 	"stageload/scripts/benchmark/report"
 	"stageload/scripts/loggen"
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 	"stageload/transform"
 )
@@ -138,7 +139,7 @@ func (h *history) build(ctx context.Context, parent string, shape loggen.Shape, 
 
 // stageRuns adds so many batches to the stage.
 func (h *history) stageRuns(ctx context.Context, runs int) (err error) {
-	j := transform.Job{Store: store.New(), MaxRejects: stage.DefaultRejectLimit}
+	j := transform.Job{Store: store.New(), MaxRejects: ledger.DefaultRejectLimit}
 	j.Inputs.Patterns = []string{h.inputs()}
 	if h.tables > 1 {
 		j.Settings.Shards, j.Settings.ShardBy = h.tables, "client"

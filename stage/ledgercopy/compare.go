@@ -7,13 +7,15 @@ import (
 	"iter"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/stage/upkeep"
 )
 
 // Plan is what it takes for a stage to have all the documents of a copy.
 type Plan struct {
 	// Spec and Batches are the stage's, once it has them.
-	Spec    stage.Spec
+	Spec    specs.Spec
 	Batches int
 	// Restored counts the documents that it lacks, or has in a damaged or other form.
 	Restored int
@@ -32,14 +34,14 @@ type comparison struct {
 	Plan
 	next  func() (Document, error, bool)
 	ahead Document // of the copy
-	packs []stage.Pack
+	packs []ledger.Pack
 	// unpacked is the last batch of the packs that must go, since they are damaged in part.
 	unpacked int
 }
 
 // Compare holds a stage against the documents of a copy, which come in the order of their keys. It changes
 // nothing. It calls meet, in order, with each manifest that the stage would have in the end.
-func Compare(ctx context.Context, st *stage.Stage, documents iter.Seq2[Document, error], meet func(*stage.Manifest)) (*Plan, error) {
+func Compare(ctx context.Context, st *stage.Stage, documents iter.Seq2[Document, error], meet func(*ledger.Manifest)) (*Plan, error) {
 	next, stop := iter.Pull2(documents)
 	defer stop()
 	packs, err := st.Ledger.Packs(ctx)
@@ -99,7 +101,7 @@ func (c *comparison) compareRecords(ctx context.Context) (err error) {
 }
 
 // compareBatch reports whether the stage would have a batch in the end.
-func (c *comparison) compareBatch(ctx context.Context, number int, meet func(*stage.Manifest)) (bool, error) {
+func (c *comparison) compareBatch(ctx context.Context, number int, meet func(*ledger.Manifest)) (bool, error) {
 	entry, err := c.settle(EntryKey(number), func() (Document, error) { return Find(ctx, c.stage, EntryKey(number)) })
 	if !entry.Exists() {
 		return false, err

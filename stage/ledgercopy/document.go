@@ -13,6 +13,7 @@ import (
 
 	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
 	"stageload/stage/upkeep"
 )
 
@@ -27,14 +28,14 @@ type Key struct {
 func EntryKey(batch int) Key { return Key{Batch: batch} }
 
 // ManifestKey returns that of a part's manifest.
-func ManifestKey(id stage.PartID) Key { return Key{Batch: id.Batch, Part: int64(id.Part)} }
+func ManifestKey(id ledger.PartID) Key { return Key{Batch: id.Batch, Part: int64(id.Part)} }
 
 // Compare puts keys in the ledger's order, after those of lost chunks.
 func (k Key) Compare(other Key) int {
 	return cmp.Or(k.Batch-other.Batch, cmp.Compare(k.Part, other.Part))
 }
 
-func (k Key) partID() stage.PartID { return stage.PartID{Batch: k.Batch, Part: int(k.Part)} }
+func (k Key) partID() ledger.PartID { return ledger.PartID{Batch: k.Batch, Part: int(k.Part)} }
 
 func (k Key) String() string {
 	switch {
@@ -57,8 +58,8 @@ type Document struct {
 
 // content has one of its fields set.
 type content struct {
-	Entry    *stage.Batch       `json:"entry,omitempty"`
-	Manifest *stage.Manifest    `json:"manifest,omitempty"`
+	Entry    *ledger.Batch      `json:"entry,omitempty"`
+	Manifest *ledger.Manifest   `json:"manifest,omitempty"`
 	Lost     []upkeep.LostChunk `json:"lost,omitempty"`
 }
 
@@ -86,7 +87,7 @@ func newDocument(c content) (Document, error) {
 func (d Document) Exists() bool { return d.Hash != "" }
 
 // Entry returns the document's batch, or nil if it is of another kind.
-func (d Document) Entry() *stage.Batch { return d.content.Entry }
+func (d Document) Entry() *ledger.Batch { return d.content.Entry }
 
 // Find returns a stage's ledger entry or manifest, or none if it has no such file.
 func Find(ctx context.Context, st *stage.Stage, key Key) (Document, error) {
@@ -100,7 +101,7 @@ func Find(ctx context.Context, st *stage.Stage, key Key) (Document, error) {
 	return findManifest(ctx, st, batch.Part(int(key.Part)))
 }
 
-func findManifest(ctx context.Context, st *stage.Stage, part stage.Part) (Document, error) {
+func findManifest(ctx context.Context, st *stage.Stage, part ledger.Part) (Document, error) {
 	m, err := st.Ledger.Manifest(ctx, part)
 	if m == nil {
 		return Document{}, err

@@ -7,6 +7,8 @@ import (
 	"math"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/stage/upkeep"
 )
 
@@ -22,7 +24,7 @@ type Replaced struct {
 }
 
 // endOfLedger comes after any part.
-var endOfLedger = stage.PartID{Batch: math.MaxInt32}
+var endOfLedger = ledger.PartID{Batch: math.MaxInt32}
 
 // findReplaced reads what can be read of the stage's own way.
 func (c *comparison) findReplaced(ctx context.Context) error {
@@ -43,7 +45,7 @@ func (c *comparison) findReplaced(ctx context.Context) error {
 		c.Replaced.Batches++
 		c.Replaced.Withdraws = c.Replaced.Withdraws || len(batch.Removes.Files) > 0
 		for _, o := range batch.Passed {
-			c.Replaced.Withdraws = c.Replaced.Withdraws || o.Verdict == stage.GivenUp
+			c.Replaced.Withdraws = c.Replaced.Withdraws || o.Verdict == ledger.GivenUp
 		}
 		for _, part := range batch.AllParts() {
 			for _, in := range part.Inputs {
@@ -57,7 +59,7 @@ func (c *comparison) findReplaced(ctx context.Context) error {
 }
 
 // checkSameJob lets a stage of another ID be replaced only if it looks like a new start of the lost one.
-func (c *comparison) checkSameJob(ctx context.Context, ours stage.Spec) error {
+func (c *comparison) checkSameJob(ctx context.Context, ours specs.Spec) error {
 	if ours.ID == c.Spec.ID || ours.IsUndecided() || c.Batches == 0 {
 		return nil
 	}

@@ -9,6 +9,8 @@ import (
 	"stageload/stage"
 	"stageload/stage/chunk"
 	"stageload/stage/fingerprint"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/stage/store"
 	"stageload/stage/upkeep"
 )
@@ -16,35 +18,35 @@ import (
 // allowedText lists the fields that can hold text and that the copy keeps: settings, the names of
 // files and columns, and hashes. Any other such field is left empty, however deep it lies.
 var allowedText = map[reflect.Type][]string{
-	reflect.TypeFor[stage.Batch]():       {"Compression"},
-	reflect.TypeFor[stage.Spec]():        {"ID", "Where"},
-	reflect.TypeFor[stage.FromTable]():   {"Ignored"},
-	reflect.TypeFor[stage.Mask]():        {"Field", "Becomes", "Params"},
-	reflect.TypeFor[stage.Masking]():     {"Exposed", "MaskIn", "LookAlike"},
-	reflect.TypeFor[stage.Zones]():       {"Table"},
-	reflect.TypeFor[stage.InputFormat](): {"Format", "LogFormat", "FurtherLogFormats", "Pattern", "Timezone", "TimezoneOrigin", "Encoding", "Fields", "TotalRows"},
-	reflect.TypeFor[stage.Wrapping]():    {"Wrapper", "Stderr", "Programs", "Others"},
-	reflect.TypeFor[stage.Dialect]():     {"Name", "Null", "FieldsTerminatedBy", "FieldsEnclosedBy", "FieldsEscapedBy", "LinesStartingBy", "LinesTerminatedBy"},
-	reflect.TypeFor[stage.Statement]():   {"Charset", "Collation", "Set"},
-	reflect.TypeFor[stage.DumpColumn]():  {"Charset"},
-	reflect.TypeFor[stage.PathFields]():  {"Pattern", "Used", "Folders"},
-	reflect.TypeFor[stage.Source]():      {"Field", "Constant", "Value", "Nulls", "Default", "Layout", "Thousands", "Bits", "Bytes"},
-	reflect.TypeFor[stage.Resources]():   {"Key", "AgentRules"},
-	reflect.TypeFor[stage.GeoDatabase](): {"Function", "Type", "Built", "SHA256"},
+	reflect.TypeFor[ledger.Batch]():      {"Compression"},
+	reflect.TypeFor[specs.Spec]():        {"ID", "Where"},
+	reflect.TypeFor[specs.FromTable]():   {"Ignored"},
+	reflect.TypeFor[specs.Mask]():        {"Field", "Becomes", "Params"},
+	reflect.TypeFor[specs.Masking]():     {"Exposed", "MaskIn", "LookAlike"},
+	reflect.TypeFor[specs.Zones]():       {"Table"},
+	reflect.TypeFor[specs.InputFormat](): {"Format", "LogFormat", "FurtherLogFormats", "Pattern", "Timezone", "TimezoneOrigin", "Encoding", "Fields", "TotalRows"},
+	reflect.TypeFor[specs.Wrapping]():    {"Wrapper", "Stderr", "Programs", "Others"},
+	reflect.TypeFor[specs.Dialect]():     {"Name", "Null", "FieldsTerminatedBy", "FieldsEnclosedBy", "FieldsEscapedBy", "LinesStartingBy", "LinesTerminatedBy"},
+	reflect.TypeFor[specs.Statement]():   {"Charset", "Collation", "Set"},
+	reflect.TypeFor[specs.DumpColumn]():  {"Charset"},
+	reflect.TypeFor[specs.PathFields]():  {"Pattern", "Used", "Folders"},
+	reflect.TypeFor[specs.Source]():      {"Field", "Constant", "Value", "Nulls", "Default", "Layout", "Thousands", "Bits", "Bytes"},
+	reflect.TypeFor[specs.Resources]():   {"Key", "AgentRules"},
+	reflect.TypeFor[specs.GeoDatabase](): {"Function", "Type", "Built", "SHA256"},
 	reflect.TypeFor[shards.Layout]():     {"Table", "PrimaryKey", "Indexes", "PartitionBy"},
 	reflect.TypeFor[shards.Column]():     {"Name", "Type"},
 	reflect.TypeFor[shards.Routing]():    {"By", "Rule"},
 	reflect.TypeFor[shards.Topology]():   {"Template", "By", "Rule"},
 	reflect.TypeFor[rule.Params]():       {"Values", "Begin", "End", "Timezone", "KeyRanges", "Rounding"},
 
-	reflect.TypeFor[stage.Input]():        {"URL", "Identity", "Head", "FirstURL", "OnChange", "FollowsURL"},
-	reflect.TypeFor[stage.Upload]():       {"OnDuplicate", "Statement"},
-	reflect.TypeFor[stage.PathValue]():    {"Text"},
-	reflect.TypeFor[stage.FileVersion]():  {"URL"},
+	reflect.TypeFor[ledger.Input]():       {"URL", "Identity", "Head", "FirstURL", "OnChange", "FollowsURL"},
+	reflect.TypeFor[ledger.Upload]():      {"OnDuplicate", "Statement"},
+	reflect.TypeFor[ledger.PathValue]():   {"Text"},
+	reflect.TypeFor[ledger.FileVersion](): {"URL"},
 	reflect.TypeFor[store.Version]():      {"Tag"},
-	reflect.TypeFor[stage.Extent]():       {"Hash"},
-	reflect.TypeFor[stage.OpenLine]():     {"Hash", "WholeHash"},
-	reflect.TypeFor[stage.Outcome]():      {"Verdict", "Outline"},
+	reflect.TypeFor[ledger.Extent]():      {"Hash"},
+	reflect.TypeFor[ledger.OpenLine]():    {"Hash", "WholeHash"},
+	reflect.TypeFor[ledger.Outcome]():     {"Verdict", "Outline"},
 	reflect.TypeFor[fingerprint.Sample](): {"Head", "Spaced", "Tail"},
 	reflect.TypeFor[chunk.Chunk]():        {"File", "Hash"},
 	reflect.TypeFor[upkeep.LostChunk]():   {"Hash", "Loader"},
@@ -119,22 +121,22 @@ func holdsText(t reflect.Type) bool {
 // stands for the text that a recovered stage cannot do without.
 func standIn(v reflect.Value) (fill func()) {
 	switch x := v.Addr().Interface().(type) {
-	case *stage.Extent:
+	case *ledger.Extent:
 		if x.State != "" {
-			return func() { x.State = stage.UnknownState }
+			return func() { x.State = ledger.UnknownState }
 		}
-	case *stage.Outcome:
+	case *ledger.Outcome:
 		if x.Note != "" {
 			return func() { x.Note = generalNote(x) }
 		}
-	case *stage.Assumptions:
+	case *ledger.Assumptions:
 		*x = x.WithoutNames()
 	}
 	return func() {}
 }
 
 // generalNote stands for an outcome's note, which may quote its lines.
-func generalNote(o *stage.Outcome) string {
+func generalNote(o *ledger.Outcome) string {
 	switch {
 	case o.DeletedLine > 0:
 		return stage.DeletedReason

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // Addition is a document to add to a copy.
@@ -49,7 +50,7 @@ func unrecordedOf(ctx context.Context, st *stage.Stage, number int, isRecorded f
 	if !isRecorded(EntryKey(number)) {
 		contents = append(contents, content{Entry: batch})
 	}
-	if !slices.ContainsFunc(batch.AllParts(), func(p stage.Part) bool { return !isRecorded(ManifestKey(p.ID)) }) {
+	if !slices.ContainsFunc(batch.AllParts(), func(p ledger.Part) bool { return !isRecorded(ManifestKey(p.ID)) }) {
 		return contents, true, nil
 	}
 	manifests, err := st.Ledger.Manifests(ctx, batch)

@@ -11,6 +11,8 @@ import (
 	"stageload/shards/rule"
 	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/stage/store"
 )
 
@@ -52,22 +54,22 @@ func (f *Fixture) Summary() *stage.Summary {
 }
 
 // NextBatch returns a batch of one part that would come next, without appending it.
-func (f *Fixture) NextBatch() *stage.Batch {
+func (f *Fixture) NextBatch() *ledger.Batch {
 	sum := f.Summary()
 	number := sum.Batches + 1
 	layout := shards.Layout{
 		Table: "t", Columns: []shards.Column{shards.IDColumn, {Name: "text", Type: shards.PlainText}}, PrimaryKey: []string{"id"},
 		Routing: shards.Routing{Shards: Shards, By: "text", Rule: rule.CRC32},
 	}
-	return &stage.Batch{
+	return &ledger.Batch{
 		Number: number, PartsBefore: sum.Parts, ChunkSize: 1, Compression: chunk.Zstd,
-		Spec:  stage.Spec{ID: "test", Layout: layout, Sources: []stage.Source{{}, {Field: "text"}}},
-		Parts: [][]stage.Input{{{File: number, URL: fmt.Sprintf("/logs/%d.log", number)}}},
+		Spec:  specs.Spec{ID: "test", Layout: layout, Sources: []specs.Source{{}, {Field: "text"}}},
+		Parts: [][]ledger.Input{{{File: number, URL: fmt.Sprintf("/logs/%d.log", number)}}},
 	}
 }
 
 // Plan appends a batch, and returns its part.
-func (f *Fixture) Plan() stage.Part {
+func (f *Fixture) Plan() ledger.Part {
 	batch := f.NextBatch()
 	won, err := f.Stage.Ledger.Append(f.t.Context(), batch)
 	if !won {
@@ -78,10 +80,10 @@ func (f *Fixture) Plan() stage.Part {
 
 // Frames returns a frame for each line, with the lines going to the shards in turn. A line that
 // starts with ! is a reject, and one that starts with # is skipped.
-func (f *Fixture) Frames(part stage.Part, lines ...string) (frames []*chunk.Frame) {
+func (f *Fixture) Frames(part ledger.Part, lines ...string) (frames []*chunk.Frame) {
 	packer, err := part.Batch.Compression.NewPacker()
 	Check(f.t, err)
-	hasher := stage.NewRowHasher(part.Batch.Spec)
+	hasher := specs.NewRowHasher(part.Batch.Spec)
 	for i, line := range lines {
 		id := shards.ID(0, part.Inputs[0].File, int64(i+1))
 		frame := &chunk.Frame{Shard: chunk.RejectShard, Rows: 1, FirstID: id, LastID: id}
@@ -103,10 +105,10 @@ func (f *Fixture) Frames(part stage.Part, lines ...string) (frames []*chunk.Fram
 }
 
 // Finish stages a part's lines. It returns nil if the part was finished already.
-func (f *Fixture) Finish(part stage.Part, lines ...string) *stage.Manifest {
+func (f *Fixture) Finish(part ledger.Part, lines ...string) *ledger.Manifest {
 	w := f.Stage.NewPartWriter(f.t.Context(), part, f.t.TempDir())
 	defer w.Close()
-	outcome := part.Inputs[0].Judged(stage.Staged, "")
+	outcome := part.Inputs[0].Judged(ledger.Staged, "")
 	for i, frame := range f.Frames(part, lines...) {
 		Check(f.t, w.Add(frame))
 		outcome.Lines++
@@ -116,13 +118,13 @@ func (f *Fixture) Finish(part stage.Part, lines ...string) *stage.Manifest {
 			outcome.Rejects++
 		}
 	}
-	m, err := w.Finish(f.t.Context(), []stage.Outcome{outcome})
+	m, err := w.Finish(f.t.Context(), []ledger.Outcome{outcome})
 	Check(f.t, err)
 	return m
 }
 
 // Add plans a batch and stages its lines.
-func (f *Fixture) Add(lines ...string) *stage.Manifest { return f.Finish(f.Plan(), lines...) }
+func (f *Fixture) Add(lines ...string) *ledger.Manifest { return f.Finish(f.Plan(), lines...) }
 
 // Chunks returns all of a shard's chunks.
 func (f *Fixture) Chunks(shard int) (all []stage.TableChunk) {

@@ -14,6 +14,7 @@ import (
 
 	"stageload/stage"
 	"stageload/stage/internal/stagefs"
+	"stageload/stage/ledger"
 )
 
 // parallelDeletes is how many files are deleted at a time.
@@ -39,10 +40,10 @@ type Cleaning struct {
 	sum     *stage.Summary
 	dryRun  bool
 	record  *cleanRecord
-	files   map[stage.PartID]map[string]int64 // as first listed
-	lasting stage.LooseFiles                  // what DeleteLeftovers has left of finished parts
-	chosen  []stage.TableChunk                // to be deleted
-	keepErr error                             // of the chunks that stay, because their row hashes could not be kept
+	files   map[ledger.PartID]map[string]int64 // as first listed
+	lasting stage.LooseFiles                   // what DeleteLeftovers has left of finished parts
+	chosen  []stage.TableChunk                 // to be deleted
+	keepErr error                              // of the chunks that stay, because their row hashes could not be kept
 	// isUnsaved says that the record names chunks that its files do not.
 	isUnsaved bool
 }
@@ -50,7 +51,7 @@ type Cleaning struct {
 // NewCleaning starts to clean the stage as far as a summary covers it. A dry run only counts.
 func NewCleaning(ctx context.Context, st *stage.Stage, sum *stage.Summary, dryRun bool) (*Cleaning, error) {
 	record, err := readCleanRecord(ctx, st, len(sum.Tables))
-	return &Cleaning{stage: st, sum: sum, dryRun: dryRun, record: record, files: map[stage.PartID]map[string]int64{}}, err
+	return &Cleaning{stage: st, sum: sum, dryRun: dryRun, record: record, files: map[ledger.PartID]map[string]int64{}}, err
 }
 
 // Stage returns the stage that is being cleaned.
@@ -95,7 +96,7 @@ func (c *Cleaning) choose(ctx context.Context, shard int, table LoadedTable) (th
 		return through, nil
 	}
 	for tc, err := range c.stage.Chunks(ctx, shard, c.record.start(shard, c.sum)) {
-		if errors.Is(err, stage.ErrUnfinished) || tc.Number > table.Last {
+		if errors.Is(err, ledger.ErrUnfinished) || tc.Number > table.Last {
 			break
 		}
 		if err == nil && tc.Batch <= c.sum.Batches && c.sum.Refreshes.Supersedes(tc.Batch) { // DeleteLeftovers takes it.
@@ -170,7 +171,7 @@ func (c *Cleaning) delete(ctx context.Context, folder stagefs.Folder, name strin
 	return Files{Count: 1, Bytes: size}, nil
 }
 
-func (c *Cleaning) dropIfEmpty(ctx context.Context, id stage.PartID) {
+func (c *Cleaning) dropIfEmpty(ctx context.Context, id ledger.PartID) {
 	if !c.dryRun {
 		c.stage.ChunkFolder(id).Files.RemoveIfEmpty(ctx)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/specs"
 )
 
 // Clean is the remedy for a full disk, so it must work on one.
@@ -44,7 +45,7 @@ func rowHashesBody(ctx context.Context, st *stage.Stage, tc stage.TableChunk) (*
 	if err != nil {
 		return nil, err
 	}
-	return st.ChunkFolder(tc.PartID).RowHashesBody(ctx, tc.Chunk, stage.NewRowHasher(batch.Spec))
+	return st.ChunkFolder(tc.PartID).RowHashesBody(ctx, tc.Chunk, specs.NewRowHasher(batch.Spec))
 }
 
 // keepRowHashes is KeepRowHashes that makes room on a full disk: by deleting the chunks chosen so

@@ -10,6 +10,7 @@ import (
 
 	"stageload/stage"
 	"stageload/stage/internal/stagefs"
+	"stageload/stage/ledger"
 )
 
 const cleanedFolder = "cleaned"
@@ -95,7 +96,7 @@ func (r *cleanRecord) save(ctx context.Context, st *stage.Stage) error {
 
 // ReopenCleaning makes the next clean look at a part again, for files that come back. If one has
 // been that far, the next starts over.
-func ReopenCleaning(ctx context.Context, st *stage.Stage, part stage.Part) error {
+func ReopenCleaning(ctx context.Context, st *stage.Stage, part ledger.Part) error {
 	record, err := readCleanRecord(ctx, st, part.Batch.Spec.Layout.Routing.Shards)
 	if err != nil {
 		return err
@@ -130,7 +131,7 @@ func IsCleanedThrough(ctx context.Context, st *stage.Stage, sum *stage.Summary, 
 		return false, err
 	}
 	for tc, err := range st.Chunks(ctx, last.Shard, record.start(last.Shard, sum)) {
-		if errors.Is(err, stage.ErrUnfinished) || tc.Number >= last.Number {
+		if errors.Is(err, ledger.ErrUnfinished) || tc.Number >= last.Number {
 			break
 		}
 		if err != nil {
@@ -172,7 +173,7 @@ func (set chunkSet) with(runs ...chunkRun) (union chunkSet) {
 func (r *cleanRecord) start(shard int, sum *stage.Summary) stage.Position {
 	gone := r.Gone[shard]
 	if gone.Number == 0 {
-		gone.PartID = stage.PartID{Batch: sum.FirstBatch, Part: 1}
+		gone.PartID = ledger.PartID{Batch: sum.FirstBatch, Part: 1}
 	}
 	return stage.Position{Number: gone.Number + 1, PartID: gone.PartID, Index: gone.Index + 1}
 }

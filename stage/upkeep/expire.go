@@ -13,6 +13,7 @@ import (
 	"stageload/shards"
 	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
 )
 
 // expiredFolder has an empty file, named for the horizon before which all files are deleted. It only saves time.
@@ -48,7 +49,7 @@ func DeleteExpired(ctx context.Context, st *stage.Stage, sum *stage.Summary, tmp
 			return deleted, err
 		}
 	}
-	if slices.ContainsFunc(sum.Pending, func(part stage.Part) bool { return part.Batch.Removes.Horizon < horizon }) {
+	if slices.ContainsFunc(sum.Pending, func(part ledger.Part) bool { return part.Batch.Removes.Horizon < horizon }) {
 		return deleted, nil // it may yet bring expired chunks
 	}
 	if err := records.PutBytes(ctx, strconv.Itoa(int(horizon)), nil); err != nil {
@@ -103,9 +104,9 @@ func deleteExpiredOf(ctx context.Context, st *stage.Stage, sum *stage.Summary, n
 
 // dropBundled starts at the first batch, since a run that bundles beside an earlier expiry may have put files back.
 func dropBundled(ctx context.Context, st *stage.Stage, sum *stage.Summary, tmpDir string, lastBatch int) error {
-	var last stage.PartID
+	var last ledger.PartID
 	var isKept func(file string) bool // of that part
-	return st.DropBundled(ctx, tmpDir, sum.FirstBatch, lastBatch, func(id stage.PartID, file string) (isDropped bool, err error) {
+	return st.DropBundled(ctx, tmpDir, sum.FirstBatch, lastBatch, func(id ledger.PartID, file string) (isDropped bool, err error) {
 		if id != last {
 			if isKept, err = keptFiles(ctx, st, sum, id); err != nil {
 				return false, err
@@ -118,7 +119,7 @@ func dropBundled(ctx context.Context, st *stage.Stage, sum *stage.Summary, tmpDi
 
 // keptFiles tells which of a part's bundled files are to stay. A bundle may also have files of batches
 // that recover has replaced since, under numbers that now mean another part or none.
-func keptFiles(ctx context.Context, st *stage.Stage, sum *stage.Summary, id stage.PartID) (isKept func(file string) bool, err error) {
+func keptFiles(ctx context.Context, st *stage.Stage, sum *stage.Summary, id ledger.PartID) (isKept func(file string) bool, err error) {
 	batch, err := st.Ledger.Batch(ctx, id.Batch)
 	if err != nil || id.Part < 1 || id.Part > len(batch.Parts) || sum.Refreshes.Supersedes(id.Batch) {
 		return func(string) bool { return false }, err
@@ -132,7 +133,7 @@ func keptFiles(ctx context.Context, st *stage.Stage, sum *stage.Summary, id stag
 }
 
 // expiredFiles returns the names of a part's files that have expired.
-func expiredFiles(sum *stage.Summary, m *stage.Manifest) (names []string) {
+func expiredFiles(sum *stage.Summary, m *ledger.Manifest) (names []string) {
 	for _, c := range slices.Concat(m.Chunks, m.Rejects) {
 		if isExpired(sum, m.Batch, c) {
 			names = append(names, c.File, c.RowHashesFile())
@@ -150,7 +151,7 @@ func isExpired(sum *stage.Summary, batch int, c chunk.Chunk) bool {
 }
 
 // deleteFiles deletes those of some files that a part's folder has.
-func deleteFiles(ctx context.Context, st *stage.Stage, id stage.PartID, names []string) (deleted Files, err error) {
+func deleteFiles(ctx context.Context, st *stage.Stage, id ledger.PartID, names []string) (deleted Files, err error) {
 	if len(names) == 0 {
 		return deleted, nil
 	}

@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/stagetest"
 	"stageload/stage/store"
 	"stageload/stage/upkeep"
@@ -120,7 +121,7 @@ func checkHistory(ctx context.Context, st *stage.Stage, least int) error {
 		}
 	}
 	for c, err := range st.Chunks(ctx, 1, stage.Position{}) {
-		if errors.Is(err, stage.ErrUnfinished) {
+		if errors.Is(err, ledger.ErrUnfinished) {
 			break
 		} else if err != nil {
 			return err
@@ -170,7 +171,7 @@ func TestAFoldedStageIsSmallAndWhole(t *testing.T) {
 	if n := countEntries(t, store.New(), f.Stage.URL); n > 70 {
 		t.Errorf("276 batches take %d files and folders", n)
 	}
-	if packs, _ := f.Stage.Ledger.Packs(ctx); !slices.Equal(packs, []stage.Pack{{First: 1, Last: 256}, {First: 257, Last: 272}}) {
+	if packs, _ := f.Stage.Ledger.Packs(ctx); !slices.Equal(packs, []ledger.Pack{{First: 1, Last: 256}, {First: 257, Last: 272}}) {
 		t.Errorf("the packs are %v", packs)
 	}
 	stagetest.Check(t, checkHistory(ctx, early.Stage, 276))
@@ -181,7 +182,7 @@ func TestAFoldedStageIsSmallAndWhole(t *testing.T) {
 		}
 	}
 
-	isDropped := func(id stage.PartID, file string) (bool, error) {
+	isDropped := func(id ledger.PartID, file string) (bool, error) {
 		return id.Batch < 50 || strings.HasPrefix(file, "rejects"), nil
 	}
 	stagetest.Check(t, f.Stage.DropBundled(ctx, t.TempDir(), 1, 100, isDropped))
@@ -288,10 +289,10 @@ func TestRunsReadersAndCleansSideBySide(t *testing.T) {
 	}
 	for seed := range uint64(2) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		var stale []*stage.Batch
+		var stale []*ledger.Batch
 		repeat(func(f *stagetest.Fixture) error {
 			stale = append(stale, f.NextBatch())
-			for _, batch := range []*stage.Batch{stale[len(stale)-1], stale[random.IntN(len(stale))]} {
+			for _, batch := range []*ledger.Batch{stale[len(stale)-1], stale[random.IntN(len(stale))]} {
 				won, err := f.Stage.Ledger.Append(ctx, new(*batch))
 				if err != nil {
 					return err

@@ -11,6 +11,8 @@ import (
 
 	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 )
 
 // Loss is a chunk, or a file of rejects, that needs a repair.
@@ -32,12 +34,12 @@ func (l Loss) Path() string {
 
 // Inspection is the state of a finished part's files.
 type Inspection struct {
-	Part     stage.Part
-	Manifest *stage.Manifest
+	Part     ledger.Part
+	Manifest *ledger.Manifest
 	Losses   []Loss
 	// IsForLoad says that a remnant would do for a chunk. Removals and Lost then say what that may lack.
 	IsForLoad bool
-	Removals  stage.Removals
+	Removals  ledger.Removals
 	Lost      LostChunks
 	// Sound counts the chunks and files of rejects that need nothing, and Cleaned those that clean
 	// has deleted and that are to stay so.
@@ -64,7 +66,7 @@ func Inspect(ctx context.Context, st *stage.Stage, sum *stage.Summary, options I
 			return
 		}
 		inspector := inspector{stage: st, options: options, sum: sum, counts: make([]int64, len(sum.Tables)), givenUp: givenUp}
-		for m, err := range st.Ledger.FinishedManifests(ctx, sum.FirstBatch, sum) {
+		for m, err := range st.FinishedManifests(ctx, sum.FirstBatch, sum) {
 			var found Inspection
 			if err == nil {
 				found, err = inspector.inspect(ctx, m)
@@ -86,8 +88,8 @@ type inspector struct {
 	givenUp LostChunks
 }
 
-func (in *inspector) inspect(ctx context.Context, m *stage.Manifest) (found Inspection, err error) {
-	part, err := in.stage.Ledger.PartOf(ctx, in.sum, m)
+func (in *inspector) inspect(ctx context.Context, m *ledger.Manifest) (found Inspection, err error) {
+	part, err := in.stage.PartOf(ctx, in.sum, m)
 	if err != nil {
 		return found, err
 	}
@@ -134,7 +136,7 @@ func (in *inspector) wasCleaned(loss Loss) bool {
 }
 
 // checkAll returns a loss, which may be of nothing, for each of a part's chunks and files of rejects.
-func (in *inspector) checkAll(ctx context.Context, m *stage.Manifest, spec stage.Spec) ([]Loss, error) {
+func (in *inspector) checkAll(ctx context.Context, m *ledger.Manifest, spec specs.Spec) ([]Loss, error) {
 	folder := in.stage.ChunkFolder(m.PartID)
 	files, err := folder.Files.Sizes(ctx)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"stageload/stage"
 	"stageload/stage/internal/stagefs"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 )
 
@@ -33,7 +34,7 @@ func (c *Cleaning) DeleteLeftovers(ctx context.Context) error {
 	c.lasting = stage.LooseFiles{}
 	slices.SortFunc(parts, func(a, b store.File) int { return strings.Compare(a.Name, b.Name) })
 	for _, folder := range parts {
-		if id, ok := stage.ParsePartID(folder.Name); ok && id.Batch >= 1 && id.Batch <= c.sum.Batches {
+		if id, ok := ledger.ParsePartID(folder.Name); ok && id.Batch >= 1 && id.Batch <= c.sum.Batches {
 			if err := c.sweepPart(ctx, id); err != nil {
 				return err
 			}
@@ -64,7 +65,7 @@ func (c *Cleaning) sweepManifests(ctx context.Context) error {
 	return err
 }
 
-func (c *Cleaning) sweepPart(ctx context.Context, id stage.PartID) error {
+func (c *Cleaning) sweepPart(ctx context.Context, id ledger.PartID) error {
 	batch, err := c.stage.Ledger.Batch(ctx, id.Batch)
 	if err != nil || id.Part < 1 || id.Part > len(batch.Parts) {
 		return err

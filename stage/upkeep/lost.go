@@ -8,6 +8,7 @@ import (
 	"stageload/stage"
 	"stageload/stage/chunk"
 	"stageload/stage/internal/stagefs"
+	"stageload/stage/ledger"
 )
 
 const lostFolder = "lost"
@@ -15,7 +16,7 @@ const lostFolder = "lost"
 // LostChunk is a chunk that a table lacks, and that the user has withdrawn.
 type LostChunk struct {
 	Shard int `json:"shard"`
-	stage.PartID
+	ledger.PartID
 	Index int    `json:"index"`
 	Hash  string `json:"hash"`
 	// Rows counts those that the table lacks, which may be only some periods of the chunk.
@@ -45,7 +46,7 @@ type lostRecord struct {
 }
 
 // LostChunks are all withdrawals, by shard and part.
-type LostChunks map[int]map[stage.PartID][]LostChunk
+type LostChunks map[int]map[ledger.PartID][]LostChunk
 
 // Of returns the withdrawals of one chunk, but for those of single inputs.
 func (all LostChunks) Of(shard int, at stage.Position, hash string) (found []LostChunk) {
@@ -58,7 +59,7 @@ func (all LostChunks) Of(shard int, at stage.Position, hash string) (found []Los
 }
 
 // HasPart reports whether any rows of a part are given up.
-func (all LostChunks) HasPart(id stage.PartID) bool {
+func (all LostChunks) HasPart(id ledger.PartID) bool {
 	for _, parts := range all {
 		if len(parts[id]) > 0 {
 			return true
@@ -123,7 +124,7 @@ func ReadLostRecords(ctx context.Context, st *stage.Stage) (records [][]LostChun
 func (all LostChunks) Add(chunks []LostChunk) {
 	for _, lost := range chunks {
 		if all[lost.Shard] == nil {
-			all[lost.Shard] = map[stage.PartID][]LostChunk{}
+			all[lost.Shard] = map[ledger.PartID][]LostChunk{}
 		}
 		all[lost.Shard][lost.PartID] = append(all[lost.Shard][lost.PartID], lost)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // Unlike Inspect, the searches here read no chunk, and only the manifests of the batches in question.
@@ -26,7 +27,7 @@ func FindMissing(ctx context.Context, st *stage.Stage, sum *stage.Summary, after
 			return
 		}
 		var files map[string]int64
-		var listed stage.PartID
+		var listed ledger.PartID
 		findLosses(ctx, st, sum, first, counts, func(tc stage.TableChunk) (loss Loss, err error) {
 			if tc.Number <= after[tc.Shard] || !isWanted(tc) || st.Remnant(tc) != nil {
 				return loss, nil
@@ -54,7 +55,7 @@ func FindMissingRowHashes(ctx context.Context, st *stage.Stage, sum *stage.Summa
 		counts[shard] = 0
 	}
 	return findLosses(ctx, st, sum, firstBatch, counts, func(tc stage.TableChunk) (Loss, error) {
-		if sum.Removals.RemovesAll(tc) {
+		if tc.IsAllRemoved(sum.Removals) {
 			return Loss{}, nil
 		}
 		if sum.Spec.Layout.HasID() {
@@ -79,7 +80,7 @@ func rewind(ctx context.Context, st *stage.Stage, sum *stage.Summary, after map[
 	}
 	upTo := *sum
 	for ; len(ahead) > 0 && upTo.Batches >= sum.FirstBatch; upTo.Batches-- {
-		for m, err := range st.Ledger.FinishedManifests(ctx, upTo.Batches, &upTo) {
+		for m, err := range st.FinishedManifests(ctx, upTo.Batches, &upTo) {
 			if err != nil {
 				return 0, nil, err
 			}
@@ -95,7 +96,7 @@ func rewind(ctx context.Context, st *stage.Stage, sum *stage.Summary, after map[
 // findLosses asks what is lost of each chunk of the shards in counts, which it numbers on from there.
 func findLosses(ctx context.Context, st *stage.Stage, sum *stage.Summary, firstBatch int, counts map[int]int64, check func(stage.TableChunk) (Loss, error)) iter.Seq2[Inspection, error] {
 	shards := slices.Sorted(maps.Keys(counts))
-	inspect := func(m *stage.Manifest) (found Inspection, err error) {
+	inspect := func(m *ledger.Manifest) (found Inspection, err error) {
 		for _, shard := range shards {
 			for i, c := range m.ShardChunks(shard) {
 				counts[shard]++
@@ -115,11 +116,11 @@ func findLosses(ctx context.Context, st *stage.Stage, sum *stage.Summary, firstB
 			}
 		}
 		found.Manifest = m
-		found.Part, err = st.Ledger.PartOf(ctx, sum, m)
+		found.Part, err = st.PartOf(ctx, sum, m)
 		return found, err
 	}
 	return func(yield func(Inspection, error) bool) {
-		for m, err := range st.Ledger.FinishedManifests(ctx, firstBatch, sum) {
+		for m, err := range st.FinishedManifests(ctx, firstBatch, sum) {
 			var found Inspection
 			if err == nil {
 				found, err = inspect(m)

@@ -11,6 +11,7 @@ import (
 
 	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/specs"
 )
 
 // Restorer takes a part's frames once more, and stores the files that were lost. It cuts each
@@ -40,7 +41,7 @@ func NewRestorer(ctx context.Context, st *stage.Stage, found Inspection, tmpDir 
 	packer, err := batch.Compression.NewPacker()
 	r := &Restorer{Remaining: slices.Clone(found.Losses), ctx: ctx, folder: st.ChunkFolder(found.Part.ID), tmpDir: tmpDir, packer: packer}
 	if batch.Spec.Layout.HasID() {
-		r.hasher = stage.NewRowHasher(batch.Spec)
+		r.hasher = specs.NewRowHasher(batch.Spec)
 	}
 	r.cursors = append(r.cursors, shardCursor{ahead: found.Manifest.Rejects})
 	for shard := range batch.Spec.Layout.Routing.Shards {

@@ -9,6 +9,8 @@ import (
 	"stageload/shards"
 	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 )
 
 // A Salvage finds out what the inputs can still give of a part's lost chunks.
@@ -59,7 +61,7 @@ func NewSalvager(ctx context.Context, st *stage.Stage, found Inspection, intact 
 		unseen: map[int]int64{}, ahead: make([][]*salvagedChunk, layout.Routing.Shards),
 	}
 	if layout.HasID() {
-		s.hasher = stage.NewRowHasher(found.Part.Batch.Spec)
+		s.hasher = specs.NewRowHasher(found.Part.Batch.Spec)
 	}
 	for _, file := range intact {
 		s.unseen[file] = found.Manifest.Input(file).Rows
@@ -95,14 +97,14 @@ func (found Inspection) tableChunk(c chunk.Chunk) stage.TableChunk {
 }
 
 // KeptInputs returns those of the part's inputs that may have rows that are not removed.
-func (found Inspection) KeptInputs() []stage.Outcome {
+func (found Inspection) KeptInputs() []ledger.Outcome {
 	named := map[int]bool{}
 	for _, c := range found.Manifest.Chunks {
-		for _, rows := range found.Removals.Breakdown(found.tableChunk(c)).Kept {
+		for _, rows := range found.tableChunk(c).Breakdown(found.Removals).Kept {
 			named[rows.File] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(found.Manifest.Inputs), func(o stage.Outcome) bool {
+	return slices.DeleteFunc(slices.Clone(found.Manifest.Inputs), func(o ledger.Outcome) bool {
 		return o.Rows == 0 || found.Removals.HasFile(o.File) || !named[o.File] && !named[chunk.AnyFile]
 	})
 }
@@ -130,7 +132,7 @@ func (s *Salvager) unread(c stage.TableChunk) (withdrawn, gone []int) {
 
 // count adds up the rows that a chunk is to get, if its manifest or its row hashes tell them from the others.
 func (s *Salvager) count(ctx context.Context, st *stage.Stage, c *salvagedChunk) error {
-	left := s.found.Removals.Breakdown(c.TableChunk)
+	left := c.Breakdown(s.found.Removals)
 	withdrawn, gone := s.unread(c.TableChunk)
 	c.isCounted = true
 	for _, rows := range left.Kept {
@@ -254,7 +256,7 @@ func (s *Salvager) Finish() map[string]*stage.Remnant {
 
 // account sets what a remnant lacks of its chunk, and reports whether that adds up.
 func (s *Salvager) account(r *stage.Remnant, c stage.TableChunk) bool {
-	left := s.found.Removals.Breakdown(c)
+	left := c.Breakdown(s.found.Removals)
 	withdrawn, gone := s.unread(c)
 	r.Absent = stage.Breakdown{Withdrawn: left.Withdrawn, Expired: left.Expired}
 	byPeriod := map[shards.Day]chunk.Sum{}

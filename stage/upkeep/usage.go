@@ -6,6 +6,7 @@ import (
 
 	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
 )
 
 // Usage counts the chunk files of finished parts.
@@ -24,7 +25,7 @@ func Usage(ctx context.Context, st *stage.Stage) (used Files, err error) {
 			first = min(first, record.start(shard, sum).Batch)
 		}
 	}
-	for m, err := range st.Ledger.FinishedManifests(ctx, first, sum) {
+	for m, err := range st.FinishedManifests(ctx, first, sum) {
 		var files map[string]int64
 		if err == nil && !record.isAllGone(m) {
 			files, err = st.ChunkFolder(m.PartID).Files.Sizes(ctx)
@@ -42,7 +43,7 @@ func Usage(ctx context.Context, st *stage.Stage) (used Files, err error) {
 }
 
 // isAllGone reports whether each shard with chunks in a part is gone up to a later one.
-func (r *cleanRecord) isAllGone(m *stage.Manifest) bool {
+func (r *cleanRecord) isAllGone(m *ledger.Manifest) bool {
 	return !slices.ContainsFunc(m.Chunks, func(c chunk.Chunk) bool { return r.Gone[c.Shard].Compare(m.PartID) <= 0 })
 }
 

@@ -9,7 +9,7 @@ import (
 	"strconv"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // bitFitter is for BIT(n), whose values are staged as decimal numbers.
@@ -18,16 +18,16 @@ import (
 // all three. Such a text is a reject unless the column says which is meant.
 type bitFitter struct {
 	t        shards.Type
-	spelling stage.BitSpelling // or "" if it is not known
+	spelling specs.BitSpelling // or "" if it is not known
 	mayBeRaw bool
 }
 
-func newBitFitter(t shards.Type, source stage.Source, field shards.Type, options Options) *bitFitter {
+func newBitFitter(t shards.Type, source specs.Source, field shards.Type, options Options) *bitFitter {
 	return &bitFitter{t: t, spelling: cmp.Or(source.Bits, bitsOf(field)), mayBeRaw: options.RawBits}
 }
 
 func (f *bitFitter) fit(dst, value []byte) ([]byte, bool, error) {
-	isRaw := f.spelling == stage.BitsBytes || f.spelling == "" && f.mayBeRaw && f.isAsStored(value)
+	isRaw := f.spelling == specs.BitsBytes || f.spelling == "" && f.mayBeRaw && f.isAsStored(value)
 	if len(value) == 0 || !isRaw && trim(value) == nil {
 		return nil, false, nil
 	}
@@ -47,7 +47,7 @@ func (f *bitFitter) read(value []byte, isRaw bool) (uint64, error) {
 		return 0, reject(value, "which may be text or raw bytes; set `bits: decimal` for text, or `bits: bytes`")
 	}
 	// SELECT INTO OUTFILE does not escape the bytes of a BIT, so a backslash among them is lost when the file is read.
-	if f.spelling == stage.BitsBytes && f.mayBeRaw && len(value) < (f.t.Size+7)/8 {
+	if f.spelling == specs.BitsBytes && f.mayBeRaw && len(value) < (f.t.Size+7)/8 {
 		return 0, reject(value, "which has too few bytes for "+f.t.String()+"; export the column as a number, by adding 0 to it, and set `bits: decimal`")
 	}
 	if f.spelling != "" {
@@ -57,9 +57,9 @@ func (f *bitFitter) read(value []byte, isRaw bool) (uint64, error) {
 		}
 		return n, nil
 	}
-	decimal, isDecimal := f.readAs(stage.BitsDecimal, value)
-	binary, isBinary := f.readAs(stage.BitsBinary, value)
-	raw, _ := f.readAs(stage.BitsBytes, value)
+	decimal, isDecimal := f.readAs(specs.BitsDecimal, value)
+	binary, isBinary := f.readAs(specs.BitsBinary, value)
+	raw, _ := f.readAs(specs.BitsBytes, value)
 	switch {
 	case isRaw && !isDecimal && !isBinary:
 		return raw, nil
@@ -74,15 +74,15 @@ func (f *bitFitter) read(value []byte, isRaw bool) (uint64, error) {
 
 // isAsStored reports whether a value has the length and the range of the column's bytes.
 func (f *bitFitter) isAsStored(value []byte) bool {
-	_, fits := f.readAs(stage.BitsBytes, value)
+	_, fits := f.readAs(specs.BitsBytes, value)
 	return fits && len(value) == (f.t.Size+7)/8
 }
 
 // explain names each way in which a value could be read. The numbers stay out, as they would give a masked value away.
 func (f *bitFitter) explain(value []byte, isRaw bool) error {
 	var choices []byte
-	for _, spelling := range stage.BitSpellings {
-		if _, ok := f.readAs(spelling, value); ok && (isRaw || spelling != stage.BitsBytes) {
+	for _, spelling := range specs.BitSpellings {
+		if _, ok := f.readAs(spelling, value); ok && (isRaw || spelling != specs.BitsBytes) {
 			choices = fmt.Appendf(choices, ", or `bits: %s` if it is %s", spelling, bitMeanings[spelling])
 		}
 	}
@@ -96,8 +96,8 @@ func (f *bitFitter) explain(value []byte, isRaw bool) error {
 	}
 }
 
-var bitMeanings = map[stage.BitSpelling]string{
-	stage.BitsDecimal: "a decimal number", stage.BitsBinary: "binary digits", stage.BitsBytes: "the raw bytes that mysqldump --tab writes",
+var bitMeanings = map[specs.BitSpelling]string{
+	specs.BitsDecimal: "a decimal number", specs.BitsBinary: "binary digits", specs.BitsBytes: "the raw bytes that mysqldump --tab writes",
 }
 
 // bitLiterals are the spellings that name their own base.
@@ -121,11 +121,11 @@ func (f *bitFitter) readLiteral(text []byte) (n uint64, ok bool) {
 	return 0, false
 }
 
-func (f *bitFitter) readAs(spelling stage.BitSpelling, value []byte) (n uint64, ok bool) {
+func (f *bitFitter) readAs(spelling specs.BitSpelling, value []byte) (n uint64, ok bool) {
 	switch spelling {
-	case stage.BitsBytes:
+	case specs.BitsBytes:
 		return f.readDigits(value, 256)
-	case stage.BitsBinary:
+	case specs.BitsBinary:
 		return f.readDigits(trim(value), 2)
 	default:
 		return f.readDigits(trim(value), 10)
@@ -163,19 +163,19 @@ func digitValue(c byte) uint64 {
 
 // SuggestBits returns the spelling that sampled values prove for a BIT column, or "". It is the only
 // one in which they can all be read.
-func SuggestBits(t shards.Type, values [][]byte, options Options) stage.BitSpelling {
+func SuggestBits(t shards.Type, values [][]byte, options Options) specs.BitSpelling {
 	f := &bitFitter{t: t, mayBeRaw: options.RawBits}
-	suited := slices.DeleteFunc(slices.Clone(stage.BitSpellings), func(spelling stage.BitSpelling) bool {
-		isBytes := spelling == stage.BitsBytes
+	suited := slices.DeleteFunc(slices.Clone(specs.BitSpellings), func(spelling specs.BitSpelling) bool {
+		isBytes := spelling == specs.BitsBytes
 		return isBytes && (!f.mayBeRaw || !slices.ContainsFunc(values, f.isAsStored)) || slices.ContainsFunc(values, func(value []byte) bool {
 			_, ok := f.readAs(spelling, value)
 			_, isLiteral := f.readLiteral(value)
-			isPadded := spelling == stage.BitsDecimal && len(value) > 1 && value[0] == '0' && len(bytes.Trim(value, "01")) == 0
+			isPadded := spelling == specs.BitsDecimal && len(value) > 1 && value[0] == '0' && len(bytes.Trim(value, "01")) == 0
 			return len(value) > 0 && (!ok || isLiteral || isPadded)
 		})
 	})
 	isShort := func(value []byte) bool { return len(value) > 0 && len(value) != t.Size }
-	if len(suited) != 1 || suited[0] == stage.BitsBinary && !slices.ContainsFunc(values, isShort) { // those speak for themselves
+	if len(suited) != 1 || suited[0] == specs.BitsBinary && !slices.ContainsFunc(values, isShort) { // those speak for themselves
 		return ""
 	}
 	return suited[0]

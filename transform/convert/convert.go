@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // Options are what all the columns of an input share.
@@ -36,7 +36,7 @@ type Converter struct {
 	digitsBelow int // and that from which an integer does
 
 	column   shards.Column
-	source   stage.Source
+	source   specs.Source
 	options  Options
 	fit      fitter
 	verbatim bool   // spaces and the empty value mean themselves
@@ -56,7 +56,7 @@ type fitter interface {
 var errNull = errors.New("is empty, and the column is NOT NULL; give it a `default`")
 
 // New returns the converter for a column, whose source field has the given type by default.
-func New(column shards.Column, source stage.Source, field shards.Type, options Options) (*Converter, error) {
+func New(column shards.Column, source specs.Source, field shards.Type, options Options) (*Converter, error) {
 	options.Zone, options.TableZone = cmp.Or(options.Zone, time.UTC), cmp.Or(options.TableZone, time.UTC)
 	fit, err := newFitter(column.Type, source, field, options)
 	if err != nil {
@@ -88,7 +88,7 @@ func New(column shards.Column, source stage.Source, field shards.Type, options O
 	return c, nil
 }
 
-func newFitter(t shards.Type, source stage.Source, field shards.Type, options Options) (fitter, error) {
+func newFitter(t shards.Type, source specs.Source, field shards.Type, options Options) (fitter, error) {
 	if err := checkSpelling(t, source); err != nil {
 		return nil, err
 	}
@@ -131,7 +131,7 @@ func newFitter(t shards.Type, source stage.Source, field shards.Type, options Op
 }
 
 // checkSpelling refuses a way of writing values that does not suit the column.
-func checkSpelling(t shards.Type, source stage.Source) error {
+func checkSpelling(t shards.Type, source specs.Source) error {
 	switch {
 	case source.Bits != "" && t.Kind != shards.Bit:
 		return fmt.Errorf("`bits` is for BIT columns, and the column is %s", t)
@@ -159,7 +159,7 @@ func (c *Converter) literal(key, text string) ([]byte, error) {
 	var firstErr error
 	own, options := c.source, c.options
 	options.RawBits = false
-	for _, spelling := range []stage.Source{{SwapUUID: own.SwapUUID}, {Layout: own.Layout, DecimalComma: own.DecimalComma, Thousands: own.Thousands, Bits: own.Bits}} {
+	for _, spelling := range []specs.Source{{SwapUUID: own.SwapUUID}, {Layout: own.Layout, DecimalComma: own.DecimalComma, Thousands: own.Thousands, Bits: own.Bits}} {
 		reader, err := New(c.column, spelling, shards.PlainText, options)
 		if err != nil {
 			return nil, err

@@ -8,28 +8,28 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/specs"
 )
 
 // A group is some values for one column. An answer is what comes out, with ~ before it if
 // that is altered, or NULL, or ! and a part of the error.
 type group struct {
 	sqlType string
-	source  stage.Source
+	source  specs.Source
 	answers map[string]string
 }
 
 var (
-	plain = stage.Source{}
-	round = stage.Source{Round: true}
-	cut   = stage.Source{Cut: true}
-	comma = stage.Source{DecimalComma: true}
+	plain = specs.Source{}
+	round = specs.Source{Round: true}
+	cut   = specs.Source{Cut: true}
+	comma = specs.Source{DecimalComma: true}
 )
 
-func grouped(separator string) stage.Source { return stage.Source{Thousands: separator} }
+func grouped(separator string) specs.Source { return specs.Source{Thousands: separator} }
 
-func laidOut(layout string) stage.Source { return stage.Source{Layout: layout} }
+func laidOut(layout string) specs.Source { return specs.Source{Layout: layout} }
 
 var valueGroups = []group{
 	{"SMALLINT UNSIGNED", plain, map[string]string{
@@ -48,10 +48,10 @@ var valueGroups = []group{
 		"1.234,5": "!`thousands`", "1.234,567": "!`thousands`", "1 234": "!`thousands`", "1,,234": "!`thousands`",
 	}},
 	{"INT", grouped(" "), map[string]string{"1 234": "1234", "1\u202f234\u202f567": "1234567", "12 34": "!`thousands`"}},
-	{"DOUBLE", stage.Source{Thousands: "'", DecimalComma: true, Default: new("1'000,5")}, map[string]string{
+	{"DOUBLE", specs.Source{Thousands: "'", DecimalComma: true, Default: new("1'000,5")}, map[string]string{
 		"1'234,5": "1234.5", "1’234": "1234", "1.234": "!1'234'567,5", "": "1000.5",
 	}},
-	{"DECIMAL(9,2)", stage.Source{Thousands: ".", DecimalComma: true}, map[string]string{"1.234,5": "1234.50", "1 234,5": "!`thousands`", "1.23": "!`thousands`"}},
+	{"DECIMAL(9,2)", specs.Source{Thousands: ".", DecimalComma: true}, map[string]string{"1.234,5": "1234.50", "1 234,5": "!`thousands`", "1.23": "!`thousands`"}},
 	{"DOUBLE(8,2)", plain, map[string]string{
 		"1.5": "1.50", "-6.44": "-6.44", "0.10000000000000001": "0.10", "-0": "0.00", "999999.99": "999999.99", "1e6": "!range", "1.005": "!`round`",
 		"1,234.5": "!`thousands`", "1 234.5": "!`thousands`", "1e999": "!range",
@@ -66,9 +66,9 @@ var valueGroups = []group{
 		"5": "5", "255": "255", "1": "1", "00000101": "5", "0b101": "5", "x'fF'": "255", "true": "!not a value", "x": "!not a value", "-1": "!not a value",
 		"101": "!`bits: decimal` if it is a decimal number, or `bits: binary`", "b'102'": "!not a value", "b'1": "!not a value", "b''": "!not a value",
 	}},
-	{"BIT(8)", stage.Source{Bits: stage.BitsDecimal}, map[string]string{"101": "101", "0x05": "5", "256": "!`bits: decimal`"}},
-	{"BIT(8)", stage.Source{Bits: stage.BitsBinary, Default: new("11")}, map[string]string{"101": "5", "5": "!`bits: binary`", "": "3"}},
-	{"BIT(12)", stage.Source{Bits: stage.BitsBytes}, map[string]string{"\x01\x00": "256", " ": "32", "5": "53", "\x10\x00": "!`bits: bytes`", "": "NULL"}},
+	{"BIT(8)", specs.Source{Bits: specs.BitsDecimal}, map[string]string{"101": "101", "0x05": "5", "256": "!`bits: decimal`"}},
+	{"BIT(8)", specs.Source{Bits: specs.BitsBinary, Default: new("11")}, map[string]string{"101": "5", "5": "!`bits: binary`", "": "3"}},
+	{"BIT(12)", specs.Source{Bits: specs.BitsBytes}, map[string]string{"\x01\x00": "256", " ": "32", "5": "53", "\x10\x00": "!`bits: bytes`", "": "NULL"}},
 	{"BIT(64)", plain, map[string]string{"18446744073709551615": "18446744073709551615", "18446744073709551616": "!range"}},
 	{"SET('b','a','4',' x')", plain, map[string]string{
 		"a": "a", "a,b": "b,a", "a , b": "b,a", "4": "4", " x,a": "a, x", "": "", " ": "", "a,a": "!`cut`", "3": "!a number", "A": `!spells "a"`,
@@ -81,7 +81,7 @@ var valueGroups = []group{
 		"30313233-3435-3637-3839-4a4b4c4d4e4g": "!neither a UUID", "(30313233-3435-3637-3839-4a4b4c4d4e4f)": "!neither a UUID",
 	}},
 	{"BINARY(16)", cut, map[string]string{"30313233-3435-3637-3839-4a4b4c4d4e4f": "0123456789JKLMNO", "0123456789abcdefg": "~0123456789abcdef"}},
-	{"VARBINARY(16)", stage.Source{SwapUUID: true}, map[string]string{
+	{"VARBINARY(16)", specs.Source{SwapUUID: true}, map[string]string{
 		"30313233-3435-3637-3839-4a4b4c4d4e4f": "6745012389JKLMNO", "0123456789JKLMNO": "0123456789JKLMNO",
 	}},
 	{"CHAR(32)", plain, map[string]string{"30313233-3435-3637-3839-4a4b4c4d4e4f": "!use BINARY(16), or CHAR(36)"}},
@@ -94,8 +94,8 @@ var valueGroups = []group{
 	{"BIGINT UNSIGNED", plain, map[string]string{"18446744073709551615": "18446744073709551615", "18446744073709551616": "!range"}},
 	{"TINYINT", round, map[string]string{"1.5": "~2", "-1.5": "~-2", "-0.4": "~0", "0.05": "~0", "99.5": "~100", "127.5": "!range", "3.0": "3"}},
 	{"INT", cut, map[string]string{"1.9": "~1", "-1.9": "~-1"}},
-	{"INT", stage.Source{Nulls: []string{"-1"}, Default: new("007")}, map[string]string{"  -1": "7", "": "7", "1": "1"}},
-	{"INT", stage.Source{Constant: new("5")}, map[string]string{"x": "5", "": "5"}},
+	{"INT", specs.Source{Nulls: []string{"-1"}, Default: new("007")}, map[string]string{"  -1": "7", "": "7", "1": "1"}},
+	{"INT", specs.Source{Constant: new("5")}, map[string]string{"x": "5", "": "5"}},
 	{"DECIMAL(6,2)", plain, map[string]string{
 		"1": "1.00", ".5": "0.50", "-0.050": "-0.05", "-0.00": "0.00", "9999.99": "9999.99", "10000": "!range", "1.005": "!`round`",
 		"1,5": "!`decimal-comma`", "1,234.50": "!`decimal-comma`", "25e-2": "0.25", "NaN": "!not a number",
@@ -115,7 +115,7 @@ var valueGroups = []group{
 
 	{"VARCHAR(2)", plain, map[string]string{"é🌱": "é🌱", "": "", " a": " a", "abc": "!`cut`", "ab ": "!3 characters"}},
 	{"VARCHAR(2)", cut, map[string]string{"é🌱x": "~é🌱", "ab": "ab"}},
-	{"VARCHAR(9)", stage.Source{Nulls: []string{"NA", ""}}, map[string]string{"NA": "NULL", "": "NULL", "na": "na", "a\xff": `a\xFF`}},
+	{"VARCHAR(9)", specs.Source{Nulls: []string{"NA", ""}}, map[string]string{"NA": "NULL", "": "NULL", "na": "na", "a\xff": `a\xFF`}},
 	{"CHAR(3)", plain, map[string]string{"a ": "!trailing spaces", "é  ": "é", "a   ": "!4 characters", " a": " a", "": ""}},
 	{"CHAR(3)", cut, map[string]string{"a  b": "~a", " ": "~"}},
 	{"TINYTEXT", plain, map[string]string{strings.Repeat("é", 128): "!256 bytes"}},
@@ -169,7 +169,7 @@ var timeGroups = []group{
 	{"DATE", laidOut("%m/%d/%y"), map[string]string{"1/2/24": "2024-01-02", "01/02/69": "1969-01-02", "2/30/24": "!real", "1/2/2024": "!`layout`"}},
 	{"DATE", laidOut("%Y%m%d"), map[string]string{"20240111": "2024-01-11", "2024111": "!`layout`"}},
 	{"DATE", laidOut("day %j of %Y"), map[string]string{"day 60 of 2024": "2024-02-29", "day 366 of 2023": "!`layout`"}},
-	{"DATE", stage.Source{Layout: "%d/%m/%Y", Default: new("2000-01-31")}, map[string]string{"": "2000-01-31"}},
+	{"DATE", specs.Source{Layout: "%d/%m/%Y", Default: new("2000-01-31")}, map[string]string{"": "2000-01-31"}},
 	{"DATETIME(3)", laidOut("%-d %B %Y %r"), map[string]string{"5 March 2024 12:00:00.25 PM": "2024-03-05 11:00:00.250"}},
 	{"DATETIME(3)", laidOut("%FT%T.%f%z"), map[string]string{"2024-03-05T10:00:00.5-0100": "2024-03-05 11:00:00.500"}},
 	{"DATETIME(3)", laidOut("unix"), map[string]string{"1709629200.5": "2024-03-05 09:00:00.500", "-0.5": "1969-12-31 23:59:59.500", "1709629200000": "!`layout`"}},
@@ -196,7 +196,7 @@ func mustType(t testing.TB, text string) shards.Type {
 	return parsed
 }
 
-func mustConverter(t testing.TB, sqlType string, source stage.Source, field shards.Type) *Converter {
+func mustConverter(t testing.TB, sqlType string, source specs.Source, field shards.Type) *Converter {
 	t.Helper()
 	berlin, err := time.LoadLocation("Europe/Berlin")
 	if err != nil {
@@ -279,7 +279,7 @@ func TestBitsInAFileThatMayHaveThemRaw(t *testing.T) {
 
 func TestRawBitsThatLostABackslashAreRefused(t *testing.T) {
 	column, options := shards.Column{Type: mustType(t, "BIT(16)")}, Options{RawBits: true}
-	source := stage.Source{Bits: SuggestBits(column.Type, [][]byte{{1, 0}, []byte("5")}, options)}
+	source := specs.Source{Bits: SuggestBits(column.Type, [][]byte{{1, 0}, []byte("5")}, options)}
 	c, err := New(column, source, shards.PlainText, options)
 	if err != nil {
 		t.Fatal(err)
@@ -297,13 +297,13 @@ func TestAFieldsTypeSaysHowItIsWritten(t *testing.T) {
 
 func TestNewRefuses(t *testing.T) {
 	for want, g := range map[string]group{
-		"the `constant` is \"x\"": {sqlType: "INT", source: stage.Source{Constant: new("x")}},
-		"the `default` has 2":     {sqlType: "CHAR", source: stage.Source{Default: new("ab"), Cut: true}},
+		"the `constant` is \"x\"": {sqlType: "INT", source: specs.Source{Constant: new("x")}},
+		"the `default` has 2":     {sqlType: "CHAR", source: specs.Source{Default: new("ab"), Cut: true}},
 		"is for numbers":          {sqlType: "TEXT", source: grouped(",")},
 		"`decimal-comma` too":     {sqlType: "INT", source: grouped(".")},
-		"both take the comma":     {sqlType: "INT", source: stage.Source{Thousands: ",", DecimalComma: true}},
-		"is for BINARY(16)":       {sqlType: "CHAR(36)", source: stage.Source{SwapUUID: true}},
-		"is for BIT":              {sqlType: "INT", source: stage.Source{Bits: stage.BitsBinary}},
+		"both take the comma":     {sqlType: "INT", source: specs.Source{Thousands: ",", DecimalComma: true}},
+		"is for BINARY(16)":       {sqlType: "CHAR(36)", source: specs.Source{SwapUUID: true}},
+		"is for BIT":              {sqlType: "INT", source: specs.Source{Bits: specs.BitsBinary}},
 		"is for dates":            {sqlType: "TEXT", source: laidOut("%F")},
 		"has %Q":                  {sqlType: "DATE", source: laidOut("%F %Q")},
 		"has %m twice":            {sqlType: "DATETIME", source: laidOut("%F %H:%m")},
@@ -328,7 +328,7 @@ func FuzzConvert(f *testing.F) {
 		if converters[i].column.Type.Kind == shards.Bit {
 			field = shards.BigIntUnsigned
 		}
-		c, err := New(converters[i].column, stage.Source{Round: g.sqlType == "JSON"}, field, Options{})
+		c, err := New(converters[i].column, specs.Source{Round: g.sqlType == "JSON"}, field, Options{})
 		if err != nil {
 			f.Fatal(err)
 		}
@@ -360,7 +360,7 @@ func FuzzLayout(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, layout string, value []byte) {
-		c, err := New(shards.Column{Type: shards.DateTimeOf(0)}, stage.Source{Layout: layout, Round: true}, shards.PlainText, Options{})
+		c, err := New(shards.Column{Type: shards.DateTimeOf(0)}, specs.Source{Layout: layout, Round: true}, shards.PlainText, Options{})
 		if err != nil {
 			return
 		}

@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // SpellingIn completes how a field's values are written, by what the inputs' dialect, dump or schema says.
-func SpellingIn(r stage.InputFormat, field int, t shards.Type, source stage.Source, options Options) (stage.Source, Options) {
-	var dumped stage.DumpColumn
+func SpellingIn(r specs.InputFormat, field int, t shards.Type, source specs.Source, options Options) (specs.Source, Options) {
+	var dumped specs.DumpColumn
 	if field < len(r.Dump.Columns) {
 		dumped = r.Dump.Columns[field]
 	}
@@ -21,9 +21,9 @@ func SpellingIn(r stage.InputFormat, field int, t shards.Type, source stage.Sour
 	switch {
 	case t.Kind != shards.Bit:
 	case dumped.Type.Kind == shards.Bit:
-		source.Bits = stage.BitsBytes
-	case r.Dialect.Name == stage.Postgres || r.Dialect.Name == stage.PostgresText:
-		source.Bits = cmp.Or(source.Bits, stage.BitsBinary)
+		source.Bits = specs.BitsBytes
+	case r.Dialect.Name == specs.Postgres || r.Dialect.Name == specs.PostgresText:
+		source.Bits = cmp.Or(source.Bits, specs.BitsBinary)
 	case field < len(r.Fields):
 		source.Bits = cmp.Or(source.Bits, DeclaredBits(r, r.Fields[field]))
 	}
@@ -31,7 +31,7 @@ func SpellingIn(r stage.InputFormat, field int, t shards.Type, source stage.Sour
 }
 
 // DeclaredBits returns the spelling that follows from the type which a schema or a dump gives a field, or "".
-func DeclaredBits(r stage.InputFormat, field string) stage.BitSpelling {
+func DeclaredBits(r specs.InputFormat, field string) specs.BitSpelling {
 	declared := slices.Clone(r.Schema)
 	for _, c := range r.Dump.Columns {
 		declared = append(declared, c.Column)
@@ -43,12 +43,12 @@ func DeclaredBits(r stage.InputFormat, field string) stage.BitSpelling {
 }
 
 // bitsOf returns how the values of a type spell a BIT, or "" if they may do so in several ways.
-func bitsOf(t shards.Type) stage.BitSpelling {
+func bitsOf(t shards.Type) specs.BitSpelling {
 	switch {
 	case t.IsNumber():
-		return stage.BitsDecimal
+		return specs.BitsDecimal
 	case t.IsBinary():
-		return stage.BitsBytes
+		return specs.BitsBytes
 	default:
 		return ""
 	}

@@ -3,14 +3,14 @@ package convert_test
 import (
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/setup"
 	tt "stageload/transform/transformtest"
 )
 
 func TestParquetsTypesTellHowABitIsWritten(t *testing.T) {
-	site := tt.NewSiteWith(t, setup.Settings{Columns: []stage.Column{
-		tt.Column(t, "n", "BIT(8)", stage.Source{}), tt.Column(t, "b", "BIT(8)", stage.Source{}),
+	site := tt.NewSiteWith(t, setup.Settings{Columns: []specs.Column{
+		tt.Column(t, "n", "BIT(8)", specs.Source{}), tt.Column(t, "b", "BIT(8)", specs.Source{}),
 	}})
 	site.Write(t, "rows", `#parquet {"columns":[{"name":"N","type":"INT"},{"name":"b","type":"BLOB"}]}`+"\n10\t1\n")
 	site.MustRun(t)
@@ -19,9 +19,9 @@ func TestParquetsTypesTellHowABitIsWritten(t *testing.T) {
 }
 
 func TestAnExpressionReadsADumpAsAColumnDoes(t *testing.T) {
-	site := tt.NewSiteWith(t, setup.Settings{Table: "t", Timezone: "Europe/Berlin", Columns: []stage.Column{
-		tt.Column(t, "ts", "DATETIME", stage.Source{}), tt.Column(t, "same", "DATETIME", stage.Source{Value: "ts"}),
-		tt.Column(t, "n", "INT", stage.Source{Value: "b + 1"}),
+	site := tt.NewSiteWith(t, setup.Settings{Table: "t", Timezone: "Europe/Berlin", Columns: []specs.Column{
+		tt.Column(t, "ts", "DATETIME", specs.Source{}), tt.Column(t, "same", "DATETIME", specs.Source{Value: "ts"}),
+		tt.Column(t, "n", "INT", specs.Source{Value: "b + 1"}),
 	}})
 	site.Write(t, "t.sql", "SET TIME_ZONE='+00:00';\nSET @saved_cs_client\nCREATE TABLE `t` (\n  `ts` timestamp,\n  `b` bit(8)\n);\n")
 	site.Write(t, "t.txt", "2025-01-01 23:30:00\t1\n")

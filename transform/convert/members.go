@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // enumFitter takes only members as they are spelled. The server would also take their numbers,
@@ -49,7 +49,7 @@ type setFitter struct {
 	out     []byte
 }
 
-func newSetFitter(t shards.Type, source stage.Source) *setFitter {
+func newSetFitter(t shards.Type, source specs.Source) *setFitter {
 	f := &setFitter{members: t.Members(), bits: map[string]uint64{}, cut: source.Cut, out: make([]byte, 0, t.MaxBytes())}
 	for i, member := range f.members {
 		f.bits[member] = 1 << i

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // notation is how a column's numbers are written.
@@ -21,7 +21,7 @@ var plainNotation = notation{point: "."}
 // groupMarks has the characters that stand for each separator of thousands.
 var groupMarks = map[string][]string{",": {","}, ".": {"."}, " ": {" ", "\u00a0", "\u202f"}, "'": {"'", "’"}}
 
-func notationOf(source stage.Source) notation {
+func notationOf(source specs.Source) notation {
 	n := notation{point: ".", groupMarks: groupMarks[source.Thousands], thousands: source.Thousands}
 	if source.DecimalComma {
 		n.point = ","

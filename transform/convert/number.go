@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"unsafe"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // number is a decimal of any size, whose value is 0.digits × 10^point.
@@ -91,7 +91,7 @@ func (n *number) shorten(scale int, round bool) {
 }
 
 // limit brings the number to a scale, if it is there already or the source allows that.
-func (n *number) limit(scale int, source *stage.Source) (altered, ok bool) {
+func (n *number) limit(scale int, source *specs.Source) (altered, ok bool) {
 	if n.scale() <= scale {
 		return false, true
 	}

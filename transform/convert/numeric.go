@@ -7,19 +7,19 @@ import (
 	"strconv"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // integerFitter is for TINYINT to BIGINT.
 type integerFitter struct {
 	t           shards.Type
-	source      stage.Source
+	source      specs.Source
 	notation    notation
 	least, most []byte // in digits, without a sign
 	n           number
 }
 
-func newIntegerFitter(t shards.Type, source stage.Source) *integerFitter {
+func newIntegerFitter(t shards.Type, source specs.Source) *integerFitter {
 	least, most := uint64(0), uint64(math.MaxUint64)>>(64-8*t.Size)
 	if !t.Unsigned {
 		least, most = most/2+1, most/2
@@ -80,7 +80,7 @@ func IsBooleanWord(value []byte) bool {
 
 type decimalFitter struct {
 	t        shards.Type
-	source   stage.Source
+	source   specs.Source
 	notation notation
 	n        number
 }
@@ -105,7 +105,7 @@ const floatDigits = 6
 // floatFitter is for FLOAT and DOUBLE.
 type floatFitter struct {
 	t          shards.Type
-	source     stage.Source
+	source     specs.Source
 	notation   notation
 	typed      bool
 	n          number
@@ -150,7 +150,7 @@ func (f *floatFitter) fit(dst, value []byte) ([]byte, bool, error) {
 // scaledFitter is for FLOAT(m,d) and DOUBLE(m,d), which round with no warning.
 type scaledFitter struct {
 	t          shards.Type
-	source     stage.Source
+	source     specs.Source
 	notation   notation
 	typed      bool
 	n, printed number

@@ -3,18 +3,18 @@ package convert
 import (
 	"cmp"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // OptionsOf returns the options for a spec's columns.
-func OptionsOf(spec stage.Spec, isTabular bool) (Options, error) {
-	zone, err := stage.LoadZone(cmp.Or(spec.InputFormat.Timezone, stage.UTC))
+func OptionsOf(spec specs.Spec, isTabular bool) (Options, error) {
+	zone, err := specs.LoadZone(cmp.Or(spec.InputFormat.Timezone, specs.UTC))
 	if err != nil {
 		return Options{}, err
 	}
 	tableZone, err := spec.Zones.Location()
 	return Options{
 		Zone: zone, TableZone: tableZone, AsWritten: spec.Zones.AsWritten, Tabular: isTabular, RawBits: spec.InputFormat.Format == "mysql",
-		Typed: spec.InputFormat.Format == stage.FormatParquet,
+		Typed: spec.InputFormat.Format == specs.FormatParquet,
 	}, err
 }

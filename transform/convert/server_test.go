@@ -22,8 +22,8 @@ import (
 
 	"stageload/loadinfile/mysqltest"
 	"stageload/shards"
-	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/specs"
 	"stageload/transform/convert/converttest"
 )
 
@@ -34,7 +34,7 @@ func accepted(t *testing.T, sqlType string) [][]byte {
 	t.Helper()
 	var outs [][]byte
 	d := converttest.Drawer{Rand: rand.New(rand.NewPCG(1, 2))}
-	for _, source := range []stage.Source{plain, {Round: sqlType != "JSON", Cut: true}} {
+	for _, source := range []specs.Source{plain, {Round: sqlType != "JSON", Cut: true}} {
 		c := mustConverter(t, sqlType, source, shards.PlainText)
 		var values []string
 		for _, g := range allGroups {

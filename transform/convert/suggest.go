@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // usualNulls are what programs write for a missing value. Among text they may mean
@@ -33,12 +33,12 @@ func newSample(values [][]byte) (s sample, nulls []string) {
 // guess is a way to read a field.
 type guess struct {
 	t      shards.Type
-	source stage.Source
+	source specs.Source
 }
 
 // Suggest returns a generous type, and how to read values for it, under which each of some
 // sampled values converts unchanged. What might be misread stays text.
-func Suggest(values [][]byte) (shards.Type, stage.Source) {
+func Suggest(values [][]byte) (shards.Type, specs.Source) {
 	s, nulls := newSample(values)
 	if len(s) > 0 {
 		for _, g := range slices.Concat(s.numberGuesses(), s.timeGuesses()) {
@@ -48,7 +48,7 @@ func Suggest(values [][]byte) (shards.Type, stage.Source) {
 			}
 		}
 	}
-	return textTypeFor(values), stage.Source{}
+	return textTypeFor(values), specs.Source{}
 }
 
 func (s sample) suits(g guess) bool {
@@ -94,34 +94,34 @@ func (s sample) numberGuesses() []guess {
 	case s.all(wholeShape):
 		return []guess{{t: shards.BigInt}}
 	case s.all(pointShape):
-		return s.fractionGuesses(".", stage.Source{})
+		return s.fractionGuesses(".", specs.Source{})
 	case s.all(exponentShape):
 		return []guess{{t: shards.Double}}
 	case s.all(commaShape) && s.some(surelyDecimalComma):
-		return s.fractionGuesses(",", stage.Source{DecimalComma: true})
+		return s.fractionGuesses(",", specs.Source{DecimalComma: true})
 	case s.all(groupedShape) && s.some(surelyGrouped):
-		return s.fractionGuesses(".", stage.Source{Thousands: ","})
+		return s.fractionGuesses(".", specs.Source{Thousands: ","})
 	default:
 		return nil
 	}
 }
 
 // SuggestGroups returns the reading that sampled values such as 1.200.000 prove for a column that is known to hold numbers.
-func SuggestGroups(values [][]byte) (_ stage.Source, ok bool) {
+func SuggestGroups(values [][]byte) (_ specs.Source, ok bool) {
 	s, nulls := newSample(values)
 	switch {
 	case s.all(commaShape) && s.some(twoPoints):
-		return stage.Source{DecimalComma: true, Nulls: nulls}, true
+		return specs.Source{DecimalComma: true, Nulls: nulls}, true
 	case s.all(groupedShape) && s.some(twoCommas):
-		return stage.Source{Thousands: ",", Nulls: nulls}, true
+		return specs.Source{Thousands: ",", Nulls: nulls}, true
 	default:
-		return stage.Source{}, false
+		return specs.Source{}, false
 	}
 }
 
 // fractionGuesses takes fractions of one length to be fixed, as for money, and long ones to
 // be those of doubles.
-func (s sample) fractionGuesses(mark string, source stage.Source) []guess {
+func (s sample) fractionGuesses(mark string, source specs.Source) []guess {
 	const wholeDigits, spareDigits, longFraction = 18, 2, 10
 	var scales []int
 	for _, value := range s {
@@ -164,7 +164,7 @@ func (s sample) timeGuesses() []guess {
 	guesses := []guess{{t: t}}
 	for _, orders := range [][2]string{{"%d/%m/%Y", "%m/%d/%Y"}, {"%d-%m-%Y", "%m-%d-%Y"}} {
 		for _, clock := range clockLayouts {
-			dayFirst, monthFirst := guess{t, stage.Source{Layout: orders[0] + clock}}, guess{t, stage.Source{Layout: orders[1] + clock}}
+			dayFirst, monthFirst := guess{t, specs.Source{Layout: orders[0] + clock}}, guess{t, specs.Source{Layout: orders[1] + clock}}
 			if s.suits(dayFirst) != s.suits(monthFirst) {
 				guesses = append(guesses, dayFirst, monthFirst)
 			}

@@ -8,17 +8,17 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 const short = "VARCHAR(255)"
 
 var suggestions = []struct {
 	values, sqlType string
-	source          stage.Source
+	source          specs.Source
 }{
 	{"1|-20| 3|", "BIGINT", plain},
-	{`1|NA|\N|NA`, "BIGINT", stage.Source{Nulls: []string{"NA", `\N`}}},
+	{`1|NA|\N|NA`, "BIGINT", specs.Source{Nulls: []string{"NA", `\N`}}},
 	{"True|false", "TINYINT", plain},
 	{"t|f|t", "TINYINT", plain},
 	{"Yes|no", "TINYINT", plain},
@@ -59,8 +59,8 @@ func TestSuggest(t *testing.T) {
 }
 
 func TestSuggestBits(t *testing.T) {
-	for values, want := range map[string]stage.BitSpelling{
-		"10|25|": stage.BitsDecimal, "10|1101": stage.BitsBinary, "5|\x05": stage.BitsBytes, "10|11": "", "5|7": "", "0x05": "",
+	for values, want := range map[string]specs.BitSpelling{
+		"10|25|": specs.BitsDecimal, "10|1101": specs.BitsBinary, "5|\x05": specs.BitsBytes, "10|11": "", "5|7": "", "0x05": "",
 		"00000010|00001101": "", "5|00000010|25": "",
 	} {
 		if got := SuggestBits(mustType(t, "BIT(8)"), bytes.Split([]byte(values), []byte("|")), Options{RawBits: true}); got != want {

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/specs"
 )
 
 // The ends of TIMESTAMP's range.
@@ -24,7 +24,7 @@ var resolutions = [...]time.Duration{1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3}
 // timeFitter is for DATE, TIME, DATETIME and TIMESTAMP.
 type timeFitter struct {
 	t      shards.Type
-	source stage.Source
+	source specs.Source
 	layout *layout // nil for any spelling
 
 	Options
@@ -39,7 +39,7 @@ type timeFitter struct {
 	isShaped bool
 }
 
-func newTimeFitter(t shards.Type, source stage.Source, field shards.Type, options Options) (fitter, error) {
+func newTimeFitter(t shards.Type, source specs.Source, field shards.Type, options Options) (fitter, error) {
 	f := &timeFitter{t: t, source: source, Options: options}
 	if field.Kind == shards.DateTime && source.Constant == nil {
 		if source.Layout != "" {

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 func TestTypedValues(t *testing.T) {
@@ -29,7 +29,7 @@ func TestTypedValues(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		converter, err := New(shards.Column{Type: columnType}, stage.Source{}, shards.PlainText, Options{Tabular: true, Typed: true})
+		converter, err := New(shards.Column{Type: columnType}, specs.Source{}, shards.PlainText, Options{Tabular: true, Typed: true})
 		if err != nil {
 			t.Fatal(err)
 		}

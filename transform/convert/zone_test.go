@@ -7,18 +7,18 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/specs"
 	"stageload/transform/convert"
 )
 
-func zoneConverter(t *testing.T, sqlType string, source stage.Source, zone string) *convert.Converter {
+func zoneConverter(t *testing.T, sqlType string, source specs.Source, zone string) *convert.Converter {
 	t.Helper()
 	columnType, err := shards.ParseType(sqlType)
 	if err != nil {
 		t.Fatal(err)
 	}
-	tableZone, err := stage.LoadZone(zone)
+	tableZone, err := specs.LoadZone(zone)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,27 +30,27 @@ func zoneConverter(t *testing.T, sqlType string, source stage.Source, zone strin
 }
 
 func TestTimesAreStagedInTheTablesZone(t *testing.T) {
-	unix, cutUnix := stage.Source{Layout: "unix"}, stage.Source{Layout: "unix", Cut: true}
+	unix, cutUnix := specs.Source{Layout: "unix"}, specs.Source{Layout: "unix", Cut: true}
 	for _, c := range []struct {
 		zone, sqlType string
-		source        stage.Source
+		source        specs.Source
 		value, want   string // "" for a refusal
 		isInstant     bool
 	}{
-		{"+08:00", "DATETIME", stage.Source{}, "2024-03-05 20:00", "2024-03-05 20:00:00", false},
+		{"+08:00", "DATETIME", specs.Source{}, "2024-03-05 20:00", "2024-03-05 20:00:00", false},
 		{"+08:00", "DATETIME", unix, "1709668800", "2024-03-06 04:00:00", true},
-		{"+08:00", "DATETIME", stage.Source{}, "9999-12-31T20:00:00Z", "", true},
-		{"+08:00", "DATETIME", stage.Source{Default: new("2024-03-05T20:00:00Z")}, "", "2024-03-06 04:00:00", true},
-		{"+08:00", "TIMESTAMP", stage.Source{}, "1970-01-01 08:00:00", "", false},
-		{"+08:00", "TIMESTAMP", stage.Source{}, "2038-01-19 11:14:07", "2038-01-19 11:14:07", false},
+		{"+08:00", "DATETIME", specs.Source{}, "9999-12-31T20:00:00Z", "", true},
+		{"+08:00", "DATETIME", specs.Source{Default: new("2024-03-05T20:00:00Z")}, "", "2024-03-06 04:00:00", true},
+		{"+08:00", "TIMESTAMP", specs.Source{}, "1970-01-01 08:00:00", "", false},
+		{"+08:00", "TIMESTAMP", specs.Source{}, "2038-01-19 11:14:07", "2038-01-19 11:14:07", false},
 		{"+08:00", "DATE", cutUnix, "1709668800", "2024-03-06", true},
 		{"+08:00", "TIME", cutUnix, "1709668800", "04:00:00", true},
 		{"-05:00", "DATE", unix, "1709596800", "2024-03-05", false},
-		{"-05:00", "DATE", stage.Source{Cut: true}, "2024-03-05T01:00:00+08:00", "2024-03-05", false},
-		{"Europe/Berlin", "TIMESTAMP", stage.Source{Round: true}, "2024-10-27T00:59:59.5Z", "2024-10-27 02:00:00+01:00", true},
-		{"Europe/Berlin", "TIMESTAMP", stage.Source{}, "2024-10-27 01:59:59", "2024-10-27 01:59:59", false},
-		{"Europe/Berlin", "TIMESTAMP", stage.Source{}, "2024-10-27 02:00:00", "2024-10-27 02:00:00+02:00", false},
-		{"Europe/Berlin", "TIMESTAMP", stage.Source{}, "2024-10-27 03:00:00", "2024-10-27 03:00:00", false},
+		{"-05:00", "DATE", specs.Source{Cut: true}, "2024-03-05T01:00:00+08:00", "2024-03-05", false},
+		{"Europe/Berlin", "TIMESTAMP", specs.Source{Round: true}, "2024-10-27T00:59:59.5Z", "2024-10-27 02:00:00+01:00", true},
+		{"Europe/Berlin", "TIMESTAMP", specs.Source{}, "2024-10-27 01:59:59", "2024-10-27 01:59:59", false},
+		{"Europe/Berlin", "TIMESTAMP", specs.Source{}, "2024-10-27 02:00:00", "2024-10-27 02:00:00+02:00", false},
+		{"Europe/Berlin", "TIMESTAMP", specs.Source{}, "2024-10-27 03:00:00", "2024-10-27 03:00:00", false},
 	} {
 		converter := zoneConverter(t, c.sqlType, c.source, c.zone)
 		got, _, err := converter.Convert([]byte(c.value))
@@ -64,8 +64,8 @@ func TestTimesAreStagedInTheTablesZone(t *testing.T) {
 func TestAStagedTimestampKeepsItsInstant(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, name := range []string{"Europe/Berlin", "Europe/Dublin", "America/Sao_Paulo", "Australia/Lord_Howe", "Europe/Moscow"} {
-		converter := zoneConverter(t, "TIMESTAMP", stage.Source{Layout: "unix"}, name)
-		zone, _ := stage.LoadZone(name)
+		converter := zoneConverter(t, "TIMESTAMP", specs.Source{Layout: "unix"}, name)
+		zone, _ := specs.LoadZone(name)
 		for range 2000 {
 			change, _ := time.Unix(6e8+random.Int64N(15e8), 0).In(zone).ZoneBounds()
 			want := change.Unix() + (random.Int64N(17)-8)*900 - random.Int64N(2)

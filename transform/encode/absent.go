@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // absentColumns has, by the number of each file that gave rows, the columns for which none of those had the fields.
@@ -46,10 +46,10 @@ func (a absentColumns) add(more absentColumns) {
 }
 
 // list returns the files that lack any column, in order.
-func (a absentColumns) list() (list []stage.AbsentColumns) {
+func (a absentColumns) list() (list []ledger.AbsentColumns) {
 	for _, file := range slices.Sorted(maps.Keys(a)) {
 		if len(a[file]) > 0 {
-			list = append(list, stage.AbsentColumns{File: file, Columns: a[file]})
+			list = append(list, ledger.AbsentColumns{File: file, Columns: a[file]})
 		}
 	}
 	return list

@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/dialect"
 	"stageload/transform/shape"
@@ -27,7 +27,7 @@ type binaryReader struct {
 const maxBitDigits = 20
 
 // newBinaryReader returns nil if there is nothing to decode.
-func newBinaryReader(r stage.InputFormat, t shards.Type, source stage.Source) *binaryReader {
+func newBinaryReader(r specs.InputFormat, t shards.Type, source specs.Source) *binaryReader {
 	decode := dialect.NewBinaryDecoder(r.Dialect.Name)
 	if source.Bytes != "" {
 		decode = dialect.NewSpellingDecoder(source.Bytes)
@@ -69,7 +69,7 @@ func (b *binaryReader) read(value []byte) ([]byte, error) {
 }
 
 // usesOf says what a spec does with each of so many fields.
-func usesOf(spec stage.Spec, fields int, columns []filler, expressions *shape.Evaluator) []logformat.Use {
+func usesOf(spec specs.Spec, fields int, columns []filler, expressions *shape.Evaluator) []logformat.Use {
 	uses := make([]logformat.Use, fields)
 	for field := range uses {
 		uses[field].Text = expressions.Reads(field)

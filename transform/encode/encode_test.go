@@ -6,27 +6,28 @@ import (
 
 	"stageload/scripts/loggen"
 	"stageload/shards"
-	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/transform/logformat/registry"
 )
 
 // testBlock returns an encoder, and a function that fills a block with generated lines.
 func testBlock(tb testing.TB, shape loggen.Shape, shardCount int) (*encoder, func() *block) {
 	tb.Helper()
-	format, err := registry.New(stage.InputFormat{Format: "combined"})
+	format, err := registry.New(specs.InputFormat{Format: "combined"})
 	if err != nil {
 		tb.Fatal(err)
 	}
-	spec := stage.Spec{InputFormat: stage.InputFormat{Format: "combined"}, Sources: []stage.Source{{}}}
+	spec := specs.Spec{InputFormat: specs.InputFormat{Format: "combined"}, Sources: []specs.Source{{}}}
 	spec.Layout = shards.Layout{
 		Columns: append([]shards.Column{shards.IDColumn}, format.Columns...), PrimaryKey: []string{shards.IDColumn.Name},
 		Routing: shards.Routing{Shards: shardCount, By: "client"}.Over(shards.Routing{}),
 	}
 	for _, c := range format.Columns {
-		spec.Sources = append(spec.Sources, stage.Source{Field: c.Name})
+		spec.Sources = append(spec.Sources, specs.Source{Field: c.Name})
 	}
-	batch := &stage.Batch{Spec: spec, ChunkSize: 64 << 20, Compression: chunk.ZstdFast, Parts: [][]stage.Input{{{File: 1}}}}
+	batch := &ledger.Batch{Spec: spec, ChunkSize: 64 << 20, Compression: chunk.ZstdFast, Parts: [][]ledger.Input{{{File: 1}}}}
 	e, err := newEncoder(batch.Part(1), nil)
 	if err != nil {
 		tb.Fatal(err)
@@ -48,7 +49,7 @@ func testBlock(tb testing.TB, shape loggen.Shape, shardCount int) (*encoder, fun
 }
 
 // measureEncoding returns what a block held, and how often encoding it allocates.
-func measureEncoding(e *encoder, fill func() *block) (stage.Counts, float64) {
+func measureEncoding(e *encoder, fill func() *block) (ledger.Counts, float64) {
 	var b *block
 	allocations := testing.AllocsPerRun(2, func() {
 		b = fill()

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/convert"
 	"stageload/transform/logformat"
 	"stageload/transform/shape"
@@ -46,7 +46,7 @@ type filler struct {
 }
 
 // newFillers also returns the evaluator whose records they read.
-func newFillers(spec stage.Spec, format logformat.Format, env *funcs.Env) ([]filler, *shape.Evaluator, error) {
+func newFillers(spec specs.Spec, format logformat.Format, env *funcs.Env) ([]filler, *shape.Evaluator, error) {
 	options, err := convert.OptionsOf(spec, format.IsData())
 	if err != nil {
 		return nil, nil, err
@@ -121,7 +121,7 @@ func (c *filler) rejectReason(err error) error {
 }
 
 // CheckColumns returns an error if a format's records could not fill a spec's columns.
-func CheckColumns(spec stage.Spec, format logformat.Format) error {
+func CheckColumns(spec specs.Spec, format logformat.Format) error {
 	_, _, err := newFillers(spec, format, nil)
 	return err
 }

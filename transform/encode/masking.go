@@ -3,14 +3,14 @@ package encode
 import (
 	"bytes"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/mask"
 	"stageload/transform/shape/funcs"
 )
 
 // newMasker returns the masker for the records that some columns read, or nil if they need none.
-func newMasker(spec stage.Spec, format logformat.Format, columns []filler, env *funcs.Env) (*mask.Masker, error) {
+func newMasker(spec specs.Spec, format logformat.Format, columns []filler, env *funcs.Env) (*mask.Masker, error) {
 	if !spec.Masking.IsOn() {
 		return nil, nil
 	}

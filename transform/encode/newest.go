@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
 )
 
 // newestRow follows the latest time among an encoder's rows that is not in the future. Staged
@@ -19,7 +19,7 @@ type newestRow struct {
 }
 
 // newNewestRow goes by ts, or else by the first column that holds a time.
-func newNewestRow(batch *stage.Batch) (newestRow, error) {
+func newNewestRow(batch *ledger.Batch) (newestRow, error) {
 	zone, err := batch.Spec.Zones.Location()
 	if err != nil {
 		return newestRow{}, err

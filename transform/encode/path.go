@@ -5,15 +5,16 @@ import (
 	"slices"
 
 	"stageload/shards"
-	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/pathfield"
 )
 
 // WithPathFields returns a format whose last columns are the fields that a stage takes from paths. A field of
 // the lines whose name a group has taken gets pathfield.LinePrefix. The format's parsers stay as they are.
-func WithPathFields(format logformat.Format, fields stage.PathFields) (logformat.Format, error) {
+func WithPathFields(format logformat.Format, fields specs.PathFields) (logformat.Format, error) {
 	pattern, err := pathfield.Compile(fields.Pattern)
 	if err != nil {
 		return format, fmt.Errorf("--from-path: %w", err)
@@ -42,7 +43,7 @@ type pathValues struct {
 }
 
 // newPathValues also reports whether all the values are plain, in the sense of chunk.IsPlain.
-func newPathValues(part stage.Part) (p pathValues, arePlain bool) {
+func newPathValues(part ledger.Part) (p pathValues, arePlain bool) {
 	used, arePlain := part.Batch.Spec.InputFormat.Path.Used, true
 	if len(used) == 0 {
 		return p, true

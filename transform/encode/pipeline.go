@@ -13,17 +13,17 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"stageload/stage"
 	"stageload/stage/chunk"
 	"stageload/stage/extsort"
 	"stageload/stage/fingerprint"
+	"stageload/stage/ledger"
 	"stageload/transform/shape/funcs"
 )
 
 // Pipeline encodes one part, once. A reader cuts the inputs into blocks, every thread encodes and
 // compresses them, and a collector hands them on in their order.
 type Pipeline struct {
-	Part    stage.Part
+	Part    ledger.Part
 	Threads int
 	// Env is what the spec's functions read. Without it, those that need a key or a database fail on each line.
 	Env *funcs.Env
@@ -35,7 +35,7 @@ type Pipeline struct {
 
 	onlyCounting atomic.Bool
 	mu           sync.Mutex // guards the fields below
-	assumed      stage.Assumptions
+	assumed      ledger.Assumptions
 	absent       absentColumns
 	newest       time.Time
 }
@@ -73,7 +73,7 @@ func (p *Pipeline) StopWriting() { p.onlyCounting.Store(true) }
 func (p *Pipeline) HasStoppedWriting() bool { return p.onlyCounting.Load() }
 
 // Assumptions returns what Write has had to assume of the lines.
-func (p *Pipeline) Assumptions() stage.Assumptions {
+func (p *Pipeline) Assumptions() ledger.Assumptions {
 	assumed := p.assumed
 	assumed.Absent = p.absent.list()
 	return assumed

@@ -2,7 +2,7 @@ package encode
 
 import (
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform/shape/funcs"
 )
 
@@ -17,7 +17,7 @@ type Route struct {
 }
 
 // RouteRecord encodes one record of a part's input again, from the parser's state before it.
-func RouteRecord(part stage.Part, env *funcs.Env, input int, line int64, state string, record []byte) (Route, error) {
+func RouteRecord(part ledger.Part, env *funcs.Env, input int, line int64, state string, record []byte) (Route, error) {
 	e, err := newEncoder(part, env)
 	if err != nil {
 		return Route{}, err

@@ -5,8 +5,9 @@ import (
 	"errors"
 
 	"stageload/shards"
-	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/transform/encode/doubt"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/registry"
@@ -20,7 +21,7 @@ import (
 // encoder turns a block's lines into rows and rejects. Each worker has one, and it allocates
 // nothing for a line that becomes a row.
 type encoder struct {
-	part         stage.Part
+	part         ledger.Part
 	format       logformat.Format
 	records      *logformat.Reader
 	recordHasher *source.RecordHasher
@@ -60,7 +61,7 @@ type row struct {
 	keyStart, keyEnd int
 }
 
-func newEncoder(part stage.Part, env *funcs.Env) (*encoder, error) {
+func newEncoder(part ledger.Part, env *funcs.Env) (*encoder, error) {
 	spec := part.Batch.Spec
 	format, err := registry.New(spec.InputFormat)
 	if err != nil {
@@ -81,7 +82,7 @@ func newEncoder(part stage.Part, env *funcs.Env) (*encoder, error) {
 	}
 	e := &encoder{
 		part: part, format: format, records: records, paths: paths, columns: columns, router: router, packer: packer, newest: newest, absent: absentColumns{},
-		expressions: expressions, rowHasher: stage.NewRowHasher(spec), periods: chunk.NewPeriodCounter(spec.Layout), marksFaults: source.MarksFaults(format.Encoding),
+		expressions: expressions, rowHasher: specs.NewRowHasher(spec), periods: chunk.NewPeriodCounter(spec.Layout), marksFaults: source.MarksFaults(format.Encoding),
 	}
 	if e.assigner, err = newAssigner(spec, format); err != nil {
 		return nil, err

@@ -5,7 +5,7 @@ import (
 
 	"stageload/scripts/loggen"
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // shapedBlock is testBlock for a job that drops health checks, masks addresses and strips a token.
@@ -14,10 +14,10 @@ func shapedBlock(tb testing.TB, shape loggen.Shape, shardCount int) (*encoder, f
 	e, fill := testBlock(tb, shape, shardCount)
 	spec := &e.part.Batch.Spec
 	spec.Where = `not (url startsWith "/healthz") and status != 599`
-	spec.Sources[spec.Layout.ColumnIndex("client")] = stage.Source{Value: "mask_ip(client, 24, 48)"}
-	spec.Sources[spec.Layout.ColumnIndex("url")] = stage.Source{Value: `url_without(url, "token")`}
+	spec.Sources[spec.Layout.ColumnIndex("client")] = specs.Source{Value: "mask_ip(client, 24, 48)"}
+	spec.Sources[spec.Layout.ColumnIndex("url")] = specs.Source{Value: `url_without(url, "token")`}
 	spec.Layout.Columns = append(spec.Layout.Columns, shards.Column{Name: "path", Type: shards.PlainText})
-	spec.Sources = append(spec.Sources, stage.Source{Value: "url_path(url)"})
+	spec.Sources = append(spec.Sources, specs.Source{Value: "url_path(url)"})
 	e, err := newEncoder(e.part, nil)
 	if err != nil {
 		tb.Fatal(err)

@@ -10,13 +10,13 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat/registry"
 )
 
 const testBlockSize = 1 << 20
 
-func testFeed(t *testing.T, inputFormat stage.InputFormat, text io.Reader) Feed {
+func testFeed(t *testing.T, inputFormat specs.InputFormat, text io.Reader) Feed {
 	t.Helper()
 	format, err := registry.New(inputFormat)
 	if err != nil {
@@ -46,7 +46,7 @@ func splitAll(t *testing.T, inputs []string, wrap func(io.Reader) io.Reader) (li
 		pool.put(b)
 	}}
 	for i, input := range inputs {
-		f := testFeed(t, stage.InputFormat{Format: "combined"}, wrap(strings.NewReader(input)))
+		f := testFeed(t, specs.InputFormat{Format: "combined"}, wrap(strings.NewReader(input)))
 		f.Input = i
 		if err := s.Split(t.Context(), f); err != nil {
 			t.Fatal(err)
@@ -84,7 +84,7 @@ func TestQuotedNewlinesAtEveryBlockSize(t *testing.T) {
 	records := []string{"\uFEFF\"a\n\",b\r\n", "\"1\"\"\n\",\"\n,\n\"\n", "2\", \"x\n\"\"\"\n", "\n", "\"\",\"\n\""}
 	text := strings.Join(records, "")
 	for size := 1; size <= len(text)+1; size++ {
-		inputFormat := stage.InputFormat{Format: "csv", Fields: []string{"a", "b"}}
+		inputFormat := specs.InputFormat{Format: "csv", Fields: []string{"a", "b"}}
 		f, worker := testFeed(t, inputFormat, strings.NewReader(text)), testFeed(t, inputFormat, nil).Records
 		var got []string
 		pool := newBlockPool(2)

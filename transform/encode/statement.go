@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/convert"
 	"stageload/transform/logformat"
 	"stageload/transform/statement"
@@ -15,13 +15,13 @@ import (
 // This file applies the CHARACTER SET and the SET of a LOAD DATA statement, which depend on the columns' types.
 
 // newAssigner returns an evaluator that is idle unless the spec has a statement.
-func newAssigner(spec stage.Spec, format logformat.Format) (*assign.Evaluator, error) {
+func newAssigner(spec specs.Spec, format logformat.Format) (*assign.Evaluator, error) {
 	zone, err := spec.Zones.Location()
 	if err != nil {
 		return nil, err
 	}
 	reading := spec.InputFormat
-	if reading.Statement == (stage.Statement{}) {
+	if reading.Statement == (specs.Statement{}) {
 		return assign.New(assign.Options{Zone: zone})
 	}
 	columns := make([]shards.Column, len(format.Fields))
@@ -37,8 +37,8 @@ func newAssigner(spec stage.Spec, format logformat.Format) (*assign.Evaluator, e
 }
 
 // checkAssignedTimes refuses SET for a time that may be in the file's zone, or in the tables'. The columns are by field.
-func checkAssignedTimes(spec stage.Spec, format logformat.Format, columns []shards.Column) error {
-	zone := cmp.Or(spec.InputFormat.Timezone, stage.UTC)
+func checkAssignedTimes(spec specs.Spec, format logformat.Format, columns []shards.Column) error {
+	zone := cmp.Or(spec.InputFormat.Timezone, specs.UTC)
 	if spec.Zones.AsWritten || spec.Zones.IsTableZone(zone) {
 		return nil
 	}
@@ -55,15 +55,15 @@ func checkAssignedTimes(spec stage.Spec, format logformat.Format, columns []shar
 }
 
 // linesPerBlock is lower where SET may make a long row of a short line.
-func linesPerBlock(reading stage.InputFormat) int64 {
+func linesPerBlock(reading specs.InputFormat) int64 {
 	return max(blockLines/int64(1+len(reading.Statement.Set)/256), 1)
 }
 
 // asAssigned returns the rules for a column whose values SET writes. How the input spells them no longer matters.
-func asAssigned(t shards.Type, source stage.Source, options convert.Options) (stage.Source, convert.Options) {
+func asAssigned(t shards.Type, source specs.Source, options convert.Options) (specs.Source, convert.Options) {
 	source.Layout, source.DecimalComma, source.Thousands, source.Bytes = "", false, "", ""
 	if t.Kind == shards.Bit {
-		source.Bits = stage.BitsBytes
+		source.Bits = specs.BitsBytes
 	}
 	options.AsWritten = true
 	options.Typed = t.Kind == shards.Float // so that a computed FLOAT keeps all its bits

@@ -1,7 +1,7 @@
 package encode
 
 import (
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/registry"
 	"stageload/transform/mask"
@@ -10,7 +10,7 @@ import (
 
 // NewSampleCheck returns a check that refuses a sample whose rows may keep a masked name or number in another
 // column. It returns nil if the spec masks none.
-func NewSampleCheck(spec stage.Spec, env *funcs.Env) (func(sample []byte) error, error) {
+func NewSampleCheck(spec specs.Spec, env *funcs.Env) (func(sample []byte) error, error) {
 	format, err := registry.New(spec.InputFormat)
 	if err != nil {
 		return nil, err

@@ -3,7 +3,7 @@ package encode
 import (
 	"cmp"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform/encode/doubt"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/foreign"
@@ -14,7 +14,7 @@ const MaxCauses = 3
 
 // Tally is the account of some lines of one input.
 type Tally struct {
-	stage.Counts
+	ledger.Counts
 	// Causes explain the first rejects.
 	Causes []Cause
 	// Foreign are the runs of lines that another format seems to have written.

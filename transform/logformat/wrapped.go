@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"errors"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // ErrStderr is returned for a line of a container's stderr that is left out.
@@ -30,12 +30,12 @@ type Joiner interface {
 	// the next call. Parse reads the first message of whatever it is given.
 	Separate(record []byte) []Message
 	// OpenStreams returns those in which the end of a file leaves a line split.
-	OpenStreams(end []byte) stage.Streams
+	OpenStreams(end []byte) ledger.Streams
 	// UnsureStreams is for an end that may not be the last before the next file. It returns the open
 	// streams in which a whole request is no end of that line.
-	UnsureStreams(end []byte) stage.Streams
+	UnsureStreams(end []byte) ledger.Streams
 	// Orphans returns the numbers of the lines at the start of the next file that go on with the open streams.
-	Orphans(open, unsure stage.Streams, start []byte) []int64
+	Orphans(open, unsure ledger.Streams, start []byte) []int64
 	// Doubt is about the stderr that Parse has just left out. If that may be a request, it says what to do
 	// with an input that has no rows besides.
 	Doubt() InputError
@@ -62,13 +62,13 @@ func (r *Reader) Messages(record []byte) []Message {
 }
 
 // OpenStreams is that of a Joiner, which the parser must be.
-func (r *Reader) OpenStreams(end []byte) stage.Streams { return r.joiner.OpenStreams(end) }
+func (r *Reader) OpenStreams(end []byte) ledger.Streams { return r.joiner.OpenStreams(end) }
 
 // UnsureStreams is that of a Joiner, which the parser must be.
-func (r *Reader) UnsureStreams(end []byte) stage.Streams { return r.joiner.UnsureStreams(end) }
+func (r *Reader) UnsureStreams(end []byte) ledger.Streams { return r.joiner.UnsureStreams(end) }
 
 // Orphans is that of a Joiner, which the parser must be.
-func (r *Reader) Orphans(open, unsure stage.Streams, start []byte) []int64 {
+func (r *Reader) Orphans(open, unsure ledger.Streams, start []byte) []int64 {
 	return r.joiner.Orphans(open, unsure, start)
 }
 

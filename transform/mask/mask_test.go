@@ -12,7 +12,7 @@ import (
 
 	"stageload/scripts/loggen"
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/mask"
 	"stageload/transform/shape"
@@ -21,7 +21,7 @@ import (
 
 // job masks records that have some fields. It has a column for each, less those with the value "-", and for each other value.
 type job struct {
-	spec      stage.Spec
+	spec      specs.Spec
 	format    logformat.Format
 	rules     *mask.Rules
 	evaluator *shape.Evaluator
@@ -43,7 +43,7 @@ func newJob(t testing.TB, isLog bool, fields []string, values ...string) (*job, 
 		}
 	}
 	for _, name := range names {
-		source := stage.Source{Value: expressions[name]}
+		source := specs.Source{Value: expressions[name]}
 		if source.Value == "" {
 			source.Field = name
 		}
@@ -75,7 +75,7 @@ var sharedEnv *funcs.Env // as a key's fingerprint is slow
 
 func keyEnv(files *funcs.Files) (env *funcs.Env, err error) {
 	if sharedEnv == nil {
-		sharedEnv, err = files.Env([]string{"hmac"}, "test", stage.Resources{})
+		sharedEnv, err = files.Env([]string{"hmac"}, "test", specs.Resources{})
 	}
 	return sharedEnv, err
 }

@@ -8,18 +8,18 @@ import (
 	"strconv"
 	"strings"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 )
 
 // Rules are what a spec's masks do to its rows.
 type Rules struct {
 	// Masks lists the masked fields.
-	Masks []stage.Mask
+	Masks []specs.Mask
 	// Exposed lists the fields that would be masked if no column stored them.
 	Exposed []string
 
-	spec   stage.Spec
+	spec   specs.Spec
 	format logformat.Format
 	uses   []use
 	isLog  bool
@@ -48,7 +48,7 @@ type paramRule struct {
 
 // Find returns the rules of a spec whose expressions compile. It refuses a spec in which one
 // column plainly holds what another masks.
-func Find(spec stage.Spec, format logformat.Format) (*Rules, error) {
+func Find(spec specs.Spec, format logformat.Format) (*Rules, error) {
 	r := &Rules{spec: spec, format: format, isLog: !format.IsData()}
 	for column := range spec.Sources {
 		if err := r.addUses(column); err != nil {
@@ -127,8 +127,8 @@ func isMasked(uses []use, content content) bool {
 }
 
 // addRules adds the rules of a masked field, and describes them.
-func (r *Rules) addRules(field int, uses []use) stage.Mask {
-	mask := stage.Mask{Field: r.format.Columns[field].Name}
+func (r *Rules) addRules(field int, uses []use) specs.Mask {
+	mask := specs.Mask{Field: r.format.Columns[field].Name}
 	rule, ok := r.valueRuleOf(field, uses)
 	if ok {
 		r.values = append(r.values, rule)
@@ -226,8 +226,8 @@ func (r *Rules) secretIn(u use) (secret string, field int) {
 }
 
 // MayMask reports whether some columns may mask a field, whatever the format turns out to be.
-func MayMask(columns []stage.Column) bool {
-	return slices.ContainsFunc(columns, func(c stage.Column) bool {
+func MayMask(columns []specs.Column) bool {
+	return slices.ContainsFunc(columns, func(c specs.Column) bool {
 		content := contentOf(c.Name, true)
 		flows, _ := flowsOf(c.Source.Value) // a wrong expression stops the job before any input is read
 		var uses []use

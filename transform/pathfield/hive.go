@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // hiveNull is what Hive and Spark write in a folder's name for NULL.
@@ -18,16 +18,16 @@ const hiveNull = "__HIVE_DEFAULT_PARTITION__"
 var hiveEscapes = regexp.MustCompile(`(?:%[0-9A-Fa-f]{2})+`)
 
 // hiveValues returns the distinct values that the folders of a path give a key.
-func hiveValues(fileURL, name string) (values []stage.PathValue) {
+func hiveValues(fileURL, name string) (values []ledger.PathValue) {
 	folders, _ := path.Split(fileURL)
 	for folder := range strings.SplitSeq(folders, "/") {
 		key, text, isPair := strings.Cut(folder, "=")
 		if !isPair || !shards.MatchesField(name, unescapeHive(key)) {
 			continue
 		}
-		value := stage.PathValue{IsNull: true}
+		value := ledger.PathValue{IsNull: true}
 		if text != hiveNull {
-			value = stage.PathValue{Text: unescapeHive(text)}
+			value = ledger.PathValue{Text: unescapeHive(text)}
 		}
 		if !slices.Contains(values, value) {
 			values = append(values, value)

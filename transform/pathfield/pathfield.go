@@ -12,7 +12,8 @@ import (
 	"unicode/utf8"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 )
 
 const (
@@ -34,7 +35,7 @@ type Reader struct {
 }
 
 // NewReader returns a reader of the fields that a stage uses.
-func NewReader(fields stage.PathFields) *Reader {
+func NewReader(fields specs.PathFields) *Reader {
 	pattern, err := Compile(fields.Pattern)
 	return &Reader{pattern: pattern, fault: err, used: fields.Used}
 }
@@ -44,7 +45,7 @@ func (r *Reader) IsUsed() bool { return len(r.used) > 0 }
 
 // Values returns a value for each field, or the reason why a file at this URL cannot be loaded.
 // The caller must not change the values.
-func (r *Reader) Values(url string) ([]stage.PathValue, error) {
+func (r *Reader) Values(url string) ([]ledger.PathValue, error) {
 	if r.fault != nil {
 		return nil, fmt.Errorf("--from-path: %w", r.fault)
 	}
@@ -52,7 +53,7 @@ func (r *Reader) Values(url string) ([]stage.PathValue, error) {
 		return nil, nil
 	}
 	if values, ok := r.known.Load(url); ok {
-		return values.([]stage.PathValue), nil
+		return values.([]ledger.PathValue), nil
 	}
 	values, err := r.read(url)
 	if err == nil {
@@ -61,7 +62,7 @@ func (r *Reader) Values(url string) ([]stage.PathValue, error) {
 	return values, err
 }
 
-func (r *Reader) read(url string) (values []stage.PathValue, err error) {
+func (r *Reader) read(url string) (values []ledger.PathValue, err error) {
 	for _, name := range r.used {
 		value, err := r.value(url, name)
 		if err != nil {
@@ -75,24 +76,24 @@ func (r *Reader) read(url string) (values []stage.PathValue, err error) {
 	return values, nil
 }
 
-func (r *Reader) value(url, name string) (stage.PathValue, error) {
+func (r *Reader) value(url, name string) (ledger.PathValue, error) {
 	bare := strings.TrimPrefix(name, PathPrefix)
 	for _, name := range []string{name, bare} {
 		if r.pattern.HasGroup(name) {
 			return r.pattern.value(url, name)
 		}
 		if strings.EqualFold(name, FileName) {
-			return stage.PathValue{Text: path.Base(url)}, nil
+			return ledger.PathValue{Text: path.Base(url)}, nil
 		}
 		switch values := hiveValues(url, name); len(values) {
 		case 0:
 		case 1:
 			return values[0], nil
 		default:
-			return stage.PathValue{}, fmt.Errorf("its folders give %s as both %s and %s; choose one with a group in --from-path", name, quote(values[0]), quote(values[1]))
+			return ledger.PathValue{}, fmt.Errorf("its folders give %s as both %s and %s; choose one with a group in --from-path", name, quote(values[0]), quote(values[1]))
 		}
 	}
-	return stage.PathValue{}, fmt.Errorf("its path has no folder %s=VALUE, which the job reads; move it into one, or leave it out with --exclude", bare)
+	return ledger.PathValue{}, fmt.Errorf("its path has no folder %s=VALUE, which the job reads; move it into one, or leave it out with --exclude", bare)
 }
 
 // Offers reports whether a path has a field without the help of a pattern.
@@ -103,7 +104,7 @@ func Offers(url, name string) bool {
 }
 
 // Describe names the first field in which two lists of values differ, with both values.
-func (r *Reader) Describe(values, others []stage.PathValue) string {
+func (r *Reader) Describe(values, others []ledger.PathValue) string {
 	for i, name := range r.used {
 		if values[i] != others[i] {
 			return fmt.Sprintf("%s %s, not %s", name, quote(values[i]), quote(others[i]))
@@ -112,7 +113,7 @@ func (r *Reader) Describe(values, others []stage.PathValue) string {
 	return "the same values"
 }
 
-func quote(value stage.PathValue) string {
+func quote(value ledger.PathValue) string {
 	if value.IsNull {
 		return "NULL"
 	}

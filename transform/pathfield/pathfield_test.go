@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 func TestValues(t *testing.T) {
@@ -27,7 +27,7 @@ func TestValues(t *testing.T) {
 		{"", "dt", "/dt=%FF/a", "not UTF-8"},
 		{`web\d`, "host", "/web1/a", "no named group"},
 	} {
-		values, err := NewReader(stage.PathFields{Pattern: c.pattern, Used: []string{c.field}}).Values(c.url)
+		values, err := NewReader(specs.PathFields{Pattern: c.pattern, Used: []string{c.field}}).Values(c.url)
 		if err != nil && (!strings.Contains(err.Error(), c.want) || c.want[0] == '"') || err == nil && quote(values[0]) != c.want {
 			t.Errorf("%s of %s under %s: got %v, %v; want %s", c.field, c.url, c.pattern, values, err, c.want)
 		}
@@ -37,7 +37,7 @@ func TestValues(t *testing.T) {
 func FuzzValues(f *testing.F) {
 	f.Add(`/(?P<a>web\d+)/`, "/web1/web2/b=%41/c")
 	f.Fuzz(func(t *testing.T, pattern, url string) {
-		values, err := NewReader(stage.PathFields{Pattern: pattern, Used: []string{"a", "b", FileName}}).Values(url)
+		values, err := NewReader(specs.PathFields{Pattern: pattern, Used: []string{"a", "b", FileName}}).Values(url)
 		if err == nil && len(values) != 3 {
 			t.Errorf("got %v", values)
 		}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // Pattern is the value of --from-path. The zero one has no groups.
@@ -52,10 +52,10 @@ func (p Pattern) HasGroup(name string) bool {
 }
 
 // value returns what a group captures, which must be the same wherever the pattern matches.
-func (p Pattern) value(url, name string) (stage.PathValue, error) {
+func (p Pattern) value(url, name string) (ledger.PathValue, error) {
 	matches := p.matches(url)
 	if len(matches) == 0 {
-		return stage.PathValue{}, errors.New("--from-path does not match this path; move the file to a path that gives its values, change the pattern, or leave the file out with --exclude")
+		return ledger.PathValue{}, errors.New("--from-path does not match this path; move the file to a path that gives its values, change the pattern, or leave the file out with --exclude")
 	}
 	value := p.captured(url, matches[0], name)
 	for _, match := range matches[1:] {
@@ -81,13 +81,13 @@ func (p Pattern) matches(url string) [][]int {
 }
 
 // captured is NULL if no group of the name takes part in the match.
-func (p Pattern) captured(url string, match []int, name string) stage.PathValue {
+func (p Pattern) captured(url string, match []int, name string) ledger.PathValue {
 	for i, group := range p.anywhere.SubexpNames() {
 		if strings.EqualFold(group, name) && match[2*i] >= 0 {
-			return stage.PathValue{Text: url[match[2*i]:match[2*i+1]]}
+			return ledger.PathValue{Text: url[match[2*i]:match[2*i+1]]}
 		}
 	}
-	return stage.PathValue{IsNull: true}
+	return ledger.PathValue{IsNull: true}
 }
 
 // Gives reports whether a field's name means a group.

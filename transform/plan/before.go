@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"slices"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 )
 
 // LogBefore returns the log that was staged last before an input's own under any rotation of its name, or nil.
-func (h *History) LogBefore(in stage.Input) (before *Log) {
+func (h *History) LogBefore(in ledger.Input) (before *Log) {
 	name, own := ParseName(in.URL), cmp.Or(in.From.Origin, in.File)
 	logs := h.byLiveURL()[name.LiveURL()]
 	if last := h.takenAt(name.LiveURL()); last != nil { // which may be dormant

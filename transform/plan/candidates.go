@@ -4,11 +4,12 @@ import (
 	"slices"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 )
 
 // OwnLog returns the log that a file's path last held, if the file may start with it. Otherwise it returns nil.
-func (h *History) OwnLog(in stage.Input) *Log {
+func (h *History) OwnLog(in ledger.Input) *Log {
 	if own := h.LogAt(in.URL); own != nil && own.mayStartLike(in) {
 		return own
 	}
@@ -17,7 +18,7 @@ func (h *History) OwnLog(in stage.Input) *Log {
 
 // Candidates returns the logs that a file with some start may be, or be the start of; and groups,
 // of which it may be any log.
-func (h *History) Candidates(in stage.Input, start Start) (logs []*Log, groups []*HeadGroup) {
+func (h *History) Candidates(in ledger.Input, start Start) (logs []*Log, groups []*HeadGroup) {
 	add := func(group *HeadGroup) {
 		if group == nil {
 			return
@@ -30,7 +31,7 @@ func (h *History) Candidates(in stage.Input, start Start) (logs []*Log, groups [
 	if own := h.OwnLog(in); own != nil {
 		logs = append(logs, own)
 	}
-	if in.Identity == stage.ByPath && in.URL != Stdin {
+	if in.Identity == ledger.ByPath && in.URL != Stdin {
 		return logs, nil
 	}
 	var keys []stage.InputKey
@@ -61,15 +62,15 @@ func (h *History) Candidates(in stage.Input, start Start) (logs []*Log, groups [
 }
 
 // MayBe reports whether a file's name allows it to be a log.
-func (h *History) MayBe(in stage.Input, log *Log) bool {
-	return in.Identity != stage.Auto || !areDistinctObjects(in.URL, log.At.URL)
+func (h *History) MayBe(in ledger.Input, log *Log) bool {
+	return in.Identity != ledger.Auto || !areDistinctObjects(in.URL, log.At.URL)
 }
 
 // BeforeRename returns an input with the same head and version, whose verdict holds for the file too if
 // that has merely been renamed. Otherwise it returns nil.
-func (h *History) BeforeRename(in stage.Input) *stage.Outcome {
+func (h *History) BeforeRename(in ledger.Input) *ledger.Outcome {
 	o := h.about(stage.VersionKey(in.Version)).index().byRenameKey[renameKey{in.Head, in.Version}]
-	if o == nil || in.Identity == stage.ByPath || in.Identity == stage.ByContent && o.Repeats || in.Identity == stage.Auto && areDistinctObjects(in.URL, o.URL) {
+	if o == nil || in.Identity == ledger.ByPath || in.Identity == ledger.ByContent && o.Repeats || in.Identity == ledger.Auto && areDistinctObjects(in.URL, o.URL) {
 		return nil
 	}
 	if h.paths.kinship(in.URL, o.URL) >= archived || h.isOutdatedCopy(o) {
@@ -80,16 +81,16 @@ func (h *History) BeforeRename(in stage.Input) *stage.Outcome {
 
 // NeedsProbe returns a test of whether a file must be opened for its plan, among all that are new.
 // Most objects on S3 and HDFS need not, since no other has a related name.
-func (h *History) NeedsProbe(files []store.File, identity stage.Identity) func(store.File) bool {
+func (h *History) NeedsProbe(files []store.File, identity ledger.Identity) func(store.File) bool {
 	listed := newNameSet()
 	for _, file := range files {
 		listed.add(ParseName(file.URL))
 	}
 	return func(file store.File) bool {
-		if !isRemote(file.URL) || identity == stage.ByContent || h.lastAt(file.URL) != nil {
+		if !isRemote(file.URL) || identity == ledger.ByContent || h.lastAt(file.URL) != nil {
 			return true
 		}
 		name := ParseName(file.URL)
-		return identity == stage.Auto && listed.relatives(name)+h.all().index().names().relatives(name)+h.pending.names.relatives(name) > 1
+		return identity == ledger.Auto && listed.relatives(name)+h.all().index().names().relatives(name)+h.pending.names.relatives(name) > 1
 	}
 }

@@ -3,7 +3,7 @@ package plan
 import (
 	"fmt"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // onChangeHint ends the note on a known file that is set aside because it has changed.
@@ -33,8 +33,8 @@ func (h *History) earlierVersion(url string) *Log {
 }
 
 // settleChange returns the outcome that --on-change gives a file, which has had one by the usual rules: case "changed".
-func (j *judge) settleChange(probe Probe, best *pair, usual stage.Outcome) stage.Outcome {
-	if j.onChange == stage.FailOnChange {
+func (j *judge) settleChange(probe Probe, best *pair, usual ledger.Outcome) ledger.Outcome {
+	if j.onChange == ledger.FailOnChange {
 		return usual
 	}
 	if moved, holder := j.movedVersion(probe.URL); moved != nil && j.isChange(best, moved, usual) {
@@ -46,16 +46,16 @@ func (j *judge) settleChange(probe Probe, best *pair, usual stage.Outcome) stage
 	}
 	in := probe.Input
 	in.Replaces, in.OnChange = earlier.To.Origin, j.onChange
-	return stage.Outcome{Input: in}
+	return ledger.Outcome{Input: in}
 }
 
 // isChange reports whether a file is another version of what its path has had, and neither that grown, nor some other staged file.
-func (j *judge) isChange(best *pair, earlier *Log, usual stage.Outcome) bool {
+func (j *judge) isChange(best *pair, earlier *Log, usual ledger.Outcome) bool {
 	switch {
 	case best == nil:
 		return true
 	case best.log == earlier:
-		return usual.Verdict == stage.SetAside
+		return usual.Verdict == ledger.SetAside
 	case !best.samePath && best.log.firstURL() != best.file.URL:
 		return false
 	case j.history.isSuperseded(best.log.To.Origin):
@@ -63,13 +63,13 @@ func (j *judge) isChange(best *pair, earlier *Log, usual stage.Outcome) bool {
 		return best.samePath
 	default:
 		// A version that the user has withdrawn stays so.
-		return usual.Verdict == stage.SetAside && best.log.HasRows() && (best.samePath || j.history.isData(best.file.URL))
+		return usual.Verdict == ledger.SetAside && best.log.HasRows() && (best.samePath || j.history.isData(best.file.URL))
 	}
 }
 
 // isVersion reports whether a log is an earlier version of the input, whose lines --on-change lets it repeat.
 func (o *overlap) isVersion(log *sampled) bool {
-	return o.in.OnChange != stage.FailOnChange && log.To.Origin == o.in.Replaces || o.in.OnChange == stage.AddOnChange && log.At.URL == o.in.URL
+	return o.in.OnChange != ledger.FailOnChange && log.To.Origin == o.in.Replaces || o.in.OnChange == ledger.AddOnChange && log.At.URL == o.in.URL
 }
 
 // succession is what the lines of an input show it to be, to the earlier version that it may replace.
@@ -85,7 +85,7 @@ const (
 // A data file need keep none, unless the earlier one was archived, or grew as a log does.
 func (o *overlap) succession() succession {
 	log := o.earlier
-	if o.in.OnChange != stage.ReplaceOnChange || log == nil {
+	if o.in.OnChange != ledger.ReplaceOnChange || log == nil {
 		return followsIt
 	}
 	url := o.in.URL
@@ -107,7 +107,7 @@ func (o *overlap) succession() succession {
 }
 
 // unsureChange sets aside an input that may be a new version of a log, or the next one after a rotation.
-func unsureChange(in stage.Input) stage.Outcome {
+func unsureChange(in ledger.Input) ledger.Outcome {
 	o := setAsideForUser(in, fmt.Sprintf("it keeps too few lines of file %d to tell a new version from the next log after a rotation. "+
 		"If it is a new version, run stageload withdraw --file %[1]d first; if both are to stay, load it with --on-change add", in.Replaces))
 	o.RepeatsLog = in.Replaces

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 var (
@@ -38,15 +38,15 @@ func (n Name) IsContainerLog() bool {
 // Deleted returns the outcome of an unsettled input that is gone, and reports whether that settles it: case
 // "deleted". Containers' logs go without notice and cannot be put back, so a last line that waited becomes a
 // reject. A person is still asked about a log that was set aside, or of which whole lines were left for later.
-func Deleted(o stage.Outcome) (stage.Outcome, bool) {
-	gone := o.Judged(stage.GivenUp, "it was deleted, as containers' logs are, while it was waiting")
-	gone.File, gone.From, gone.Piece, gone.Lost = 0, stage.Extent{}, stage.Piece{}, true
-	if o.Verdict == stage.Partial {
-		gone.File, gone.DeletedLine, gone.Counts = o.File, o.To.Lines+1, stage.Counts{Lines: 1, Rejects: 1}
+func Deleted(o ledger.Outcome) (ledger.Outcome, bool) {
+	gone := o.Judged(ledger.GivenUp, "it was deleted, as containers' logs are, while it was waiting")
+	gone.File, gone.From, gone.Piece, gone.Lost = 0, ledger.Extent{}, ledger.Piece{}, true
+	if o.Verdict == ledger.Partial {
+		gone.File, gone.DeletedLine, gone.Counts = o.File, o.To.Lines+1, ledger.Counts{Lines: 1, Rejects: 1}
 		if o.Lines == 0 { // its own number may have passed to another input
 			gone.File = o.To.Origin
 		}
 		gone.Note = fmt.Sprintf("it was deleted, as containers' logs are, before line %d was whole; that is a reject", gone.DeletedLine)
 	}
-	return gone, o.Verdict != stage.SetAside && !o.Cut && ParseName(o.URL).IsContainerLog()
+	return gone, o.Verdict != ledger.SetAside && !o.Cut && ParseName(o.URL).IsContainerLog()
 }

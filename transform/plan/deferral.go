@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // mustWait reports, for each probe, whether it can be judged only once others are staged or recorded.
 // Of several files that may be one log, one goes ahead, and the next plan compares the others with it.
-func (j *judge) mustWait(probes []Probe, best []*pair, outcomes []stage.Outcome) []bool {
+func (j *judge) mustWait(probes []Probe, best []*pair, outcomes []ledger.Outcome) []bool {
 	waits := make([]bool, len(probes))
 	continuations := j.continuations(probes, outcomes)
 	var fresh []int // the new files that start with another new file, or are its start
@@ -29,7 +29,7 @@ func (j *judge) mustWait(probes []Probe, best []*pair, outcomes []stage.Outcome)
 		probe, paths := probes[i], j.history.paths
 		keys := append(paths.keys(probe.URL), "")
 		isLinked := func(url string) bool {
-			return (probe.Identity != stage.Auto || !areDistinctObjects(probe.URL, url)) && min(paths.kinship(probe.URL, url), paths.kinship(url, probe.URL)) < otherValues
+			return (probe.Identity != ledger.Auto || !areDistinctObjects(probe.URL, url)) && min(paths.kinship(probe.URL, url), paths.kinship(url, probe.URL)) < otherValues
 		}
 		isLinkedToLonger := func(url string) bool {
 			return isLinked(url) && (!j.history.isData(probe.URL) || relateNames(ParseName(probe.URL), ParseName(url)).isRotation())
@@ -67,14 +67,14 @@ func (g goingAhead) has(hashes, keys []string, passes func(url string) bool) boo
 
 // continuations returns, for each log that has grown or moved, the index of the probe that it has become. Of
 // several that fit, that is the one with the nearest name, and then the largest.
-func (j *judge) continuations(probes []Probe, outcomes []stage.Outcome) map[*Log]int {
+func (j *judge) continuations(probes []Probe, outcomes []ledger.Outcome) map[*Log]int {
 	continuations := map[*Log]int{}
 	rank := func(i int, log *Log) int {
 		return j.history.newPair(probes[i].Input, Relation{Log: log}).nearness()
 	}
 	for i, o := range outcomes {
 		log := j.history.Log(o.From.Origin)
-		if log == nil || o.Verdict != "" && o.Verdict != stage.Known {
+		if log == nil || o.Verdict != "" && o.Verdict != ledger.Known {
 			continue
 		}
 		if chosen, found := continuations[log]; !found || cmp.Or(rank(i, log)-rank(chosen, log), cmp.Compare(o.Size, outcomes[chosen].Size)) > 0 {

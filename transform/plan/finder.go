@@ -1,28 +1,28 @@
 package plan
 
 import (
-	"stageload/stage"
 	"stageload/stage/fingerprint"
+	"stageload/stage/ledger"
 )
 
 // RepeatFinder follows the records of a part's inputs, which come one input after another. It takes
 // each input's sample, and holds its rows against the samples of the logs before it.
 type RepeatFinder struct {
-	inputs []stage.Input
+	inputs []ledger.Input
 	// staged are the samples of finished parts, and earlier those of this part's inputs so far.
 	staged, earlier *Samples
 
 	samples     map[int]fingerprint.Sample // by input
-	repeated    map[int]stage.Outcome      // by input, of those that have ended
+	repeated    map[int]ledger.Outcome     // by input, of those that have ended
 	superseding map[int]bool               // likewise
 	at          int                        // the input at hand
 	overlap     *overlap                   // of the input at hand; nil before the first
 }
 
 // NewRepeatFinder returns a finder for a part's inputs.
-func NewRepeatFinder(staged *Samples, inputs []stage.Input) *RepeatFinder {
+func NewRepeatFinder(staged *Samples, inputs []ledger.Input) *RepeatFinder {
 	return &RepeatFinder{
-		inputs: inputs, staged: staged, earlier: staged.scratch(), samples: map[int]fingerprint.Sample{}, repeated: map[int]stage.Outcome{},
+		inputs: inputs, staged: staged, earlier: staged.scratch(), samples: map[int]fingerprint.Sample{}, repeated: map[int]ledger.Outcome{},
 		superseding: map[int]bool{},
 	}
 }
@@ -60,7 +60,7 @@ func (f *RepeatFinder) Sample(input int) fingerprint.Sample {
 }
 
 // Repeats returns the outcome of an input that repeats staged lines, and reports whether it does.
-func (f *RepeatFinder) Repeats(input int) (stage.Outcome, bool) {
+func (f *RepeatFinder) Repeats(input int) (ledger.Outcome, bool) {
 	if f.overlap != nil && input == f.at {
 		return f.overlap.outcome()
 	}
@@ -77,7 +77,7 @@ func (f *RepeatFinder) Supersedes(input int) bool {
 		return superseding
 	}
 	in := f.inputs[input] // it has no records
-	return in.OnChange == stage.ReplaceOnChange && newOverlap(in, f.staged, f.earlier).succession() == supersedes
+	return in.OnChange == ledger.ReplaceOnChange && newOverlap(in, f.staged, f.earlier).succession() == supersedes
 }
 
 // IsData reports whether an input is a delivery of rows, and no log.

@@ -5,6 +5,8 @@ import (
 
 	"stageload/stage"
 	"stageload/stage/fingerprint"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/stage/store"
 	"stageload/transform/pathfield"
 )
@@ -14,23 +16,23 @@ type History struct {
 	isTabular bool
 	paths     paths
 	lastFile  int
-	unsettled []stage.Outcome
-	recorded  map[stage.FileVersion]*stage.Outcome // the unsettled, by file
+	unsettled []ledger.Outcome
+	recorded  map[ledger.FileVersion]*ledger.Outcome // the unsettled, by file
 	pending   pending
-	removals  stage.Removals
+	removals  ledger.Removals
 	recent    *known
 	all       func() *known // which wakes the dormant inputs
 	byLiveURL func() map[string][]*Log
 }
 
 // NewHistory indexes a stage. Its format is tabular if it is one of data files.
-func NewHistory(sum *stage.Summary, isTabular bool, pathFields stage.PathFields) *History {
+func NewHistory(sum *stage.Summary, isTabular bool, pathFields specs.PathFields) *History {
 	h := &History{
 		isTabular: isTabular, lastFile: sum.LastFile, unsettled: sum.Unsettled, pending: newPending(sum.Pending),
 		removals: sum.Removals, paths: paths{pathfield.NewReader(pathFields)},
 	}
 	h.byLiveURL = sync.OnceValue(h.groupByLiveURL)
-	h.recorded = make(map[stage.FileVersion]*stage.Outcome, len(h.unsettled))
+	h.recorded = make(map[ledger.FileVersion]*ledger.Outcome, len(h.unsettled))
 	for i, o := range h.unsettled {
 		h.recorded[o.FileVersion()] = &h.unsettled[i]
 	}
@@ -49,12 +51,12 @@ func NewHistory(sum *stage.Summary, isTabular bool, pathFields stage.PathFields)
 
 // lessWithdrawn returns an outcome as it counts now. A log that was taken back keeps its length and hash, so that it is
 // recognised, and loses its rows and sample, so that another file may bring its lines.
-func (h *History) lessWithdrawn(o *stage.Outcome) *stage.Outcome {
-	if !o.Advances() || !h.removals.HasFile(o.File) && (o.Verdict != stage.GivenUp || !h.removals.HasFile(o.To.Origin)) {
+func (h *History) lessWithdrawn(o *ledger.Outcome) *ledger.Outcome {
+	if !o.Advances() || !h.removals.HasFile(o.File) && (o.Verdict != ledger.GivenUp || !h.removals.HasFile(o.To.Origin)) {
 		return o
 	}
 	withdrawn := *o
-	withdrawn.Verdict, withdrawn.Sample = stage.GivenUp, fingerprint.Sample{Head: o.Sample.Head, Shifted: true}
+	withdrawn.Verdict, withdrawn.Sample = ledger.GivenUp, fingerprint.Sample{Head: o.Sample.Head, Shifted: true}
 	withdrawn.To.Rows, withdrawn.To.Rejects, withdrawn.To.Stderr = 0, 0, 0
 	return &withdrawn
 }
@@ -73,7 +75,7 @@ func (h *History) isData(url string) bool {
 
 // Knows reports whether a file has nothing new, going by its URL and version alone.
 func (h *History) Knows(file store.File) bool {
-	if h.recent.last[file.URL] == nil && h.recent.dormant.Has(stage.SettledKey(stage.FileVersion{URL: file.URL, Version: file.Version})) &&
+	if h.recent.last[file.URL] == nil && h.recent.dormant.Has(stage.SettledKey(ledger.FileVersion{URL: file.URL, Version: file.Version})) &&
 		!h.mayBeOutdatedCopy(file.URL) {
 		return true
 	}
@@ -82,11 +84,11 @@ func (h *History) Knows(file store.File) bool {
 }
 
 // isOutdatedCopy reports whether a file was taken for a copy before the job read the values of its path that tell it apart.
-func (h *History) isOutdatedCopy(o *stage.Outcome) bool {
-	if o.Verdict != stage.Copy {
+func (h *History) isOutdatedCopy(o *ledger.Outcome) bool {
+	if o.Verdict != ledger.Copy {
 		return false
 	}
-	if key := h.paths.key(o.URL); key == "" || key == stage.PathValuesKey(o.PathValues) {
+	if key := h.paths.key(o.URL); key == "" || key == ledger.PathValuesKey(o.PathValues) {
 		return false
 	}
 	original := h.Log(o.From.Origin)
@@ -111,19 +113,19 @@ func (h *History) IsRetried(url string) bool {
 // hasSeenLive reports whether the live file of a name was an input of an earlier batch, and in order.
 func (h *History) hasSeenLive(name Name) bool {
 	last := h.lastAt(name.LiveURL())
-	return last != nil && last.Verdict != stage.SetAside
+	return last != nil && last.Verdict != ledger.SetAside
 }
 
 // Excluded returns the outcome of a planned input that a later run's --exclude leaves out. That
 // settles nothing, so one that was unsettled stays so.
-func (h *History) Excluded(in stage.Input) stage.Outcome {
-	if last := h.lastAt(in.URL); last != nil && last.Verdict == stage.SetAside {
+func (h *History) Excluded(in ledger.Input) ledger.Outcome {
+	if last := h.lastAt(in.URL); last != nil && last.Verdict == ledger.SetAside {
 		kept := *last
 		kept.Input = in
 		return kept
 	}
 	if h.IsRetried(in.URL) || in.Piece.Number > 1 {
-		return in.Judged(stage.Waiting, "a run with --exclude left it out")
+		return in.Judged(ledger.Waiting, "a run with --exclude left it out")
 	}
-	return in.Judged(stage.LeftOut, "a run with --exclude left it out")
+	return in.Judged(ledger.LeftOut, "a run with --exclude left it out")
 }

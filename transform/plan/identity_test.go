@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform"
 	"stageload/transform/source"
 	tt "stageload/transform/transformtest"
@@ -19,7 +19,7 @@ func TestCopiesAreSkippedAndLookAlikesSetAside(t *testing.T) {
 	site.Write(t, "whole", log)
 	site.Write(t, "whole, packed", tt.Gzipped(log))
 	site.Write(t, "tiny", tt.Lines("a", 1, 2))
-	tt.WantRun(t, site, 200, 0, stage.Copy, stage.Copy, stage.Copy)
+	tt.WantRun(t, site, 200, 0, ledger.Copy, ledger.Copy, ledger.Copy)
 	tt.WantRun(t, site, 0, 0)
 
 	changed := strings.Replace(log, "/a/150 ", "/b/150 ", 1)
@@ -29,8 +29,8 @@ func TestCopiesAreSkippedAndLookAlikesSetAside(t *testing.T) {
 	site.Write(t, "longer", changed+tt.Lines("a", 201, 201))
 	site.Write(t, "other end", tt.Lines("a", 1, 100)+tt.Lines("b", 1, 1))
 	site.Write(t, "other middle", tt.Lines("a", 1, 20)+tt.Lines("c", 1, 1))
-	tt.WantRun(t, site, 0, 0, stage.SetAside, stage.SetAside, stage.SetAside, stage.SetAside)
-	site.Job.Identity = stage.ByPath
+	tt.WantRun(t, site, 0, 0, ledger.SetAside, ledger.SetAside, ledger.SetAside, ledger.SetAside)
+	site.Job.Identity = ledger.ByPath
 	tt.WantRun(t, site, 523, 0)
 }
 
@@ -52,18 +52,18 @@ func TestStandardInputIsKnownByContent(t *testing.T) {
 	pipe := func(text string) { site.Job.Stdin = strings.NewReader(text) }
 
 	pipe(log + strings.Repeat("junk\n", 2000))
-	tt.WantRun(t, site, 1, 0, stage.SetAside)
+	tt.WantRun(t, site, 1, 0, ledger.SetAside)
 	pipe(strings.TrimSuffix(log, "\n"))
 	tt.WantRun(t, site, 100_000, 0)
 	pipe(tt.Gzipped(strings.TrimSuffix(log, "\n")))
-	tt.WantRun(t, site, 0, 0, stage.Copy)
+	tt.WantRun(t, site, 0, 0, ledger.Copy)
 	pipe(log + tt.Lines("a", 0, 0))
 	tt.WantRun(t, site, 1, 0)
 }
 
 func TestByPathAChangedFileIsSetAsideAndACopyIsNew(t *testing.T) {
 	site := tt.NewSite(t)
-	site.Job.Identity = stage.ByPath
+	site.Job.Identity = ledger.ByPath
 	site.Write(t, "a", tt.Lines("a", 1, 1))
 	site.Write(t, "copy", tt.Lines("a", 1, 1))
 	site.MustRun(t)

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync"
 
-	"stageload/stage"
 	"stageload/stage/fingerprint"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 )
 
@@ -21,11 +21,11 @@ type logIndex struct {
 	byHead      map[fingerprint.Mark]*HeadGroup // by the last mark
 	byPathHead  map[pathMark]*HeadGroup         // likewise, for each key of their paths
 	byMark      *markIndex
-	headless    map[string]*HeadGroup          // by live name; format 1 has no heads of inputs known by path
-	byRenameKey map[renameKey]*stage.Outcome   // the files that are settled, or set aside for repeating lines
-	unsettled   map[namedMark][]*stage.Outcome // the latest, by the last mark; with and without their folder
-	firstURLs   map[string]bool                // the URLs at which a log was first staged
-	names       func() nameSet                 // built when the first object on S3 or HDFS needs it
+	headless    map[string]*HeadGroup           // by live name; format 1 has no heads of inputs known by path
+	byRenameKey map[renameKey]*ledger.Outcome   // the files that are settled, or set aside for repeating lines
+	unsettled   map[namedMark][]*ledger.Outcome // the latest, by the last mark; with and without their folder
+	firstURLs   map[string]bool                 // the URLs at which a log was first staged
+	names       func() nameSet                  // built when the first object on S3 or HDFS needs it
 }
 
 type namedMark struct {
@@ -79,7 +79,7 @@ func addToGroup[K comparable](groups map[K]*HeadGroup, key K, log *Log) {
 	groups[key].logs = append(groups[key].logs, log)
 }
 
-func withLatest[T *Log | *stage.Outcome](list []T, item T) []T {
+func withLatest[T *Log | *ledger.Outcome](list []T, item T) []T {
 	return append(list[max(len(list)-maxCompared+1, 0):], item)
 }
 
@@ -88,8 +88,8 @@ func indexOnce(h *History, k *known) func() *logIndex {
 		n := len(k.logs)
 		ix := &logIndex{
 			byURL: make(map[string]*Log, n), allByURL: make(map[string][]*Log, n), byHead: make(map[fingerprint.Mark]*HeadGroup, n),
-			byMark: &markIndex{isData: h.isData}, headless: map[string]*HeadGroup{}, byRenameKey: make(map[renameKey]*stage.Outcome, n),
-			unsettled: map[namedMark][]*stage.Outcome{}, firstURLs: make(map[string]bool, n), byPathHead: map[pathMark]*HeadGroup{},
+			byMark: &markIndex{isData: h.isData}, headless: map[string]*HeadGroup{}, byRenameKey: make(map[renameKey]*ledger.Outcome, n),
+			unsettled: map[namedMark][]*ledger.Outcome{}, firstURLs: make(map[string]bool, n), byPathHead: map[pathMark]*HeadGroup{},
 		}
 		ix.names = sync.OnceValue(func() nameSet { return namesOf(ix.byMark.logs, h.unsettled) })
 		for _, log := range k.logs {
@@ -124,7 +124,7 @@ func indexOnce(h *History, k *known) func() *logIndex {
 	})
 }
 
-func namesOf(logs []*Log, unsettled []stage.Outcome) nameSet {
+func namesOf(logs []*Log, unsettled []ledger.Outcome) nameSet {
 	names := newNameSet()
 	for _, log := range logs {
 		names.add(log.name())
@@ -152,8 +152,8 @@ func (ix *logIndex) addLog(log *Log, paths paths) {
 	}
 }
 
-func (ix *logIndex) addLast(url string, o *stage.Outcome, k *known) {
-	if log := k.byOrigin[o.From.Origin]; log != nil && o.Verdict == stage.Known && log.At.URL == url {
+func (ix *logIndex) addLast(url string, o *ledger.Outcome, k *known) {
+	if log := k.byOrigin[o.From.Origin]; log != nil && o.Verdict == ledger.Known && log.At.URL == url {
 		ix.byURL[url] = log
 	}
 	if key := (renameKey{o.LogHead(), o.Version}); o.IsSettled() && (ix.byRenameKey[key] == nil || url < ix.byRenameKey[key].URL) {

@@ -5,14 +5,14 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // judge gives each probe of one plan its verdict.
 type judge struct {
 	history  *History
 	listed   func(url string) bool
-	onChange stage.OnChange
+	onChange ledger.OnChange
 	// rotated has the URL of a file that holds a log whole, not counting an editor's backup.
 	rotated map[*Log]string
 	// grown has the logs that such a file holds with more lines.
@@ -22,7 +22,7 @@ type judge struct {
 func newJudge(h *History, found Findings) *judge {
 	j := &judge{history: h, listed: found.Listed, onChange: found.OnChange, rotated: map[*Log]string{}, grown: map[*Log]bool{}}
 	for _, probe := range found.Probes {
-		if probe.Verdict == stage.Known && !isBackup(probe.URL) {
+		if probe.Verdict == ledger.Known && !isBackup(probe.URL) {
 			j.rotated[h.Log(probe.From.Origin)] = probe.URL
 		}
 		for _, r := range probe.Relations {
@@ -58,7 +58,7 @@ func (j *judge) matters(p pair) bool {
 	switch {
 	case j.isPutBack(p):
 		// It loads like any other version, unless that would put it beside the one that has replaced it.
-		return j.onChange == stage.FailOnChange && j.history.HasDelivered(p.file.URL)
+		return j.onChange == ledger.FailOnChange && j.history.HasDelivered(p.file.URL)
 	case p.match == Same:
 		return true
 	case p.log.isPast:
@@ -91,20 +91,20 @@ func (j *judge) matters(p pair) bool {
 }
 
 // decide returns the outcome of a file, given its best pair. One with no verdict is an input to stage.
-func (j *judge) decide(probe Probe, best *pair) stage.Outcome {
+func (j *judge) decide(probe Probe, best *pair) ledger.Outcome {
 	switch {
 	case !utf8.ValidString(probe.URL):
-		return probe.Judged(stage.SetAside, "its name is not UTF-8; rename it")
+		return probe.Judged(ledger.SetAside, "its name is not UTF-8; rename it")
 	case j.history.pending.awaits(probe):
-		return probe.Judged(stage.Waiting, "some of its lines may be in a part that is not staged yet; a later plan takes the rest")
+		return probe.Judged(ledger.Waiting, "some of its lines may be in a part that is not staged yet; a later plan takes the rest")
 	case probe.Verdict != "":
 		return probe.Outcome
 	case best == nil:
 		return j.settleChange(probe, nil, stopRewritten(probe, j.decideNew(probe.Input)))
-	case best.isUnproven && probe.Identity != stage.ByContent:
+	case best.isUnproven && probe.Identity != ledger.ByContent:
 		return best.unprovenColumns()
 	case j.lacksValues(*best) != nil:
-		return probe.Judged(stage.SetAside, j.lacksValues(*best).Error())
+		return probe.Judged(ledger.SetAside, j.lacksValues(*best).Error())
 	case j.mayBeEither(*best):
 		return j.eitherFile(*best)
 	case j.isCompleted(*best):
@@ -118,17 +118,17 @@ func (j *judge) decide(probe Probe, best *pair) stage.Outcome {
 }
 
 // decidePair is for a file that has something of a staged log.
-func (j *judge) decidePair(p pair) stage.Outcome {
+func (j *judge) decidePair(p pair) ledger.Outcome {
 	switch {
 	case j.isPutBack(p):
-		return p.file.Judged(stage.SetAside, fmt.Sprintf("it has the lines of file %d, which a later version has replaced. "+
+		return p.file.Judged(ledger.SetAside, fmt.Sprintf("it has the lines of file %d, which a later version has replaced. "+
 			"If that is to stay, withdraw this one", p.log.File)+onChangeHint)
 	case p.samePath:
 		return j.decideAtItsPath(p)
 	case p.match == Differs:
 		// Case "joined or split".
 		return setAsideAsRepeat(p.file, fmt.Sprintf("it starts as %s does, and then differs", p.log.At.URL))
-	case p.file.Identity == stage.ByContent || p.file.URL == Stdin || p.log.At.URL == Stdin:
+	case p.file.Identity == ledger.ByContent || p.file.URL == Stdin || p.log.At.URL == Stdin:
 		// Names do not count under --identity content, and standard input has none.
 		return p.byProof()
 	case j.history.isData(p.file.URL):
@@ -139,29 +139,29 @@ func (j *judge) decidePair(p pair) stage.Outcome {
 }
 
 // decideNew is for a file that is no staged one. Whether it repeats some lines shows as it is read.
-func (j *judge) decideNew(in stage.Input) stage.Outcome {
+func (j *judge) decideNew(in ledger.Input) ledger.Outcome {
 	was := j.replaced(in)
 	switch {
 	case was == nil || in.Head == "" && in.ByContent:
 		// It takes the place of no staged log, or has no rows yet.
-	case in.Identity == stage.ByPath && in.URL != Stdin:
-		return in.Judged(stage.SetAside, fmt.Sprintf("it has changed since it was staged as file %d, and --identity path knows it by its path; "+
+	case in.Identity == ledger.ByPath && in.URL != Stdin:
+		return in.Judged(ledger.SetAside, fmt.Sprintf("it has changed since it was staged as file %d, and --identity path knows it by its path; "+
 			"give it a new name if all its lines are new", was.File)+onChangeHint)
-	case was.Sample.Records == 0 && in.Identity == stage.Auto && in.URL != Stdin:
+	case was.Sample.Records == 0 && in.Identity == ledger.Auto && in.URL != Stdin:
 		// Without a sample, case "replaced" cannot be told from "edited".
-		return in.Judged(stage.SetAside, fmt.Sprintf("it has changed since it was staged as file %d, in a format that keeps too little "+
+		return in.Judged(ledger.SetAside, fmt.Sprintf("it has changed since it was staged as file %d, in a format that keeps too little "+
 			"to tell which lines it had. If all its lines are new, run once with --identity content; if none is, withdraw it", was.File)+onChangeHint)
 	default:
 		// Case "replaced". It becomes "edited" if staging finds a row of the old log in it.
 		in.Replaces = was.To.Origin
 	}
-	return stage.Outcome{Input: in}
+	return ledger.Outcome{Input: in}
 }
 
 // replaced returns the log that a new file has taken the place of, or nil. A rotated log has not
 // been replaced, for it goes on under another name.
-func (j *judge) replaced(in stage.Input) *Log {
-	if in.Identity != stage.ByPath && j.history.isData(in.URL) {
+func (j *judge) replaced(in ledger.Input) *Log {
+	if in.Identity != ledger.ByPath && j.history.isData(in.URL) {
 		taken := j.history.takenAtOrUncompressed(in.URL)
 		// An export is held against the last one even after that was archived, if there is a sample to go by.
 		if taken != nil && taken.Sample.Records > 0 {
@@ -176,7 +176,7 @@ func (j *judge) replaced(in stage.Input) *Log {
 }
 
 // decideAtItsPath is for a file at the path where the log was last seen.
-func (j *judge) decideAtItsPath(p pair) stage.Outcome {
+func (j *judge) decideAtItsPath(p pair) ledger.Outcome {
 	switch {
 	case p.match == Same && j.history.isData(p.file.URL) && j.isOlderDelivery(p):
 		// Case "older version".

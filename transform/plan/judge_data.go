@@ -3,12 +3,12 @@ package plan
 import (
 	"fmt"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // decideData is for a data file that has the rows of a staged one, or their start, under another
 // name. Two deliveries may be equal, so only its name or its time can show that it is that file.
-func (j *judge) decideData(p pair) stage.Outcome {
+func (j *judge) decideData(p pair) ledger.Outcome {
 	switch {
 	case p.match == Shorter || p.match == Prefix:
 		// Case "unproven" or "copy". Only a derived name gets here; see matters.
@@ -50,14 +50,14 @@ func (p pair) isDerived() bool {
 // isOlderDelivery reports whether the file's path has delivered other rows since it had the log's.
 func (j *judge) isOlderDelivery(p pair) bool {
 	taken := j.history.takenAt(p.file.URL)
-	return p.file.Identity != stage.ByContent && taken != nil && taken.To.Origin > p.log.To.Origin
+	return p.file.Identity != ledger.ByContent && taken != nil && taken.To.Origin > p.log.To.Origin
 }
 
-func olderDelivery(p pair) stage.Outcome {
+func olderDelivery(p pair) ledger.Outcome {
 	note := fmt.Sprintf("it has the rows that were staged as file %d, and its path has had others since. "+
 		"If it is that old file again, withdraw it; if it is a new delivery, %s", p.log.File, loadWhole(p.file.URL))
 	if p.log.HasRows() {
 		note += onChangeHint
 	}
-	return p.file.Judged(stage.SetAside, note)
+	return p.file.Judged(ledger.SetAside, note)
 }

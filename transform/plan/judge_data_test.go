@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform"
 	tt "stageload/transform/transformtest"
 )
@@ -31,7 +31,7 @@ func TestAnExportThatChangesAtItsPathStops(t *testing.T) {
 			site.Write(t, "orders.csv", text)
 			tt.WantSetAside(t, site, "give it a new name")
 			tt.Check(t, os.Rename(path, path+".new"))
-			loadAlone(t, site, path+".new", stage.ByPath, int64(strings.Count(text, "\n")-1))
+			loadAlone(t, site, path+".new", ledger.ByPath, int64(strings.Count(text, "\n")-1))
 		})
 	}
 }
@@ -79,7 +79,7 @@ func TestADeliveryThatEqualsAnEarlierOneStops(t *testing.T) {
 			tt.Age(t, path)
 			tt.WantSetAside(t, site, "new delivery")
 			tt.Check(t, os.Rename(path, path+".new"))
-			loadAlone(t, site, path+".new", stage.ByPath, 1)
+			loadAlone(t, site, path+".new", ledger.ByPath, 1)
 			tt.WantColumn(t, site, "price", "100", "80", "100")
 		})
 	}
@@ -89,9 +89,9 @@ func TestARunningTotalStopsUntilItIsSettled(t *testing.T) {
 	site := tt.NewCSVSite(t)
 	site.Write(t, "mon.csv", tt.Prices(1, 500))
 	total := site.Write(t, "tue.csv", tt.Prices(1, 700))
-	tt.WantRun(t, site, 500, 0, stage.SetAside)
+	tt.WantRun(t, site, 500, 0, ledger.SetAside)
 	tt.WantSetAside(t, site, "running total")
-	loadAlone(t, site, total, stage.ByContent, 200)
+	loadAlone(t, site, total, ledger.ByContent, 200)
 
 	copied := site.Write(t, "wed.csv", tt.Prices(1, 700))
 	tt.WantSetAside(t, site, "If it is a copy, withdraw it")
@@ -152,7 +152,7 @@ func TestEarlierCopiesOfADataFileAddNothing(t *testing.T) {
 			site.Write(t, name, tt.Prices(1, 2))
 		}
 		site.Write(t, "orders.csv", tt.Prices(1, 3))
-		tt.WantRun(t, site, 1, 0, stage.Copy)
+		tt.WantRun(t, site, 1, 0, ledger.Copy)
 	}
 }
 
@@ -160,7 +160,7 @@ func TestTheStartOfARunningTotalStaysKnown(t *testing.T) {
 	site := tt.NewCSVSite(t)
 	monday := site.Write(t, "mon.csv", tt.Prices(1, 3))
 	tt.WantRun(t, site, 3, 0)
-	loadAlone(t, site, site.Write(t, "tue.csv", tt.Prices(1, 5)), stage.ByContent, 2)
+	loadAlone(t, site, site.Write(t, "tue.csv", tt.Prices(1, 5)), ledger.ByContent, 2)
 	tt.Age(t, monday)
 	tt.WantRun(t, site, 0, 0)
 	tt.Check(t, os.Remove(monday))
@@ -206,7 +206,7 @@ func TestADataFileIsKnownUnderTheNamesThatArchivingGives(t *testing.T) {
 }
 
 // loadAlone follows the remedy that a doubt offers.
-func loadAlone(t *testing.T, site *tt.Site, path string, identity stage.Identity, rows int64) {
+func loadAlone(t *testing.T, site *tt.Site, path string, identity ledger.Identity, rows int64) {
 	t.Helper()
 	alone := *site
 	alone.Job.Inputs.Patterns, alone.Job.Identity = []string{path}, identity

@@ -3,13 +3,13 @@ package plan
 import (
 	"fmt"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // decideLog is for a log that has the lines of a staged one, or their start, under another name.
 // It may be that log, a copy of it, or the log of another host that so far has had only the same
 // health checks.
-func (j *judge) decideLog(p pair) stage.Outcome {
+func (j *judge) decideLog(p pair) ledger.Outcome {
 	isHost := j.isOtherHost(p)
 	mayBeHost := isHost || p.names.numbered || !p.names.sameFolder && p.names.related && p.name.IsLive()
 	switch {
@@ -24,20 +24,20 @@ func (j *judge) decideLog(p pair) stage.Outcome {
 		return p.continued()
 	case p.match == Longer && (p.names.related || p.names.numbered) && p.stays && p.log.name().mayGrow() && j.listed(p.log.At.URL):
 		// Case "two hosts", where the shorter log is staged and may still grow.
-		return p.file.Judged(stage.Waiting, fmt.Sprintf("it starts with all of %s; once that grows, it shows whether they are one log or two", p.log.At.URL))
+		return p.file.Judged(ledger.Waiting, fmt.Sprintf("it starts with all of %s; once that grows, it shows whether they are one log or two", p.log.At.URL))
 	case p.match == Longer:
 		// Case "rotated" or "two hosts", and no later run could tell which.
-		return p.file.Judged(stage.SetAside, fmt.Sprintf("it starts with all of %s. If it is a longer copy of that log, "+
+		return p.file.Judged(ledger.SetAside, fmt.Sprintf("it starts with all of %s. If it is a longer copy of that log, "+
 			"load it alone with --identity content, which takes the rest; if it is another log, with --identity path", p.log.At.URL))
 	case !mayBeHost && p.match == Prefix:
 		// Case "copy".
 		return p.copied()
 	case mayBeHost && p.name.mayGrow() && (p.match == Prefix || j.wasWaiting(p.file.URL)):
 		// Case "two hosts", where the longer log is staged and this one may still grow.
-		return p.file.Judged(stage.Waiting, fmt.Sprintf("so far it is only the start of %s; once it grows, it shows whether they are one log or two", p.log.At.URL))
+		return p.file.Judged(ledger.Waiting, fmt.Sprintf("so far it is only the start of %s; once it grows, it shows whether they are one log or two", p.log.At.URL))
 	case p.match == Prefix:
 		// Case "copy" or "two hosts", and no later run could tell which.
-		return p.file.Judged(stage.SetAside, fmt.Sprintf("it is the start of %s, and grows no more. "+
+		return p.file.Judged(ledger.SetAside, fmt.Sprintf("it is the start of %s, and grows no more. "+
 			"If it is a copy, withdraw it; if it is another host's log, load it alone with --identity path", p.log.At.URL))
 	default:
 		// Case "unproven".
@@ -54,7 +54,7 @@ func (j *judge) isOtherHost(p pair) bool {
 // isFinishedElsewhere reports whether, of two hosts' logs, the shorter has been rotated. It then gets no
 // more lines, so the two are different logs although one is the start of the other: case "two hosts".
 func (j *judge) isFinishedElsewhere(p pair) bool {
-	if p.file.Identity != stage.Auto || j.history.isData(p.file.URL) || !j.isOtherHost(p) {
+	if p.file.Identity != ledger.Auto || j.history.isData(p.file.URL) || !j.isOtherHost(p) {
 		return false
 	}
 	hasOwnLogs := p.names.numbered || j.history.isFirstURL(p.name.LiveURL())
@@ -70,5 +70,5 @@ func (j *judge) isFinishedElsewhere(p pair) bool {
 
 func (j *judge) wasWaiting(url string) bool {
 	last := j.history.lastAt(url)
-	return last != nil && last.Verdict == stage.Waiting
+	return last != nil && last.Verdict == ledger.Waiting
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform"
 	tt "stageload/transform/transformtest"
 )
@@ -22,7 +22,7 @@ func TestManyHostsWithTheSameHealthChecks(t *testing.T) {
 	for host := range 12 {
 		write(host, host)
 	}
-	tt.WantRun(t, site, 11*100+66, 0, stage.Waiting)
+	tt.WantRun(t, site, 11*100+66, 0, ledger.Waiting)
 	write(0, 1)
 	tt.WantRun(t, site, 101, 0)
 	for host := range 12 {
@@ -54,7 +54,7 @@ func TestJoinedAndSplitLogsStop(t *testing.T) {
 				tt.Check(t, os.Remove(original))
 			}
 			for range 2 {
-				tt.WantRun(t, site, 0, 0, slices.Repeat([]stage.Verdict{stage.SetAside}, len(files))...)
+				tt.WantRun(t, site, 0, 0, slices.Repeat([]ledger.Verdict{ledger.SetAside}, len(files))...)
 			}
 			tt.Withdraw(t, site, transform.Withdrawal{Names: []string{site.Logs}})
 			tt.WantRun(t, site, 0, 0)
@@ -86,9 +86,9 @@ func TestStandardInputThatRepeatsSomeLinesStops(t *testing.T) {
 	pipe(tt.Lines("w", 101, 200) + tt.Lines("w", 1, 100))
 	tt.WantRun(t, site, 200, 0)
 	pipe(tt.Lines("w", 201, 300) + tt.Lines("w", 101, 200))
-	tt.WantRun(t, site, 0, 0, stage.SetAside)
+	tt.WantRun(t, site, 0, 0, ledger.SetAside)
 	pipe(tt.Lines("w", 101, 200) + tt.Lines("w", 1, 100)) // which settles nothing
-	tt.WantRun(t, site, 0, 0, stage.Copy, stage.SetAside)
+	tt.WantRun(t, site, 0, 0, ledger.Copy, ledger.SetAside)
 	tt.Withdraw(t, site, transform.Withdrawal{Names: []string{"-"}})
 	pipe(tt.Lines("w", 201, 300))
 	tt.WantRun(t, site, 100, 0)
@@ -99,12 +99,12 @@ func TestAShorterFileIsSkippedOnlyOnProof(t *testing.T) {
 	for name, c := range map[string]struct {
 		lines     int
 		keepWhole bool
-		verdict   stage.Verdict
+		verdict   ledger.Verdict
 	}{
-		"beside the whole":  {500, true, stage.Copy},
-		"near the end":      {990, false, stage.Copy},
-		"far from the end":  {500, false, stage.SetAside},
-		"within the head's": {3, false, stage.SetAside},
+		"beside the whole":  {500, true, ledger.Copy},
+		"near the end":      {990, false, ledger.Copy},
+		"far from the end":  {500, false, ledger.SetAside},
+		"within the head's": {3, false, ledger.SetAside},
 	} {
 		t.Run(name, func(t *testing.T) {
 			site := tt.NewSite(t)
@@ -114,7 +114,7 @@ func TestAShorterFileIsSkippedOnlyOnProof(t *testing.T) {
 			if !c.keepWhole {
 				tt.Check(t, os.Remove(whole))
 			}
-			site.Job.Identity = stage.ByContent
+			site.Job.Identity = ledger.ByContent
 			tt.WantRun(t, site, 0, 0, c.verdict)
 		})
 	}
@@ -169,7 +169,7 @@ func TestAHostWithADatedLiveLogWaits(t *testing.T) {
 	site, health := tt.NewSite(t), tt.Lines("health", 1, 10)
 	site.Write(t, "web1/access_log.2024-03-05.txt", health+tt.Lines("h", 1, 5))
 	site.Write(t, "web2/access_log.2024-03-05.txt", health)
-	tt.WantRun(t, site, 15, 0, stage.Waiting)
+	tt.WantRun(t, site, 15, 0, ledger.Waiting)
 }
 
 func TestABackupIsNoSplit(t *testing.T) {
@@ -179,7 +179,7 @@ func TestABackupIsNoSplit(t *testing.T) {
 	site.Write(t, "access.bak", tt.Lines("w", 1, 90))
 	tt.Check(t, os.Rename(path, path+".1"))
 	site.Write(t, "access.log", tt.Lines("w", 101, 120))
-	tt.WantRun(t, site, 20, 0, stage.Copy)
+	tt.WantRun(t, site, 20, 0, ledger.Copy)
 }
 
 func TestAJoinBesideItsPartsStops(t *testing.T) {
@@ -266,7 +266,7 @@ func TestAnIdleHostLoadsOnceItsLogIsRotated(t *testing.T) {
 		site, health := tt.NewSite(t), tt.Lines("health", 1, 5)
 		site.Write(t, "web1/access.log", health)
 		site.Write(t, "web2/access.log", health)
-		tt.WantRun(t, site, 5, 0, stage.Copy)
+		tt.WantRun(t, site, 5, 0, ledger.Copy)
 		site.Write(t, busy+"/access.log", health+tt.Lines("page", 1, 3))
 		for _, host := range []string{"/web1", "/web2"} {
 			tt.Check(t, os.Rename(site.Logs+host+"/access.log", site.Logs+host+"/access.log.1"))

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // HasParquetName reports whether a name ends as that of a Parquet file mostly does.
@@ -12,7 +12,7 @@ func HasParquetName(url string) bool { return strings.HasSuffix(url, ".parquet")
 
 // stopRewritten sets aside a Parquet file that would be case "replaced". Its rows are read only in the job's columns,
 // which may have changed, so they cannot show that it keeps none of the earlier file's: it is case "edited".
-func stopRewritten(probe Probe, o stage.Outcome) stage.Outcome {
+func stopRewritten(probe Probe, o ledger.Outcome) ledger.Outcome {
 	if !probe.IsParquet || o.Verdict != "" || o.Replaces == 0 {
 		return o
 	}
@@ -20,7 +20,7 @@ func stopRewritten(probe Probe, o stage.Outcome) stage.Outcome {
 }
 
 // unprovenColumns sets aside a Parquet file that may differ from a staged one in the columns that were never fetched: case "unproven".
-func (p pair) unprovenColumns() stage.Outcome {
+func (p pair) unprovenColumns() ledger.Outcome {
 	return setAsideForUser(p.file, fmt.Sprintf("it is the same as file %d in its footer and in the columns that were loaded, and the others were never fetched. "+
 		"If it is that file, load it alone with --identity content, which adds nothing; if it is a new delivery, %s", p.log.File, loadWhole(p.file.URL)))
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // isApart reports whether the values of a file's path show that it is not a log, whatever bytes they
@@ -56,7 +56,7 @@ func (j *judge) lacksValues(p pair) error {
 
 // mayBeEither reports whether a file that is not apart from a log may still be another: case "new values".
 func (j *judge) mayBeEither(p pair) bool {
-	if p.kinship == sameValues || p.file.Identity == stage.ByContent || p.match != Same && p.match != Longer {
+	if p.kinship == sameValues || p.file.Identity == ledger.ByContent || p.match != Same && p.match != Longer {
 		return false
 	}
 	isCompressed := isCompressionOf(p.file.URL, p.log.At.URL)
@@ -73,7 +73,7 @@ func (j *judge) mayBeEither(p pair) bool {
 	}
 }
 
-func (j *judge) eitherFile(p pair) stage.Outcome {
+func (j *judge) eitherFile(p pair) ledger.Outcome {
 	values, _ := j.history.paths.Values(p.file.URL)
 	was, err := j.history.paths.Values(p.log.firstURL())
 	if err != nil {
@@ -88,9 +88,9 @@ func (j *judge) eitherFile(p pair) stage.Outcome {
 
 // withPathValues gives an input that is to be staged the values of its path, or sets it aside if that has none.
 // A log that has been rotated or archived keeps those that it had.
-func (j *judge) withPathValues(probe Probe, o stage.Outcome) stage.Outcome {
+func (j *judge) withPathValues(probe Probe, o ledger.Outcome) ledger.Outcome {
 	paths := j.history.paths
-	if o.Verdict == stage.Copy {
+	if o.Verdict == ledger.Copy {
 		o.PathValues, _ = paths.Values(o.URL) // by which isOutdatedCopy knows that they have counted
 	}
 	if o.Verdict != "" || !paths.IsUsed() {
@@ -106,7 +106,7 @@ func (j *judge) withPathValues(probe Probe, o stage.Outcome) stage.Outcome {
 		}
 	}
 	if err != nil {
-		return probe.Judged(stage.SetAside, err.Error())
+		return probe.Judged(ledger.SetAside, err.Error())
 	}
 	o.PathValues = values
 	return o

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // A history starts with only the inputs that are not dormant, and wakes the others at the first
@@ -15,11 +16,11 @@ import (
 type known struct {
 	// dormant are the inputs before them.
 	dormant  *stage.DormantInputs
-	outcomes []*stage.Outcome
-	last     map[string]*stage.Outcome // by URL
-	taken    map[string]*stage.Outcome // by URL, the last that gave lines
-	logs     []*Log                    // oldest first
-	past     []*stage.Outcome          // earlier states of data files that have gone on under other names
+	outcomes []*ledger.Outcome
+	last     map[string]*ledger.Outcome // by URL
+	taken    map[string]*ledger.Outcome // by URL, the last that gave lines
+	logs     []*Log                     // oldest first
+	past     []*ledger.Outcome          // earlier states of data files that have gone on under other names
 	byOrigin map[int]*Log
 	// superseded has, for the origin of each log that a new version has replaced, the URL of that.
 	superseded map[int]string
@@ -27,10 +28,10 @@ type known struct {
 }
 
 // newKnown takes in some inputs, and after them those of later. It keeps later's logs, which are told apart by their addresses.
-func (h *History) newKnown(inputs []stage.Outcome, later *known) *known {
+func (h *History) newKnown(inputs []ledger.Outcome, later *known) *known {
 	n := len(inputs) + len(later.outcomes)
 	k := &known{
-		last: make(map[string]*stage.Outcome, n), taken: make(map[string]*stage.Outcome, n),
+		last: make(map[string]*ledger.Outcome, n), taken: make(map[string]*ledger.Outcome, n),
 		byOrigin: make(map[int]*Log, n), superseded: map[int]string{},
 	}
 	for i := range inputs {
@@ -53,7 +54,7 @@ func (h *History) newKnown(inputs []stage.Outcome, later *known) *known {
 	return k
 }
 
-func (k *known) add(o *stage.Outcome) {
+func (k *known) add(o *ledger.Outcome) {
 	if o.Lost {
 		return
 	}
@@ -66,7 +67,7 @@ func (k *known) add(o *stage.Outcome) {
 	}
 	if o.Advances() {
 		k.byOrigin[o.To.Origin] = &Log{Outcome: o, At: o.FileVersion()}
-	} else if log := k.byOrigin[o.From.Origin]; log != nil && o.Verdict == stage.Known {
+	} else if log := k.byOrigin[o.From.Origin]; log != nil && o.Verdict == ledger.Known {
 		log.At = o.FileVersion()
 	}
 }
@@ -77,9 +78,9 @@ func (h *History) mustWake(sum *stage.Summary, recent *known) bool {
 	isDormant := func(origin int) bool {
 		return recent.byOrigin[origin] == nil && sum.Dormant().Has(stage.OriginKey(origin))
 	}
-	isRenamed := func(o stage.Outcome) bool { return o.Verdict == stage.Known && isDormant(o.From.Origin) }
-	isRepeated := func(o stage.Outcome) bool { return isDormant(o.RepeatsLog) }
-	isIndexed := func(o stage.Outcome) bool { return (&Log{Outcome: h.lessWithdrawn(&o)}).isIndexed() }
+	isRenamed := func(o ledger.Outcome) bool { return o.Verdict == ledger.Known && isDormant(o.From.Origin) }
+	isRepeated := func(o ledger.Outcome) bool { return isDormant(o.RepeatsLog) }
+	isIndexed := func(o ledger.Outcome) bool { return (&Log{Outcome: h.lessWithdrawn(&o)}).isIndexed() }
 	return slices.ContainsFunc(sum.Inputs, isRenamed) || slices.ContainsFunc(sum.Unsettled, isRepeated) ||
 		slices.ContainsFunc(sum.Dormant().Headless(), isIndexed)
 }
@@ -102,17 +103,17 @@ func latest[V comparable](h *History, key stage.InputKey, ask func(*known) V) V 
 }
 
 // lastAt returns the last outcome at a URL, or nil.
-func (h *History) lastAt(url string) *stage.Outcome {
-	return latest(h, stage.URLKey(url), func(k *known) *stage.Outcome { return k.last[url] })
+func (h *History) lastAt(url string) *ledger.Outcome {
+	return latest(h, stage.URLKey(url), func(k *known) *ledger.Outcome { return k.last[url] })
 }
 
 // takenAt returns the last outcome at a URL that gave lines, or nil.
-func (h *History) takenAt(url string) *stage.Outcome {
-	return latest(h, stage.URLKey(url), func(k *known) *stage.Outcome { return k.taken[url] })
+func (h *History) takenAt(url string) *ledger.Outcome {
+	return latest(h, stage.URLKey(url), func(k *known) *ledger.Outcome { return k.taken[url] })
 }
 
 // takenAtOrUncompressed is takenAt, but also looks at the URL that a file had before it was compressed.
-func (h *History) takenAtOrUncompressed(url string) *stage.Outcome {
+func (h *History) takenAtOrUncompressed(url string) *ledger.Outcome {
 	taken, name := h.takenAt(url), ParseName(url)
 	if taken == nil && name.Count == 0 && name.Label == "" {
 		return h.takenAt(name.LiveURL())
@@ -148,5 +149,5 @@ func (h *History) isFirstURL(url string) bool {
 // holdsCopy reports whether the last file at a URL was a copy or had to wait, and so may be another host's live log.
 func (h *History) holdsCopy(url string) bool {
 	last := h.lastAt(url)
-	return last != nil && (last.Verdict == stage.Copy || last.Verdict == stage.Waiting)
+	return last != nil && (last.Verdict == ledger.Copy || last.Verdict == ledger.Waiting)
 }

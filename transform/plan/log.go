@@ -3,17 +3,17 @@ package plan
 import (
 	"cmp"
 
-	"stageload/stage"
 	"stageload/stage/fingerprint"
+	"stageload/stage/ledger"
 )
 
 // Log is a sequence of lines that the stage has taken from one file, under all its names. A data
 // file is one too.
 type Log struct {
 	// Outcome is the last that advanced it.
-	*stage.Outcome
+	*ledger.Outcome
 	// At is where it was last seen whole.
-	At stage.FileVersion
+	At ledger.FileVersion
 	// isPast marks an earlier state of a data file's log, which has gone on under another name.
 	isPast bool
 }
@@ -23,10 +23,10 @@ func (l *Log) name() Name { return ParseName(l.At.URL) }
 func (l *Log) firstURL() string { return cmp.Or(l.FirstURL, l.URL) }
 
 // startsLike reports whether a file has the log's first row.
-func (l *Log) startsLike(in stage.Input) bool { return l.LogHead().First() == in.Head.First() }
+func (l *Log) startsLike(in ledger.Input) bool { return l.LogHead().First() == in.Head.First() }
 
 // mayStartLike is also true where the log's first row is not known, or may have grown.
-func (l *Log) mayStartLike(in stage.Input) bool {
+func (l *Log) mayStartLike(in ledger.Input) bool {
 	return l.startsLike(in) || l.LogHead() == "" || len(l.LogHead()) == fingerprint.MarkLength && l.To.Last.Bytes > 0
 }
 
@@ -40,4 +40,4 @@ func (l *Log) hasGrown() bool { return l.From.Rows+l.From.Stderr > 0 }
 func (l *Log) lacksSample() bool { return l.Sample.Records < l.To.Records() }
 
 // isIndexed reports whether a file can be recognised as the log.
-func (l *Log) isIndexed() bool { return l.HasRows() || l.Verdict == stage.GivenUp }
+func (l *Log) isIndexed() bool { return l.HasRows() || l.Verdict == ledger.GivenUp }

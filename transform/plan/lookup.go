@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // LogsWithRowsAt returns the logs with staged lines that were last staged or seen at a URL which passes a test, oldest first.
@@ -19,7 +20,7 @@ func (h *History) LogsLastSeenAt(url string) []*Log {
 // Recognise returns the log that a file is, under any name and grown or not, or nil.
 func (h *History) Recognise(probe Probe) *Log {
 	j := newJudge(h, Findings{Probes: []Probe{probe}, Listed: func(string) bool { return false }})
-	if o := j.decide(probe, j.bestPair(probe)); o.Verdict == "" || o.Verdict == stage.Known {
+	if o := j.decide(probe, j.bestPair(probe)); o.Verdict == "" || o.Verdict == ledger.Known {
 		return h.Log(o.From.Origin)
 	}
 	return nil

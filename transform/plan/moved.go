@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // When the file that a path had is still there under another name, the next one at that path may follow it or correct it.
@@ -50,15 +50,15 @@ func isCompressionOf(url, plain string) bool {
 }
 
 // settleMoved is settleChange for a file whose earlier version has moved to holder.
-func (j *judge) settleMoved(probe Probe, best *pair, earlier *Log, holder string, usual stage.Outcome) stage.Outcome {
+func (j *judge) settleMoved(probe Probe, best *pair, earlier *Log, holder string, usual ledger.Outcome) ledger.Outcome {
 	in, origin := probe.Input, earlier.To.Origin
 	switch {
-	case j.onChange == stage.AddOnChange:
+	case j.onChange == ledger.AddOnChange:
 		in.Replaces, in.OnChange = origin, j.onChange
-		return stage.Outcome{Input: in}
-	case best != nil && (best.log == earlier || usual.Verdict != stage.SetAside),
+		return ledger.Outcome{Input: in}
+	case best != nil && (best.log == earlier || usual.Verdict != ledger.SetAside),
 		j.history.isData(probe.URL) && earlier.firstURL() == probe.URL && !j.wasRotatedAsLog(probe.URL, earlier, holder):
-		return probe.Judged(stage.SetAside, describeMoved(origin, holder))
+		return probe.Judged(ledger.SetAside, describeMoved(origin, holder))
 	case best == nil && usual.Verdict == "":
 		// It is the next log, unless staging finds the lines of the earlier one in it.
 		usual.Follows, usual.FollowsURL = origin, holder

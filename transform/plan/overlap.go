@@ -5,14 +5,14 @@ import (
 	"fmt"
 	"slices"
 
-	"stageload/stage"
 	"stageload/stage/fingerprint"
+	"stageload/stage/ledger"
 )
 
 // overlap follows the records of an input as it is staged, and finds out whether it repeats those
 // of a staged log: whether it is that edited, trimmed, sorted, split or joined with others.
 type overlap struct {
-	in      stage.Input
+	in      ledger.Input
 	history *History
 	among   []*Samples
 	earlier *sampled // the log that was at its path, or nil
@@ -23,12 +23,12 @@ type overlap struct {
 }
 
 // newOverlap starts to compare an input with the samples of the logs that it must not repeat.
-func newOverlap(in stage.Input, staged, scratch *Samples) *overlap {
+func newOverlap(in ledger.Input, staged, scratch *Samples) *overlap {
 	o := &overlap{in: in, history: staged.history, earlier: staged.log(in.Replaces)}
 	switch {
-	case in.Identity == stage.ByPath && in.OnChange != stage.ReplaceOnChange:
+	case in.Identity == ledger.ByPath && in.OnChange != ledger.ReplaceOnChange:
 		// The user has said that all its lines are new.
-	case in.URL == Stdin || !o.history.isData(in.URL) && in.ByContent && in.Identity != stage.ByPath:
+	case in.URL == Stdin || !o.history.isData(in.URL) && in.ByContent && in.Identity != ledger.ByPath:
 		// A log must repeat no other: case "joined or split".
 		o.among = []*Samples{staged, scratch}
 		if o.earlier != nil && o.history.paths.IsUsed() {
@@ -76,7 +76,7 @@ func (o *overlap) share(log *sampled, hash fingerprint.RecordHash, at int64) {
 }
 
 // outcome returns the outcome of an input that repeats staged lines, and reports whether it does.
-func (o *overlap) outcome() (stage.Outcome, bool) {
+func (o *overlap) outcome() (ledger.Outcome, bool) {
 	if o.correctsFollowed() {
 		unsure := setAsideForUser(o.in, describeMoved(o.in.Follows, o.in.FollowsURL))
 		unsure.RepeatsLog = o.in.Follows
@@ -87,7 +87,7 @@ func (o *overlap) outcome() (stage.Outcome, bool) {
 		if origin == o.in.From.Origin || o.isVersion(log) || !o.history.MayBe(o.in, &log.Log) || o.isApart(log) || !o.repeats(log) {
 			continue
 		}
-		if log.At.URL == o.in.URL && o.in.OnChange == stage.FailOnChange {
+		if log.At.URL == o.in.URL && o.in.OnChange == ledger.FailOnChange {
 			return setAsideAsChanged(o.in, origin, fmt.Sprintf("it has changed, and keeps lines that are staged as file %d", origin)), true
 		}
 		repeat := setAsideAsRepeat(o.in, fmt.Sprintf("it has lines of %s, which are staged as file %d", log.At.URL, origin))
@@ -97,7 +97,7 @@ func (o *overlap) outcome() (stage.Outcome, bool) {
 	if o.succession() == mayDoEither {
 		return unsureChange(o.in), true
 	}
-	return stage.Outcome{}, false
+	return ledger.Outcome{}, false
 }
 
 // isApart reports whether the input may have a log's lines, because it has other values: case "other values".

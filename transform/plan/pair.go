@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // pair is a file and a log that it has been compared with.
 type pair struct {
-	file stage.Input
+	file ledger.Input
 	name Name // the file's
 	log  *Log
 	// match, stays and isUnproven are as in Relation.
@@ -22,7 +22,7 @@ type pair struct {
 	kinship  kinship
 }
 
-func (h *History) newPair(in stage.Input, r Relation) pair {
+func (h *History) newPair(in ledger.Input, r Relation) pair {
 	name, logName := ParseName(in.URL), r.Log.name()
 	p := pair{file: in, name: name, log: r.Log, match: r.Match, stays: r.Stays, isUnproven: r.IsUnproven, names: relateNames(logName, name)}
 	// A compressed file stands in the place of its original.
@@ -58,7 +58,7 @@ func (p pair) compare(other pair) int {
 }
 
 // byProof skips what is proven to be staged, whatever the names.
-func (p pair) byProof() stage.Outcome {
+func (p pair) byProof() ledger.Outcome {
 	switch {
 	case p.match == Longer:
 		return p.continued()
@@ -72,36 +72,36 @@ func (p pair) byProof() stage.Outcome {
 }
 
 // continued stages the lines of the file that follow the log's: case "rotated".
-func (p pair) continued() stage.Outcome {
+func (p pair) continued() ledger.Outcome {
 	p.file.From = p.log.To
 	if first := p.log.firstURL(); first != p.file.URL {
 		p.file.FirstURL = first
 	}
-	return stage.Outcome{Input: p.file}
+	return ledger.Outcome{Input: p.file}
 }
 
 // known records that the log itself is now at the file's path: cases "rotated" and "archived".
-func (p pair) known() stage.Outcome {
+func (p pair) known() ledger.Outcome {
 	if !p.log.isPast {
-		p.file.From = stage.Extent{Origin: p.log.To.Origin}
+		p.file.From = ledger.Extent{Origin: p.log.To.Origin}
 	}
-	return p.file.Judged(stage.Known, "")
+	return p.file.Judged(ledger.Known, "")
 }
 
 // copied skips the file, and names it once: case "copy".
-func (p pair) copied() stage.Outcome {
-	p.file.From = stage.Extent{Origin: p.log.To.Origin}
+func (p pair) copied() ledger.Outcome {
+	p.file.From = ledger.Extent{Origin: p.log.To.Origin}
 	if p.match == Prefix {
-		return p.file.Judged(stage.Copy, fmt.Sprintf("it is the start of %s, which is staged", p.log.At.URL))
+		return p.file.Judged(ledger.Copy, fmt.Sprintf("it is the start of %s, which is staged", p.log.At.URL))
 	}
-	if p.log.Verdict == stage.GivenUp {
-		return p.file.Judged(stage.Copy, fmt.Sprintf("it is a copy of %s, which is withdrawn; to undo that, %s", p.log.At.URL, loadWhole(p.file.URL)))
+	if p.log.Verdict == ledger.GivenUp {
+		return p.file.Judged(ledger.Copy, fmt.Sprintf("it is a copy of %s, which is withdrawn; to undo that, %s", p.log.At.URL, loadWhole(p.file.URL)))
 	}
-	return p.file.Judged(stage.Copy, fmt.Sprintf("it is a copy of %s, which is staged", p.log.At.URL))
+	return p.file.Judged(ledger.Copy, fmt.Sprintf("it is a copy of %s, which is staged", p.log.At.URL))
 }
 
 // unproven sets the file aside: case "unproven".
-func (p pair) unproven() stage.Outcome {
-	return p.file.Judged(stage.SetAside, fmt.Sprintf("it starts as %s did and is shorter, and that is no longer there to compare. "+
+func (p pair) unproven() ledger.Outcome {
+	return p.file.Judged(ledger.SetAside, fmt.Sprintf("it starts as %s did and is shorter, and that is no longer there to compare. "+
 		"If it is the start of that, withdraw it; if it is another log, load it alone with --identity path", p.log.At.URL))
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform/pathfield"
 )
 
@@ -40,7 +40,7 @@ func (p paths) kinship(url, earlier string) kinship {
 	if !relateNames(old, name).related || isNumberedApart(url, earlier) {
 		return otherValues
 	}
-	gives := func(folder string, want []stage.PathValue) bool {
+	gives := func(folder string, want []ledger.PathValue) bool {
 		values, err := p.Values(folder + path.Base(earlier))
 		return err == nil && slices.Equal(values, want)
 	}
@@ -93,7 +93,7 @@ func (p paths) kinshipWith(url string, log *Log) kinship {
 // key is equal for paths with equal values, and empty for one with none.
 func (p paths) key(url string) string {
 	values, _ := p.Values(url)
-	return stage.PathValuesKey(values)
+	return ledger.PathValuesKey(values)
 }
 
 // keys returns keys of which a file shares one with what it was before it was rotated or archived. They find

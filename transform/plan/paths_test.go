@@ -8,7 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	tt "stageload/transform/transformtest"
 )
 
@@ -18,7 +19,7 @@ func readPath(t *testing.T, site *tt.Site, pattern string, fields ...string) {
 	settings := &site.Job.Settings
 	settings.FromPath, settings.Columns = pattern, nil
 	for _, field := range fields {
-		settings.Columns = append(settings.Columns, tt.Column(t, field, "", stage.Source{}))
+		settings.Columns = append(settings.Columns, tt.Column(t, field, "", specs.Source{}))
 	}
 }
 
@@ -33,7 +34,7 @@ func TestHostsWithTheSameBytesAllLoadAtOnce(t *testing.T) {
 		readPath(t, h.site, pattern, []string{"url", "host", "file_name"}[:2+seed/4%2]...)
 		check := func() {
 			h.run(never)
-			if again := h.site.MustRun(t); len(again.Having(stage.Waiting)) > 0 {
+			if again := h.site.MustRun(t); len(again.Having(ledger.Waiting)) > 0 {
 				t.Fatalf("%s\nwaiting: %q", strings.Join(h.story, "\n"), tt.Notes(again))
 			}
 		}
@@ -137,7 +138,7 @@ func TestAFileWithOtherValuesIsNewUnlessItMayBeRenamed(t *testing.T) {
 				tt.Check(t, os.Remove(first))
 			}
 			if !c.stops {
-				if result := site.MustRun(t); result.Rows != c.rows || len(result.Having(stage.Waiting)) > 0 {
+				if result := site.MustRun(t); result.Rows != c.rows || len(result.Having(ledger.Waiting)) > 0 {
 					t.Errorf("got %d rows and %q, want %d", result.Rows, tt.Notes(result), c.rows)
 				}
 				return
@@ -147,12 +148,12 @@ func TestAFileWithOtherValuesIsNewUnlessItMayBeRenamed(t *testing.T) {
 			other := *site
 			other.StagePath += "2"
 			tt.Check(t, os.CopyFS(other.StagePath, os.DirFS(site.StagePath)))
-			for remedy, site := range map[stage.Identity]*tt.Site{stage.ByContent: site, stage.ByPath: &other} {
+			for remedy, site := range map[ledger.Identity]*tt.Site{ledger.ByContent: site, ledger.ByPath: &other} {
 				site.Job.Identity, site.Job.Inputs.Patterns = remedy, []string{filepath.Join(site.Logs, c.second)}
-				if rows := site.MustRun(t).Rows; (rows == 5) != (remedy == stage.ByPath) {
+				if rows := site.MustRun(t).Rows; (rows == 5) != (remedy == ledger.ByPath) {
 					t.Errorf("--identity %s gives %d rows", remedy, rows)
 				}
-				site.Job.Identity, site.Job.Inputs.Patterns = stage.Auto, []string{site.Logs}
+				site.Job.Identity, site.Job.Inputs.Patterns = ledger.Auto, []string{site.Logs}
 				tt.WantRun(t, site, 0, 0)
 			}
 		})
@@ -179,7 +180,7 @@ func TestAHostThatThePatternMissesIsNotTakenForACopy(t *testing.T) {
 	readPath(t, site, `(?P<host>web\d)/`, "url", "host")
 	site.Write(t, "web1/access.log", tt.Lines("w", 1, 5))
 	site.Write(t, "api1/access.log", tt.Lines("w", 1, 5))
-	tt.WantRun(t, site, 5, 0, stage.SetAside)
+	tt.WantRun(t, site, 5, 0, ledger.SetAside)
 	tt.WantSetAside(t, site, "--from-path does not match")
 	readPath(t, site, `(?P<host>(web|api)\d)/`, "url", "host")
 	tt.WantRun(t, site, 5, 0)
@@ -210,13 +211,13 @@ func TestADormantCopyLoadsOnceItsPathTellsItApart(t *testing.T) {
 	site.Job.PartSize = 8 << 10
 	site.Write(t, "web1/access.log", tt.Lines("w", 1, 5))
 	site.Write(t, "web2/access.log", tt.Lines("w", 1, 5))
-	tt.WantRun(t, site, 5, 0, stage.Copy)
+	tt.WantRun(t, site, 5, 0, ledger.Copy)
 	for n := range 330 {
 		name := fmt.Sprintf("web3/%03d.log", n)
 		site.Write(t, name, tt.Lines(name, 1, 8))
 	}
 	site.MustRun(t)
-	if _, sum := site.Open(t); slices.ContainsFunc(sum.Inputs, func(o stage.Outcome) bool { return o.Verdict == stage.Copy }) {
+	if _, sum := site.Open(t); slices.ContainsFunc(sum.Inputs, func(o ledger.Outcome) bool { return o.Verdict == ledger.Copy }) {
 		t.Fatal("the copy is not dormant")
 	}
 	site.Job.Settings.FromPath = `/(?P<host>web\d)/`

@@ -1,8 +1,8 @@
 package plan
 
 import (
-	"stageload/stage"
 	"stageload/stage/fingerprint"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 )
 
@@ -15,7 +15,7 @@ type pending struct {
 	headless     nameSet
 }
 
-func newPending(parts []stage.Part) pending {
+func newPending(parts []ledger.Part) pending {
 	p := pending{
 		versions: map[string]store.Version{}, heads: map[fingerprint.Mark]bool{}, marks: map[fingerprint.Mark]bool{}, origins: map[int]bool{},
 		names: newNameSet(), headless: newNameSet(),
@@ -28,7 +28,7 @@ func newPending(parts []stage.Part) pending {
 	return p
 }
 
-func (p pending) add(in stage.Input) {
+func (p pending) add(in ledger.Input) {
 	name := ParseName(in.URL)
 	p.versions[in.URL] = in.Version
 	p.names.add(name)
@@ -44,9 +44,9 @@ func (p pending) add(in stage.Input) {
 }
 
 // IsPending reports whether a file with some start may share lines with an input of an unfinished part.
-func (h *History) IsPending(in stage.Input, start Start) bool {
+func (h *History) IsPending(in ledger.Input, start Start) bool {
 	p := h.pending
-	if len(p.versions) == 0 || in.Identity == stage.ByPath {
+	if len(p.versions) == 0 || in.Identity == ledger.ByPath {
 		return false
 	}
 	for mark := range start.all() {

@@ -6,6 +6,7 @@ import (
 
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // maxPartInputs bounds the size of a manifest, and the memory that writing it takes.
@@ -17,29 +18,29 @@ type Findings struct {
 	// Listed reports whether a URL is among the run's inputs, new or not.
 	Listed func(url string) bool
 	// Departed are the unsettled inputs that are no longer there as they were.
-	Departed []stage.Outcome
+	Departed []ledger.Outcome
 	// OnChange settles the known files that have changed.
-	OnChange stage.OnChange
+	OnChange ledger.OnChange
 }
 
 // Plan is what to do about some files.
 type Plan struct {
 	// Parts are the inputs that have new lines, numbered and grouped, ready for a batch.
-	Parts [][]stage.Input
+	Parts [][]ledger.Input
 	// NotStaged are the files that give none, and ToRecord those of them that the ledger should record.
-	NotStaged, ToRecord []stage.Outcome
+	NotStaged, ToRecord []ledger.Outcome
 	// Deferred are the files that can be judged only when the batch is finished.
-	Deferred []stage.Outcome
+	Deferred []ledger.Outcome
 	// Succeeded are the departed inputs that a file of the batch succeeds, and Missing those
 	// that no probe accounts for.
-	Succeeded []stage.FileVersion
-	Missing   []stage.Outcome
+	Succeeded []ledger.FileVersion
+	Missing   []ledger.Outcome
 }
 
 // Make plans the probes, in their order. Parts hold up to partSize bytes, or one larger file.
 func Make(h *History, found Findings, partSize int64) (Plan, error) {
 	j, probes := newJudge(h, found), found.Probes
-	best, outcomes := make([]*pair, len(probes)), make([]stage.Outcome, len(probes))
+	best, outcomes := make([]*pair, len(probes)), make([]ledger.Outcome, len(probes))
 	for i, probe := range probes {
 		best[i] = j.bestPair(probe)
 		outcomes[i] = j.withPathValues(probe, j.decide(probe, best[i]))
@@ -47,16 +48,16 @@ func Make(h *History, found Findings, partSize int64) (Plan, error) {
 	j.stopSplits(probes, best, outcomes)
 
 	var plan Plan
-	var wanted []stage.Input
+	var wanted []ledger.Input
 	for i, waits := range j.mustWait(probes, best, outcomes) {
 		o := outcomes[i]
 		switch {
 		case waits:
-			plan.Deferred = append(plan.Deferred, o.Judged(stage.Waiting, "its lines were taken under another name, and it is still growing"))
+			plan.Deferred = append(plan.Deferred, o.Judged(ledger.Waiting, "its lines were taken under another name, and it is still growing"))
 		case o.Verdict == "":
 			wanted = append(wanted, o.Input)
 		default:
-			if o.Verdict == stage.SetAside {
+			if o.Verdict == ledger.SetAside {
 				o.Gist = probes[i].Gist
 			}
 			plan.addNotStaged(h, o)
@@ -75,7 +76,7 @@ func Make(h *History, found Findings, partSize int64) (Plan, error) {
 var ErrTooManyFiles = fmt.Errorf("%w: a stage numbers at most %d files; go on with a new --stage and another --task", stage.ErrRefused, shards.MaxFile)
 
 // addNotStaged adds a file that gives no lines.
-func (plan *Plan) addNotStaged(h *History, o stage.Outcome) {
+func (plan *Plan) addNotStaged(h *History, o ledger.Outcome) {
 	plan.NotStaged = append(plan.NotStaged, o)
 	if h.NeedsRecording(o) {
 		plan.ToRecord = append(plan.ToRecord, o)
@@ -84,14 +85,14 @@ func (plan *Plan) addNotStaged(h *History, o stage.Outcome) {
 
 // NeedsRecording reports whether the ledger should record the verdict on a file that gives no lines. It
 // need not if it has that already, or if the file was gone before anything was known of it.
-func (h *History) NeedsRecording(o stage.Outcome) bool {
+func (h *History) NeedsRecording(o ledger.Outcome) bool {
 	last := h.recorded[o.FileVersion()]
 	isRepeated := last != nil && last.Verdict == o.Verdict && last.Note == o.Note
-	return !isRepeated && o.Verdict != stage.Moved && utf8.ValidString(o.URL)
+	return !isRepeated && o.Verdict != ledger.Moved && utf8.ValidString(o.URL)
 }
 
 // followDeparted finds what has become of the departed inputs.
-func (plan *Plan) followDeparted(h *History, found Findings, outcomes []stage.Outcome) {
+func (plan *Plan) followDeparted(h *History, found Findings, outcomes []ledger.Outcome) {
 	if len(found.Departed) == 0 {
 		return
 	}
@@ -111,7 +112,7 @@ func (plan *Plan) followDeparted(h *History, found Findings, outcomes []stage.Ou
 			plan.Succeeded = append(plan.Succeeded, o.FileVersion())
 		case !isFound:
 			plan.Missing = append(plan.Missing, o)
-		case !isDeferred[file.URL] && file.Verdict != stage.Moved:
+		case !isDeferred[file.URL] && file.Verdict != ledger.Moved:
 			plan.Succeeded = append(plan.Succeeded, o.FileVersion())
 		}
 	}
@@ -119,10 +120,10 @@ func (plan *Plan) followDeparted(h *History, found Findings, outcomes []stage.Ou
 
 // numberInputs groups the inputs into parts. Those that failed as they are now go last and apart: if
 // they fail again, no good input is staged twice on their account, and their numbers stay free.
-func (h *History) numberInputs(wanted []stage.Input, partSize int64) [][]stage.Input {
-	var fresh, retried []stage.Input
+func (h *History) numberInputs(wanted []ledger.Input, partSize int64) [][]ledger.Input {
+	var fresh, retried []ledger.Input
 	for _, in := range wanted {
-		if last := h.lastAt(in.URL); last != nil && last.Verdict == stage.SetAside && last.Version == in.Version {
+		if last := h.lastAt(in.URL); last != nil && last.Verdict == ledger.SetAside && last.Version == in.Version {
 			retried = append(retried, in)
 		} else {
 			fresh = append(fresh, in)
@@ -132,8 +133,8 @@ func (h *History) numberInputs(wanted []stage.Input, partSize int64) [][]stage.I
 }
 
 // groupIntoParts numbers files from first, and groups neighbours into parts.
-func groupIntoParts(files []stage.Input, first int, partSize int64) [][]stage.Input {
-	var parts [][]stage.Input
+func groupIntoParts(files []ledger.Input, first int, partSize int64) [][]ledger.Input {
+	var parts [][]ledger.Input
 	var size int64
 	for i, file := range files {
 		// A part is read again if one of its inputs fails, which standard input cannot be.

@@ -5,8 +5,8 @@ import (
 	"math/bits"
 	"strings"
 
-	"stageload/stage"
 	"stageload/stage/fingerprint"
+	"stageload/stage/ledger"
 )
 
 // Start is the first 4 KiB of a file's records.
@@ -67,12 +67,12 @@ type Relation struct {
 // Probe is what a run has found out about a file that the history does not know.
 type Probe struct {
 	// Outcome has the file, its head if that was read, and a verdict if it could not be read.
-	stage.Outcome
+	ledger.Outcome
 	// Key is the Key of its Start.
 	Key       fingerprint.Mark
 	Relations []Relation
 	// Resembles are the unsettled inputs that it starts with, as far as their heads tell.
-	Resembles []*stage.Outcome
+	Resembles []*ledger.Outcome
 	IsParquet bool
 	// IsPending says that it may share lines with an input of an unfinished part.
 	IsPending bool

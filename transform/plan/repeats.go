@@ -3,11 +3,11 @@ package plan
 import (
 	"fmt"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // setAsideAsRepeat sets an input aside because some of its lines are staged and others may not be.
-func setAsideAsRepeat(in stage.Input, finding string) stage.Outcome {
+func setAsideAsRepeat(in ledger.Input, finding string) ledger.Outcome {
 	remedy := "withdraw it, and copy any new lines among those that this gives up into another file"
 	if in.URL == Stdin {
 		remedy = "run stageload withdraw -, and then give only the new lines, or name the files themselves"
@@ -16,7 +16,7 @@ func setAsideAsRepeat(in stage.Input, finding string) stage.Outcome {
 }
 
 // setAsideAsChanged is setAsideAsRepeat for a file at the path of the log that it repeats.
-func setAsideAsChanged(in stage.Input, origin int, finding string) stage.Outcome {
+func setAsideAsChanged(in ledger.Input, origin int, finding string) ledger.Outcome {
 	o := setAsideAsRepeat(in, finding)
 	o.RepeatsLog = origin
 	if in.URL != Stdin {
@@ -26,8 +26,8 @@ func setAsideAsChanged(in stage.Input, origin int, finding string) stage.Outcome
 }
 
 // setAsideForUser sets an input aside until the user settles it, even if the file that it resembles changes or goes.
-func setAsideForUser(in stage.Input, note string) stage.Outcome {
-	o := in.Judged(stage.SetAside, note)
+func setAsideForUser(in ledger.Input, note string) ledger.Outcome {
+	o := in.Judged(ledger.SetAside, note)
 	o.Repeats = true
 	return o
 }
@@ -40,19 +40,19 @@ func loadWhole(url string) string {
 }
 
 // Changed returns the outcome of an input that should go on from where a log was left, and does not: case "edited".
-func Changed(in stage.Input, origin int) stage.Outcome {
+func Changed(in ledger.Input, origin int) ledger.Outcome {
 	return setAsideAsChanged(in, origin, fmt.Sprintf("it starts as file %d did when that was staged, and then differs or ends early", origin))
 }
 
 // Unlike returns the outcome of a planned input that turns out not to go on from where its log was left.
-func Unlike(in stage.Input, match Match) stage.Outcome {
+func Unlike(in ledger.Input, match Match) ledger.Outcome {
 	origin := in.From.Origin
 	switch {
 	case match != Same:
 		return Changed(in, origin)
 	case in.URL == Stdin:
-		return in.Judged(stage.Copy, fmt.Sprintf("it has the lines that are staged as file %d, and no more", origin))
+		return in.Judged(ledger.Copy, fmt.Sprintf("it has the lines that are staged as file %d, and no more", origin))
 	default:
-		return in.Judged(stage.Known, "")
+		return in.Judged(ledger.Known, "")
 	}
 }

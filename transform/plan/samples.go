@@ -5,6 +5,7 @@ import (
 
 	"stageload/stage"
 	"stageload/stage/fingerprint"
+	"stageload/stage/ledger"
 )
 
 // mostOwners bounds how many logs are found by one line that they share. The latest are found.
@@ -69,11 +70,11 @@ func (s *Samples) log(origin int) *sampled {
 func (s *Samples) scratch() *Samples { return &Samples{history: s.history, latest: map[int]*sampled{}} }
 
 // Add takes in an input that has advanced a log.
-func (s *Samples) Add(o *stage.Outcome) { s.add(Log{Outcome: o, At: o.FileVersion()}) }
+func (s *Samples) Add(o *ledger.Outcome) { s.add(Log{Outcome: o, At: o.FileVersion()}) }
 
 // addTentative takes in an input that has been read, and is not judged yet.
-func (s *Samples) addTentative(in stage.Input, sample fingerprint.Sample) {
-	s.Add(&stage.Outcome{Input: in, To: stage.Extent{Origin: cmp.Or(in.From.Origin, in.File), Rows: sample.Records}, Sample: sample})
+func (s *Samples) addTentative(in ledger.Input, sample fingerprint.Sample) {
+	s.Add(&ledger.Outcome{Input: in, To: ledger.Extent{Origin: cmp.Or(in.From.Origin, in.File), Rows: sample.Records}, Sample: sample})
 }
 
 func (s *Samples) add(log Log) {
@@ -88,7 +89,7 @@ func (s *Samples) add(log Log) {
 }
 
 // Before returns the sample of what is staged of an input's log.
-func (s *Samples) Before(in stage.Input) fingerprint.Sample {
+func (s *Samples) Before(in ledger.Input) fingerprint.Sample {
 	if log := s.log(in.From.Origin); log != nil && log.To == in.From && (log.Sample.Records > 0 || log.Sample.Shifted) {
 		return log.Sample
 	}

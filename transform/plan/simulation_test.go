@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
 	"stageload/transform"
 	tt "stageload/transform/transformtest"
 )
@@ -146,7 +146,7 @@ func (s *simulation) run(mayLack func(row string) bool) {
 			fail("%s is staged more than %d times", row, s.truth[row])
 		}
 	}
-	if err != nil || len(result.Having(stage.Waiting)) > 0 {
+	if err != nil || len(result.Having(ledger.Waiting)) > 0 {
 		return
 	}
 	clear(s.unseen)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"path"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // splitName is the same for the files that splitting a log gives, like xaa and xab.
@@ -22,7 +22,7 @@ func splitNameOf(url string) splitName {
 // stopSplits sets aside the files that a staged log may have been split into: case "joined or split".
 // The first of them is the start of that log. The others may be too short to hold a line of its sample,
 // so they are known by their names.
-func (j *judge) stopSplits(probes []Probe, best []*pair, outcomes []stage.Outcome) {
+func (j *judge) stopSplits(probes []Probe, best []*pair, outcomes []ledger.Outcome) {
 	type split struct {
 		first int
 		log   *Log
@@ -31,7 +31,7 @@ func (j *judge) stopSplits(probes []Probe, best []*pair, outcomes []stage.Outcom
 	for i, probe := range probes {
 		p := best[i]
 		isStart := p != nil && (p.match == Prefix || p.match == Shorter) && !p.samePath
-		if isStart && !p.names.related && !p.names.numbered && probe.Identity != stage.ByPath && !j.history.isData(probe.URL) {
+		if isStart && !p.names.related && !p.names.numbered && probe.Identity != ledger.ByPath && !j.history.isData(probe.URL) {
 			splits[splitNameOf(probe.URL)] = split{first: i, log: p.log}
 		}
 	}

@@ -6,14 +6,15 @@ import (
 	"strings"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 )
 
 // Unsettled returns the inputs with lines that are neither staged nor given up.
-func (h *History) Unsettled() []stage.Outcome { return h.unsettled }
+func (h *History) Unsettled() []ledger.Outcome { return h.unsettled }
 
 // Resembled returns the unsettled inputs that a file with some start may have been.
-func (h *History) Resembled(url string, start Start) (found []*stage.Outcome) {
+func (h *History) Resembled(url string, start Start) (found []*ledger.Outcome) {
 	if len(h.unsettled) == 0 {
 		return nil
 	}
@@ -31,7 +32,7 @@ type successors struct {
 	history   *History
 	byURL     map[string]Probe
 	byVersion map[store.Version][]Probe
-	byHead    map[stage.FileVersion][]Probe
+	byHead    map[ledger.FileVersion][]Probe
 	byName    map[string]Probe // by folder and live name
 }
 
@@ -39,7 +40,7 @@ type successors struct {
 func newSuccessors(h *History, probes []Probe) successors {
 	s := successors{
 		history: h, byURL: map[string]Probe{}, byVersion: map[store.Version][]Probe{},
-		byHead: map[stage.FileVersion][]Probe{}, byName: map[string]Probe{},
+		byHead: map[ledger.FileVersion][]Probe{}, byName: map[string]Probe{},
 	}
 	for _, file := range probes {
 		s.byURL[file.URL] = file
@@ -54,11 +55,11 @@ func newSuccessors(h *History, probes []Probe) successors {
 }
 
 func isNew(probe Probe) bool {
-	return probe.From.Origin == 0 && probe.Verdict != stage.Known && probe.Verdict != stage.Copy
+	return probe.From.Origin == 0 && probe.Verdict != ledger.Known && probe.Verdict != ledger.Copy
 }
 
 // find looks for the input renamed, then changed at its path, then rotated, and last by its name alone.
-func (s successors) find(o stage.Outcome) (Probe, bool) {
+func (s successors) find(o ledger.Outcome) (Probe, bool) {
 	if o.URL == Stdin && o.Repeats {
 		return Probe{}, false // Only the user can say that its new lines have come another way.
 	}
@@ -75,7 +76,7 @@ func (s successors) find(o stage.Outcome) (Probe, bool) {
 	}); at >= 0 {
 		return alike[at], true
 	}
-	if o.Verdict == stage.SetAside || o.Head != "" && !o.Unended {
+	if o.Verdict == ledger.SetAside || o.Head != "" && !o.Unended {
 		return Probe{}, false
 	}
 	// Nothing is known of it but its name, which it loses to rotation, or as it is completed.
@@ -87,27 +88,27 @@ func (s successors) find(o stage.Outcome) (Probe, bool) {
 	return Probe{}, false
 }
 
-func isRenamed(o stage.Outcome, file Probe) bool {
+func isRenamed(o ledger.Outcome, file Probe) bool {
 	return o.Head == "" || file.Head == "" || o.Head == file.Head
 }
 
 // isLaterVersion reports whether the file at an unsettled input's path is that input grown, fixed
 // or completed, and not the next one that rotation or an export has put there.
-func (s successors) isLaterVersion(o stage.Outcome, file Probe) bool {
+func (s successors) isLaterVersion(o ledger.Outcome, file Probe) bool {
 	switch {
 	case o.Denied:
 		return file.Size >= o.Size && !s.history.isData(o.URL) && ParseName(o.URL).IsLive() // a log that has grown
 	case o.Head != "" && o.Head.First() == file.Head.First() && (len(o.Gist) == 0 || !s.history.isData(o.URL)):
 		return true
-	case len(o.Gist) > 0 || (o.Verdict != stage.SetAside || o.Lost) && o.Head != "" && !o.Unended:
+	case len(o.Gist) > 0 || (o.Verdict != ledger.SetAside || o.Lost) && o.Head != "" && !o.Unended:
 		return sharesLooseHashes(o, file)
 	default:
-		return !o.Lost && file.Verdict != stage.Known && (file.From.Origin == 0 || file.From.Origin == o.From.Origin)
+		return !o.Lost && file.Verdict != ledger.Known && (file.From.Origin == 0 || file.From.Origin == o.From.Origin)
 	}
 }
 
 // sharesLooseHashes reports whether a file starts with at least half the first lines of an input.
-func sharesLooseHashes(o stage.Outcome, file Probe) bool {
+func sharesLooseHashes(o ledger.Outcome, file Probe) bool {
 	shared := 0
 	for _, hash := range o.Gist {
 		if slices.Contains(file.Gist, hash) {
@@ -118,7 +119,7 @@ func sharesLooseHashes(o stage.Outcome, file Probe) bool {
 }
 
 // isRotated reports whether a file that starts as an unsettled input did is that input under another name.
-func isRotated(o stage.Outcome, file Probe) bool {
+func isRotated(o ledger.Outcome, file Probe) bool {
 	name := ParseName(file.URL)
 	names := relateNames(ParseName(o.URL), name)
 	if !names.sameFolder && (names.numbered || names.related && name.IsLive() && !isNew(file)) {
@@ -129,30 +130,30 @@ func isRotated(o stage.Outcome, file Probe) bool {
 
 // wasRotated reports whether a log that moved before it could be read has been staged from its
 // rotated copy, as happens between the two steps of copytruncate.
-func (h *History) wasRotated(o stage.Outcome) bool {
+func (h *History) wasRotated(o ledger.Outcome) bool {
 	name := ParseName(o.URL)
 	logs := h.about(stage.MarkKey(o.Head.First())).index().byMark.find(namedMark{name.Folder, name.Live, o.Head.First()})
-	return o.Verdict == stage.Moved && slices.ContainsFunc(logs, func(log *Log) bool { return log.At.URL != o.URL })
+	return o.Verdict == ledger.Moved && slices.ContainsFunc(logs, func(log *Log) bool { return log.At.URL != o.URL })
 }
 
 // Lost returns the outcome of an unsettled input that is gone: case "vanished".
-func Lost(o stage.Outcome) stage.Outcome {
+func Lost(o ledger.Outcome) ledger.Outcome {
 	if o.URL == Stdin && o.Repeats {
 		o.Lost, o.Note = true, "an earlier standard input was set aside: "+o.Note
 		return o
 	}
 	was := "before it was staged"
 	switch o.Verdict {
-	case stage.SetAside:
+	case ledger.SetAside:
 		cause, _, _ := strings.Cut(o.Note, ". ")
 		cause, _, _ = strings.Cut(cause, "; ")
 		was = "and was set aside (" + cause + ")"
-	case stage.Waiting:
+	case ledger.Waiting:
 		was = "and was waiting"
-	case stage.Partial:
+	case ledger.Partial:
 		was = "and only its start is staged"
 	}
-	lost := o.Judged(stage.SetAside, "it is gone or replaced, "+was+"; put it back among the inputs, or give it up with stageload withdraw --lost")
+	lost := o.Judged(ledger.SetAside, "it is gone or replaced, "+was+"; put it back among the inputs, or give it up with stageload withdraw --lost")
 	lost.Lost, lost.Gist, lost.Denied = true, o.Gist, o.Denied
 	return lost
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 	"stageload/stage/store/disk"
 	tt "stageload/transform/transformtest"
@@ -17,7 +17,7 @@ func TestAnInputThatIsSetAsideIsFollowedUntilItIsFixed(t *testing.T) {
 	site, bad := tt.NewSite(t), tt.Lines("a", 1, 5)+strings.Repeat("junk\n", 11)
 	site.Write(t, "other.log", tt.Lines("b", 1, 1))
 	live := site.Write(t, "access.log", bad)
-	tt.WantRun(t, site, 1, 0, stage.SetAside)
+	tt.WantRun(t, site, 1, 0, ledger.SetAside)
 	tt.Check(t, os.Remove(live))
 	packed := site.Write(t, "access.log.1.gz", tt.Gzipped(bad))
 	tt.WantSetAside(t, site, "--max-rejects")
@@ -38,7 +38,7 @@ func TestAFileThatIsSavedAgainProperlyIsFixed(t *testing.T) {
 	site := tt.NewCSVSite(t)
 	site.Write(t, "a.csv", tt.Prices(1, 3))
 	site.Write(t, "b.csv", strings.ReplaceAll(tt.Prices(4, 6), ",", ";"))
-	tt.WantRun(t, site, 3, 0, stage.SetAside)
+	tt.WantRun(t, site, 3, 0, ledger.SetAside)
 	site.Write(t, "b.csv", tt.Prices(4, 6))
 	tt.WantRun(t, site, 3, 0)
 }
@@ -60,7 +60,7 @@ func TestAnOverwrittenInputIsNotTakenForFixed(t *testing.T) {
 		site := tt.NewSite(t)
 		site.Write(t, "other.log", tt.Lines("o", 1, 1))
 		site.Job.Store = lockedDisk{locked: site.Write(t, "access.log", tt.Lines("w", 1, 50))}
-		tt.WantRun(t, site, 1, 0, stage.SetAside)
+		tt.WantRun(t, site, 1, 0, ledger.SetAside)
 		site.Job.Store = disk.Store{}
 		site.Write(t, "access.log", tt.Lines("w", 51, 60))
 		rightOrStops(t, site, 61)
@@ -69,7 +69,7 @@ func TestAnOverwrittenInputIsNotTakenForFixed(t *testing.T) {
 		site := tt.NewCSVSite(t)
 		site.Write(t, "a.csv", tt.Prices(9000, 9001))
 		site.Write(t, "delta.csv", tt.Prices(1, 50)+strings.Repeat("x,y,z\n", 11))
-		tt.WantRun(t, site, 2, 0, stage.SetAside)
+		tt.WantRun(t, site, 2, 0, ledger.SetAside)
 		site.Write(t, "delta.csv", tt.Prices(1, 1)+tt.Prices(100, 120)[len("sku,price\n"):])
 		rightOrStops(t, site, 2+50+22)
 	})

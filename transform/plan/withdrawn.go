@@ -3,12 +3,12 @@ package plan
 import (
 	"fmt"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // IsWithdrawnData reports whether a file is a data file, and the last rows of a log were withdrawn.
 func (h *History) IsWithdrawnData(url string, log *Log) bool {
-	return h.isData(url) && log.Verdict == stage.GivenUp
+	return h.isData(url) && log.Verdict == ledger.GivenUp
 }
 
 // isPutBack reports whether a file has all of a version that another one has replaced at its path: case "put back".
@@ -23,21 +23,21 @@ func (j *judge) isCompleted(p pair) bool {
 
 // decideCompleted is for a file that may be the whole of an export which was cut short, or have new rows after bad ones.
 // If the rows before the withdrawn ones are staged, adding the whole file would repeat them.
-func (j *judge) decideCompleted(probe Probe, p pair) stage.Outcome {
+func (j *judge) decideCompleted(probe Probe, p pair) ledger.Outcome {
 	isAtItsPath := p.samePath && probe.URL != Stdin
 	switch {
-	case isAtItsPath && j.onChange == stage.ReplaceOnChange && p.log.HasRows():
+	case isAtItsPath && j.onChange == ledger.ReplaceOnChange && p.log.HasRows():
 		p.file.Replaces, p.file.OnChange = p.log.To.Origin, j.onChange
-		return stage.Outcome{Input: p.file}
-	case isAtItsPath && j.onChange != stage.FailOnChange && !p.log.HasRows():
-		return j.settleChange(probe, nil, stage.Outcome{Input: p.file})
-	case p.file.Identity == stage.ByContent:
+		return ledger.Outcome{Input: p.file}
+	case isAtItsPath && j.onChange != ledger.FailOnChange && !p.log.HasRows():
+		return j.settleChange(probe, nil, ledger.Outcome{Input: p.file})
+	case p.file.Identity == ledger.ByContent:
 		return p.continued()
 	}
 	whole := loadWhole(probe.URL)
 	if isAtItsPath {
 		whole = "pass --on-change replace"
 	}
-	return p.file.Judged(stage.SetAside, fmt.Sprintf("it starts as file %d, which has withdrawn rows. If it is a corrected version, to load whole, %s; "+
+	return p.file.Judged(ledger.SetAside, fmt.Sprintf("it starts as file %d, which has withdrawn rows. If it is a corrected version, to load whole, %s; "+
 		"if only the rows after those are wanted, load it alone with --identity content", p.log.To.Origin, whole))
 }

@@ -8,7 +8,8 @@ import (
 	"unicode"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 )
 
@@ -58,14 +59,14 @@ func endsInFlag(text string) bool {
 }
 
 // KnownTo returns a test for Message, of whether a text is the name of a column or a field, or a part of a log format.
-func KnownTo(inputFormat stage.InputFormat, layout shards.Layout) func(string) bool {
+func KnownTo(inputFormat specs.InputFormat, layout shards.Layout) func(string) bool {
 	return func(text string) bool {
 		return slices.Contains(inputFormat.Fields, text) || logformat.IndexOfColumn(layout.Columns, text) >= 0 || strings.Contains(inputFormat.LogFormat, text)
 	}
 }
 
 // Reason returns a reject's reason as a batch with a spec may keep it.
-func Reason(spec *stage.Spec, reason string) string {
+func Reason(spec *specs.Spec, reason string) string {
 	if !spec.Masking.HidesText() {
 		return reason
 	}
@@ -79,7 +80,7 @@ func Reason(spec *stage.Spec, reason string) string {
 const HowToSee = "; the job masks, so text is left out here, which plan --dry-run --keep-reject-text shows"
 
 // Notes applies Reason to the notes of some inputs.
-func Notes(spec *stage.Spec, outcomes []stage.Outcome) {
+func Notes(spec *specs.Spec, outcomes []ledger.Outcome) {
 	for i, o := range outcomes {
 		if redacted := Reason(spec, o.Note); redacted != o.Note {
 			outcomes[i].Note = redacted + HowToSee

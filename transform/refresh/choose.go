@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // Choice is what a run is to do. The zero value is to do nothing.
@@ -103,11 +104,11 @@ func (f Findings) chooseAnew(contents Contents) (c Choice) {
 }
 
 // isArchived returns a test of whether a file is an outdated export that has been compressed since.
-func (f Findings) isArchived() func(stage.FileVersion) bool {
+func (f Findings) isArchived() func(ledger.FileVersion) bool {
 	newest, isListed := slices.Concat(f.current(), f.New).dating().last, f.Listed.hasPath()
 	hasPartitions := f.current().dating().isSeveral
-	return func(file stage.FileVersion) bool {
-		was, at := stage.FileVersion{URL: uncompressed(file.URL)}, parseName(file.URL).at
+	return func(file ledger.FileVersion) bool {
+		was, at := ledger.FileVersion{URL: uncompressed(file.URL)}, parseName(file.URL).at
 		return !at.IsZero() && newest.Sub(at) >= leastInterval && !isListed(was) && f.HasGivenRows(was.URL) && !hasPartitions
 	}
 }
@@ -124,7 +125,7 @@ func (f Findings) siblings(files Export) Export {
 	isNew, isListed, isListedPath := f.New.has(), f.Listed.has(), f.Listed.hasPath()
 	for _, export := range earlier {
 		isRewritten := len(files.where(export.hasPath())) > 0
-		untouched := export.where(func(file stage.FileVersion) bool {
+		untouched := export.where(func(file ledger.FileVersion) bool {
 			return isListed(file) && !isNew(file) || isRewritten && !isListedPath(file) && f.IsUntouched(file)
 		})
 		now, was := files.dating(), export.dating()
@@ -136,7 +137,7 @@ func (f Findings) siblings(files Export) Export {
 	}
 	// A part of a still earlier export may be back as it was, if it was copied with its time.
 	dates, isCurrent, isGivenUp := files.dating().dates, f.current().has(), Export(f.Refreshes.GivenUp).has()
-	return f.Listed.where(func(file stage.FileVersion) bool {
+	return f.Listed.where(func(file ledger.FileVersion) bool {
 		return !isNew(file) && !isCurrent(file) && !isGivenUp(file) && dates[parseName(file.URL).date]
 	})
 }
@@ -145,7 +146,7 @@ func (f Findings) siblings(files Export) Export {
 func Unstaged(r *stage.Refresh) Export {
 	isStaged := map[string]bool{}
 	for _, o := range r.Inputs {
-		isStaged[o.URL] = o.Verdict == stage.Staged || o.Verdict == stage.Known || o.Verdict == stage.Copy
+		isStaged[o.URL] = o.Verdict == ledger.Staged || o.Verdict == ledger.Known || o.Verdict == ledger.Copy
 	}
-	return Export(r.Files).where(func(f stage.FileVersion) bool { return !isStaged[f.URL] })
+	return Export(r.Files).where(func(f ledger.FileVersion) bool { return !isStaged[f.URL] })
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 	"stageload/transform/plan"
 )
@@ -66,9 +66,9 @@ func (f Findings) doubtOfBackups(files Export) error {
 	for _, was := range f.current().where(isThere) {
 		overwritten[was.Version] = true
 	}
-	backups := files.where(func(file stage.FileVersion) bool {
+	backups := files.where(func(file ledger.FileVersion) bool {
 		n := plan.ParseName(file.URL)
-		return !wasThere(file) && (overwritten[file.Version] || !n.IsLive() && isThere(stage.FileVersion{URL: n.Folder + n.Live}))
+		return !wasThere(file) && (overwritten[file.Version] || !n.IsLive() && isThere(ledger.FileVersion{URL: n.Folder + n.Live}))
 	})
 	if len(backups) == 0 {
 		return nil

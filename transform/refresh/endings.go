@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"slices"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // DoubtOfEndings stops at a file of the open refresh that lacks its last newline, if no file of the last export did.
 // Such a file may be cut within its last field, and then every line of it still parses.
 func (f Findings) DoubtOfEndings(contents Contents) error {
-	lacksNewline := func(o stage.Outcome) bool { return o.Verdict == stage.Staged && o.To.Last.Bytes > 0 }
+	lacksNewline := func(o ledger.Outcome) bool { return o.Verdict == ledger.Staged && o.To.Last.Bytes > 0 }
 	open, last := f.Refreshes.Open, f.Refreshes.Current
 	if contents != Auto || last == nil || slices.ContainsFunc(last.Inputs, lacksNewline) {
 		return nil

@@ -8,7 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 )
 
@@ -16,7 +16,7 @@ import (
 const leastInterval = 30 * time.Minute
 
 // Export is some files that are, or may be, the whole contents of the tables.
-type Export []stage.FileVersion
+type Export []ledger.FileVersion
 
 // String names the first file, and counts the others.
 func (e Export) String() string {
@@ -26,36 +26,36 @@ func (e Export) String() string {
 	return fmt.Sprintf("%s and %s", e[0].URL, english.Plural(len(e)-1, "other file", ""))
 }
 
-func (e Export) where(isKept func(stage.FileVersion) bool) Export {
-	return slices.DeleteFunc(slices.Clone(e), func(f stage.FileVersion) bool { return !isKept(f) })
+func (e Export) where(isKept func(ledger.FileVersion) bool) Export {
+	return slices.DeleteFunc(slices.Clone(e), func(f ledger.FileVersion) bool { return !isKept(f) })
 }
 
 // hasPath returns a test of whether the export has a file at the same path as another.
-func (e Export) hasPath() func(stage.FileVersion) bool {
+func (e Export) hasPath() func(ledger.FileVersion) bool {
 	urls := make(map[string]bool, len(e))
 	for _, file := range e {
 		urls[file.URL] = true
 	}
-	return func(f stage.FileVersion) bool { return urls[f.URL] }
+	return func(f ledger.FileVersion) bool { return urls[f.URL] }
 }
 
 // Among returns those of some files that are at the export's paths.
 func (e Export) Among(files []store.File) []store.File {
 	hasPath := e.hasPath()
-	return slices.DeleteFunc(slices.Clone(files), func(f store.File) bool { return !hasPath(stage.FileVersion{URL: f.URL}) })
+	return slices.DeleteFunc(slices.Clone(files), func(f store.File) bool { return !hasPath(ledger.FileVersion{URL: f.URL}) })
 }
 
 // has returns a test of whether the export has a file just as it is.
-func (e Export) has() func(stage.FileVersion) bool {
-	files := make(map[stage.FileVersion]bool, len(e))
+func (e Export) has() func(ledger.FileVersion) bool {
+	files := make(map[ledger.FileVersion]bool, len(e))
 	for _, file := range e {
 		files[file] = true
 	}
-	return func(f stage.FileVersion) bool { return files[f] }
+	return func(f ledger.FileVersion) bool { return files[f] }
 }
 
-func not(test func(stage.FileVersion) bool) func(stage.FileVersion) bool {
-	return func(f stage.FileVersion) bool { return !test(f) }
+func not(test func(ledger.FileVersion) bool) func(ledger.FileVersion) bool {
+	return func(f ledger.FileVersion) bool { return !test(f) }
 }
 
 func (e Export) hasSamePaths(other Export) bool {
@@ -141,7 +141,7 @@ func (e Export) latest() (_ Export, isKnown bool) {
 	if d.first.IsZero() {
 		return e, !d.isSeveral
 	}
-	return e.where(func(f stage.FileVersion) bool { return d.last.Sub(parseName(f.URL).at) < leastInterval }), true
+	return e.where(func(f ledger.FileVersion) bool { return d.last.Sub(parseName(f.URL).at) < leastInterval }), true
 }
 
 // URLs returns those of the export's files.
@@ -153,9 +153,9 @@ func (e Export) URLs() (urls []string) {
 }
 
 // Judged returns an outcome for each file, by which the stage knows it without having read it.
-func (e Export) Judged(verdict stage.Verdict) (outcomes []stage.Outcome) {
+func (e Export) Judged(verdict ledger.Verdict) (outcomes []ledger.Outcome) {
 	for _, file := range e {
-		outcomes = append(outcomes, stage.Input{URL: file.URL, Version: file.Version}.Judged(verdict, ""))
+		outcomes = append(outcomes, ledger.Input{URL: file.URL, Version: file.Version}.Judged(verdict, ""))
 	}
 	return outcomes
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 )
 
@@ -15,19 +16,19 @@ type Findings struct {
 	// HasGivenRows reports whether a path has, at any time.
 	HasGivenRows func(url string) bool
 	// IsUntouched reports whether a file that is not listed, nor excluded, is still there as it was.
-	IsUntouched func(stage.FileVersion) bool
+	IsUntouched func(ledger.FileVersion) bool
 	// IsMarkedWhole reports whether an export's writer has left a mark of its success.
 	IsMarkedWhole func(Export) (bool, error)
 
-	uploads map[stage.FileVersion]time.Time // of the inputs on S3
+	uploads map[ledger.FileVersion]time.Time // of the inputs on S3
 }
 
 // List takes in the inputs. One that the stage knows is new all the same if it has been put on S3 again.
 func (f *Findings) List(files []store.File, isKnown func(store.File) bool) {
 	since, isGivenUp := f.Refreshes.LastUpload, Export(f.Refreshes.GivenUp).has()
-	f.uploads = map[stage.FileVersion]time.Time{}
+	f.uploads = map[ledger.FileVersion]time.Time{}
 	for _, file := range files {
-		version := stage.FileVersion{URL: file.URL, Version: file.Version}
+		version := ledger.FileVersion{URL: file.URL, Version: file.Version}
 		f.Listed, f.uploads[version] = append(f.Listed, version), file.Uploaded
 		if !isKnown(file) || !since.IsZero() && file.Uploaded.After(since) && !isGivenUp(version) {
 			f.New = append(f.New, version)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 )
 
@@ -18,7 +18,7 @@ const ifLeftOver = "If some are left from an earlier export, delete those or wai
 var sparkPart = regexp.MustCompile(`/part-\d+-(` + uuid.String() + `)[^/]*$`)
 
 // writeOf returns what names the write that a part is from, or "".
-func writeOf(file stage.FileVersion) string {
+func writeOf(file ledger.FileVersion) string {
 	if m := sparkPart.FindStringSubmatch(file.URL); m != nil {
 		return m[1]
 	}
@@ -28,7 +28,7 @@ func writeOf(file stage.FileVersion) string {
 // otherWrite returns the index of a file that is not named for the same write as the first, or -1.
 func (e Export) otherWrite() int {
 	first := writeOf(e[0])
-	return slices.IndexFunc(e, func(file stage.FileVersion) bool { return writeOf(file) != first })
+	return slices.IndexFunc(e, func(file ledger.FileVersion) bool { return writeOf(file) != first })
 }
 
 // doubtOfMixed stops at parts whose names are those of several writes.

@@ -1,6 +1,9 @@
 package refresh
 
-import "stageload/stage"
+import (
+	"stageload/stage"
+	"stageload/stage/ledger"
+)
 
 // Result is what a run has done about refreshes.
 type Result struct {
@@ -17,7 +20,7 @@ type Result struct {
 }
 
 // Add takes in a step that was recorded while some refresh, or none, was open.
-func (r *Result) Add(step stage.RefreshStep, open *stage.Refresh, dropped Export) {
+func (r *Result) Add(step ledger.RefreshStep, open *stage.Refresh, dropped Export) {
 	r.IsUnchanged = r.IsUnchanged || len(step.Repeats) > 0
 	r.Dropped = append(r.Dropped, dropped.URLs()...)
 	if step.GivesUp {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/upkeep"
 	"stageload/transform"
 	"stageload/transform/logformat/parquet/parquettest"
@@ -463,7 +464,7 @@ func TestNoRowsEmptyTheTableOnlyIfAsked(t *testing.T) {
 	s.stops(transform.ErrNoRows, "--allow-no-rows")
 	s.writeText("orders.csv", "")
 	s.stops(transform.ErrNoRows, "--allow-no-rows")
-	s.Job.MaxRejects = stage.RejectLimit{Percent: 100}
+	s.Job.MaxRejects = ledger.RejectLimit{Percent: 100}
 	s.write("orders.csv", bad)
 	s.stops(transform.ErrNoRows, "--allow-no-rows")
 	s.Job.Refresh.AllowsNoRows = true

@@ -1,6 +1,9 @@
 package refresh
 
-import "stageload/stage"
+import (
+	"stageload/stage"
+	"stageload/stage/ledger"
+)
 
 // Texts counts the files of a refresh by all that decides their rows.
 type Texts map[text]int
@@ -10,15 +13,15 @@ type text struct {
 	hash, lastHash, pathValues string
 }
 
-func textOf(o stage.Outcome) text {
-	return text{bytes: o.To.Size(), hash: o.To.Hash, lastHash: o.To.Last.Hash, pathValues: stage.PathValuesKey(o.PathValues)}
+func textOf(o ledger.Outcome) text {
+	return text{bytes: o.To.Size(), hash: o.To.Hash, lastHash: o.To.Last.Hash, pathValues: ledger.PathValuesKey(o.PathValues)}
 }
 
 // TextsOf returns those of the files that a refresh has staged.
 func TextsOf(r *stage.Refresh) Texts {
 	texts := Texts{}
 	for _, o := range r.Inputs {
-		if o.Verdict == stage.Staged {
+		if o.Verdict == ledger.Staged {
 			texts[textOf(o)]++
 		}
 	}
@@ -26,8 +29,8 @@ func TextsOf(r *stage.Refresh) Texts {
 }
 
 // Take reports whether a file that has been read whole has one of the texts, and takes that one out.
-func (t Texts) Take(o stage.Outcome) bool {
-	if o.Verdict != stage.Staged || t[textOf(o)] == 0 {
+func (t Texts) Take(o ledger.Outcome) bool {
+	if o.Verdict != ledger.Staged || t[textOf(o)] == 0 {
 		return false
 	}
 	t[textOf(o)]--

@@ -18,6 +18,8 @@ import (
 	"stageload/stage"
 	"stageload/stage/chunk"
 	"stageload/stage/fingerprint"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/stage/store"
 	"stageload/transform/logformat"
 	"stageload/transform/shape/funcs"
@@ -33,7 +35,7 @@ type Files struct {
 	// Inputs are where else to look for a file that has moved.
 	Inputs find.Query
 	// EnvOf, if set, returns the key and databases that a batch had, or an error.
-	EnvOf func(stage.Spec) (*funcs.Env, error)
+	EnvOf func(specs.Spec) (*funcs.Env, error)
 }
 
 // record is a line of an input, or the several lines that one row spans.
@@ -66,10 +68,10 @@ var errGone = errors.New("no file with its lines can be found")
 
 // read returns the records that cover some lines of an input, which must be in order, and the
 // file that they are from. That has the hashes of all that was staged, so they are the right ones.
-func (f *Files) read(ctx context.Context, format logformat.Format, o stage.Outcome, lines []int64) (url string, found []record, err error) {
+func (f *Files) read(ctx context.Context, format logformat.Format, o ledger.Outcome, lines []int64) (url string, found []record, err error) {
 	var unreadable error
 	tried := map[string]bool{source.Stdin: true}
-	for _, list := range []func(context.Context, stage.Outcome) ([]string, error){f.knownPaths, f.inputs, f.neighbours} {
+	for _, list := range []func(context.Context, ledger.Outcome) ([]string, error){f.knownPaths, f.inputs, f.neighbours} {
 		urls, err := list(ctx, o)
 		unreadable = cmp.Or(unreadable, err)
 		for _, url := range urls {
@@ -93,7 +95,7 @@ func (f *Files) read(ctx context.Context, format logformat.Format, o stage.Outco
 }
 
 // knownPaths are where runs have seen an input's log, the latest first.
-func (f *Files) knownPaths(_ context.Context, o stage.Outcome) (urls []string, _ error) {
+func (f *Files) knownPaths(_ context.Context, o ledger.Outcome) (urls []string, _ error) {
 	for _, later := range slices.Backward(f.Summary.AllInputs()) {
 		if later.To.Origin == o.To.Origin || later.From.Origin == o.To.Origin {
 			urls = append(urls, later.URL)
@@ -102,7 +104,7 @@ func (f *Files) knownPaths(_ context.Context, o stage.Outcome) (urls []string, _
 	return append(urls, o.URL), nil
 }
 
-func (f *Files) inputs(ctx context.Context, o stage.Outcome) ([]string, error) {
+func (f *Files) inputs(ctx context.Context, o ledger.Outcome) ([]string, error) {
 	query := f.Inputs
 	query.AllowEmpty = true
 	query.Patterns = slices.DeleteFunc(slices.Clone(query.Patterns), func(pattern string) bool { return pattern == source.Stdin })
@@ -114,7 +116,7 @@ func (f *Files) inputs(ctx context.Context, o stage.Outcome) ([]string, error) {
 const mostNeighbours = 1000
 
 // neighbours are the files in an input's folder, where rotation leaves it.
-func (f *Files) neighbours(ctx context.Context, o stage.Outcome) ([]string, error) {
+func (f *Files) neighbours(ctx context.Context, o ledger.Outcome) ([]string, error) {
 	if o.URL == source.Stdin {
 		return nil, nil
 	}
@@ -146,7 +148,7 @@ func namesakesFirst(files []store.File, url string) []string {
 const longestRecord = 1 << 30
 
 // readFile proves a file in the pass that reads its records, so that a rotation cannot come between.
-func (f *Files) readFile(ctx context.Context, url string, records *logformat.Reader, o stage.Outcome, lines []int64) (found []record, err error) {
+func (f *Files) readFile(ctx context.Context, url string, records *logformat.Reader, o ledger.Outcome, lines []int64) (found []record, err error) {
 	cursor, err := source.Open(ctx, f.Store, url, records)
 	if err != nil {
 		return nil, err
@@ -193,7 +195,7 @@ func (f *Files) readFile(ctx context.Context, url string, records *logformat.Rea
 }
 
 // readParquet is readFile for a Parquet file. The header that its lines are under is the parser's state.
-func readParquet(cursor *source.Cursor, o stage.Outcome, lines []int64) (found []record, err error) {
+func readParquet(cursor *source.Cursor, o ledger.Outcome, lines []int64) (found []record, err error) {
 	isStaged, err := cursor.ParquetRows(o.To, lines, func(row int64, line []byte) {
 		state := cursor.Records.State()
 		found = append(found, record{line: row, lines: 1, text: bytes.Clone(line), heading: heading{state: state, top: []byte(state)}})

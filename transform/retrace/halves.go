@@ -3,7 +3,7 @@ package retrace
 import (
 	"slices"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform/logformat"
 	"stageload/transform/source"
 )
@@ -22,7 +22,7 @@ func newHalves(records *logformat.Reader, use func(reject) error) *halves {
 	return &halves{records: records, use: use, origins: map[string][]int{}}
 }
 
-func (h *halves) addLog(o stage.Outcome) {
+func (h *halves) addLog(o ledger.Outcome) {
 	if h.records.Joins() && o.Advances() && o.From.Origin == 0 {
 		live := source.LiveURL(o.URL)
 		h.origins[live] = append(h.origins[live], o.To.Origin)
@@ -43,7 +43,7 @@ func (h *halves) add(r reject) error {
 	return nil
 }
 
-func (h *halves) isOpen(r reject) bool { return h.records.OpenStreams(r.text) != stage.Streams{} }
+func (h *halves) isOpen(r reject) bool { return h.records.OpenStreams(r.text) != ledger.Streams{} }
 
 // finish passes on each end after its start, and then the starts that have none.
 func (h *halves) finish() error {
@@ -74,7 +74,7 @@ func (h *halves) startOf(end reject) int {
 		}
 	}
 	for at, start := range slices.Backward(h.starts) {
-		if start.origin == before && !h.isOpen(end) && slices.Contains(h.records.Orphans(h.records.OpenStreams(start.text), stage.Streams{}, end.text), 1) {
+		if start.origin == before && !h.isOpen(end) && slices.Contains(h.records.Orphans(h.records.OpenStreams(start.text), ledger.Streams{}, end.text), 1) {
 			return at
 		}
 	}

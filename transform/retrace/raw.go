@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/registry"
 )
@@ -26,7 +27,7 @@ type RawRequest struct {
 	Unmasked bool
 
 	// readLike, if set, keeps to the uploads whose lines are written so.
-	readLike *stage.InputFormat
+	readLike *specs.InputFormat
 }
 
 // LeftOut is a line that WriteRaw could not write.

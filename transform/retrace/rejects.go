@@ -11,6 +11,7 @@ import (
 
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform/encode"
 	"stageload/transform/logformat"
 	"stageload/transform/source"
@@ -91,7 +92,7 @@ func (f *Files) eachReject(ctx context.Context, format logformat.Format, request
 	for len(w.refused) == 0 && f.Summary.RejectsExpired(start) {
 		start++
 	}
-	for m, err := range f.Stage.Ledger.FinishedManifests(ctx, start, f.Summary) {
+	for m, err := range f.Stage.FinishedManifests(ctx, start, f.Summary) {
 		if err != nil {
 			return err
 		}
@@ -122,7 +123,7 @@ func (f *Files) eachReject(ctx context.Context, format logformat.Format, request
 }
 
 // readKept returns a part's rejects by input. Those for which the stage is not enough have no text.
-func (w *rejectWalk) readKept(ctx context.Context, batch *stage.Batch, m *stage.Manifest) (map[string][]reject, error) {
+func (w *rejectWalk) readKept(ctx context.Context, batch *ledger.Batch, m *ledger.Manifest) (map[string][]reject, error) {
 	hasNoText := batch.Spec.Masking.HidesText()
 	headings, hasHeaders := map[string]*keptHeading{}, w.format.NewReader().LacksHeader()
 	for _, o := range m.Inputs {
@@ -162,7 +163,7 @@ func (w *rejectWalk) readKept(ctx context.Context, batch *stage.Batch, m *stage.
 }
 
 // lostRejects stands in for the rejects of a part whose files are gone, as they are after recover.
-func (w *rejectWalk) lostRejects(m *stage.Manifest, headings map[string]*keptHeading) map[string][]reject {
+func (w *rejectWalk) lostRejects(m *ledger.Manifest, headings map[string]*keptHeading) map[string][]reject {
 	byURL := map[string][]reject{}
 	for _, o := range m.Inputs {
 		headings[o.URL].isUnsure = true
@@ -183,7 +184,7 @@ func markFaults(text []byte) []byte {
 }
 
 // finishInput adds an input's refused rows to its rejects, and reads from its file what the stage lacks.
-func (w *rejectWalk) finishInput(ctx context.Context, o stage.Outcome, rejects []reject, use func(reject) error) error {
+func (w *rejectWalk) finishInput(ctx context.Context, o ledger.Outcome, rejects []reject, use func(reject) error) error {
 	first, last := o.LineRange()
 	for _, line := range w.refused[o.File] {
 		if o.Taken() && first <= line && line <= last {
@@ -194,7 +195,7 @@ func (w *rejectWalk) finishInput(ctx context.Context, o stage.Outcome, rejects [
 	lacking := map[int64]*reject{}
 	for i, r := range rejects {
 		rejects[i].origin, rejects[i].isEnd = o.To.Origin, slices.Contains(o.Orphans, r.line)
-		rejects[i].pathKey = stage.PathValuesKey(o.PathValues)
+		rejects[i].pathKey = ledger.PathValuesKey(o.PathValues)
 		if r.text == nil && r.missing == "" {
 			lacking[r.line] = &rejects[i]
 		}
@@ -211,7 +212,7 @@ func (w *rejectWalk) finishInput(ctx context.Context, o stage.Outcome, rejects [
 }
 
 // settleUnended holds back an input's unended last line, and gives up the one before unless the input has taken it again.
-func (w *rejectWalk) settleUnended(o stage.Outcome, rejects []reject) []reject {
+func (w *rejectWalk) settleUnended(o ledger.Outcome, rejects []reject) []reject {
 	if !o.Taken() || o.Lines == 0 {
 		return rejects
 	}
@@ -228,7 +229,7 @@ func (w *rejectWalk) settleUnended(o stage.Outcome, rejects []reject) []reject {
 	return rejects
 }
 
-func (w *rejectWalk) readLacking(ctx context.Context, o stage.Outcome, lacking map[int64]*reject) error {
+func (w *rejectWalk) readLacking(ctx context.Context, o ledger.Outcome, lacking map[int64]*reject) error {
 	if len(lacking) == 0 {
 		return nil
 	}

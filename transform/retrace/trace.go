@@ -9,6 +9,8 @@ import (
 	"stageload/shards"
 	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/transform/encode"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/registry"
@@ -44,7 +46,7 @@ type Trace struct {
 	FoundIn string
 	NoText  string
 	// Masking is that of the line's batch. Text is not masked.
-	Masking stage.Masking
+	Masking specs.Masking
 }
 
 const holdsNoData = "it holds no data"
@@ -54,8 +56,8 @@ type tracing struct {
 	Trace
 	files    *Files
 	id       uint64
-	part     stage.Part
-	manifest *stage.Manifest
+	part     ledger.Part
+	manifest *ledger.Manifest
 	chunks   []chunk.Chunk // whose ids lie around it
 }
 
@@ -90,23 +92,23 @@ func (f *Files) Trace(ctx context.Context, id uint64) (Trace, error) {
 }
 
 func (t *tracing) findPart(ctx context.Context) error {
-	sum, ledger := t.files.Summary, t.files.Stage.Ledger
+	sum, st := t.files.Summary, t.files.Stage
 	t.File, t.Line = shards.SplitID(t.id)
 	if task := (t.id - shards.ID(0, t.File, t.Line)) / shards.ID(1, 0, 0); task != uint64(sum.Spec.Task) {
 		return fmt.Errorf("%w: the id %d is of task %d, and this stage is task %d; name that task's stage with --stage", stage.ErrRefused, t.id, task, sum.Spec.Task)
 	}
-	parts, err := ledger.PartsOfFile(ctx, sum, t.File)
+	parts, err := st.PartsOfFile(ctx, sum, t.File)
 	if err != nil {
 		return err
 	}
 	why := fmt.Sprintf("it has staged no line as file %d", t.File)
 	for _, part := range parts {
-		m, err := ledger.Manifest(ctx, part)
+		m, err := st.Ledger.Manifest(ctx, part)
 		if err != nil {
 			return err
 		}
 		if m == nil {
-			return fmt.Errorf("file %d (part %s) is %w; run transform to finish it", t.File, part.ID, stage.ErrUnfinished)
+			return fmt.Errorf("file %d (part %s) is %w; run transform to finish it", t.File, part.ID, ledger.ErrUnfinished)
 		}
 		o := m.Input(t.File)
 		if !o.Taken() || o.Lines == 0 {
@@ -133,7 +135,7 @@ func (t *tracing) judge(ctx context.Context, found []record) error {
 		return err
 	}
 	if env, isAtHand := t.env(); len(found) > 0 && isAtHand {
-		input := slices.IndexFunc(t.part.Inputs, func(in stage.Input) bool { return in.File == t.File })
+		input := slices.IndexFunc(t.part.Inputs, func(in ledger.Input) bool { return in.File == t.File })
 		route, err := encode.RouteRecord(t.part, env, input, t.Line, found[0].state, found[0].text)
 		switch {
 		case err != nil:
@@ -202,7 +204,7 @@ func (t *tracing) settleRow(shard int, isExpired bool) {
 
 // judgeByChunks looks for the id among the rows, or row hashes, that the stage still has.
 func (t *tracing) judgeByChunks(ctx context.Context) error {
-	folder, hasher := t.files.Stage.ChunkFolder(t.part.ID), stage.NewRowHasher(t.part.Batch.Spec)
+	folder, hasher := t.files.Stage.ChunkFolder(t.part.ID), specs.NewRowHasher(t.part.Batch.Spec)
 	var unread []chunk.Chunk
 	for _, c := range t.chunks {
 		isFirstOrLast := c.FirstID == t.id || c.LastID == t.id

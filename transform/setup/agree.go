@@ -8,13 +8,14 @@ import (
 
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/registry"
 )
 
 // Agree returns the stage's spec with what the settings may add to it or change for new lines: indexes, columns,
 // further formats, the filter and computed values. It refuses settings that contradict it.
-func (s Settings) Agree(st *stage.Stage, sum *stage.Summary) (stage.Spec, error) {
+func (s Settings) Agree(st *stage.Stage, sum *stage.Summary) (specs.Spec, error) {
 	was := sum.Spec
 	if was.IsUndecided() {
 		return was, nil
@@ -29,7 +30,7 @@ func (s Settings) Agree(st *stage.Stage, sum *stage.Summary) (stage.Spec, error)
 	s.Columns, s.isLive = withRecordedSources(s.Columns, was), sum.HasTakenLines()
 	reading, err := s.reading(was)
 	if err != nil {
-		return stage.Spec{}, err
+		return specs.Spec{}, err
 	}
 	if differences := append(was.InputFormat.Differences(reading), pathDifferences(was, reading.Path)...); len(differences) > 0 {
 		return was, refuse(differences)
@@ -54,12 +55,12 @@ func (s Settings) Agree(st *stage.Stage, sum *stage.Summary) (stage.Spec, error)
 	if len(differences) > 0 {
 		return spec, refuse(differences)
 	}
-	spec.Masking = spec.Masking.Following(sum)
+	spec.Masking = sum.NextMasking(spec.Masking)
 	return spec, checkTimesFit(was, spec)
 }
 
 // addedColumns returns columns for the fields that further formats bring, unless the user chooses the columns.
-func (s Settings) addedColumns(was stage.Spec, reading stage.InputFormat) []stage.Column {
+func (s Settings) addedColumns(was specs.Spec, reading specs.InputFormat) []specs.Column {
 	if s.Columns != nil || was.InputFormat.Chosen || reading.FurtherLogFormats == nil {
 		return nil
 	}
@@ -68,31 +69,31 @@ func (s Settings) addedColumns(was stage.Spec, reading stage.InputFormat) []stag
 	if errEarlier != nil || err != nil {
 		return nil // completeSpec reports it
 	}
-	return slices.DeleteFunc(defaultColumns(format), func(c stage.Column) bool {
+	return slices.DeleteFunc(defaultColumns(format), func(c specs.Column) bool {
 		return logformat.IndexOfColumn(earlier.Columns, c.Name) >= 0 || was.Layout.ColumnIndex(c.Name) >= 0
 	})
 }
 
 // afterStaged puts a stage's columns first and in its order. Those that name no type keep the one that they have.
-func afterStaged(was stage.Spec, columns []stage.Column) []stage.Column {
+func afterStaged(was specs.Spec, columns []specs.Column) []specs.Column {
 	staged := was.Layout.Columns
 	for i, c := range columns {
 		if at := was.Layout.ColumnIndex(c.Name); at >= 0 && c.Type == (shards.Type{}) && !staged[at].LineID {
 			columns[i].Type, columns[i].NotNull = staged[at].Type, c.NotNull || staged[at].NotNull
 		}
 	}
-	position := func(c stage.Column) int {
+	position := func(c specs.Column) int {
 		if at := was.Layout.ColumnIndex(c.Name); at >= 0 {
 			return at
 		}
 		return len(staged)
 	}
-	slices.SortStableFunc(columns, func(a, b stage.Column) int { return cmp.Compare(position(a), position(b)) })
+	slices.SortStableFunc(columns, func(a, b specs.Column) int { return cmp.Compare(position(a), position(b)) })
 	return columns
 }
 
 // checkTimesFit refuses a further format whose times the stage's columns could not hold, so that its lines would be rejects.
-func checkTimesFit(was, spec stage.Spec) error {
+func checkTimesFit(was, spec specs.Spec) error {
 	if len(spec.InputFormat.FurtherLogFormats) == len(was.InputFormat.FurtherLogFormats) {
 		return nil
 	}

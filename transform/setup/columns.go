@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/shape"
 )
@@ -15,8 +15,8 @@ import (
 var keyText = shards.VarCharOf(255)
 
 // defaultColumns returns a column for each of a format's fields.
-func defaultColumns(format logformat.Format) []stage.Column {
-	columns := make([]stage.Column, len(format.Columns))
+func defaultColumns(format logformat.Format) []specs.Column {
+	columns := make([]specs.Column, len(format.Columns))
 	for i, c := range format.Columns {
 		columns[i].Name = c.Name
 		if i < len(format.Fields) {
@@ -28,14 +28,14 @@ func defaultColumns(format logformat.Format) []stage.Column {
 
 // expandAllFields puts the format's own columns in the place of stage.AllFields. A later entry replaces the
 // one of its name there, and an earlier entry leaves it out.
-func expandAllFields(columns, own []stage.Column) []stage.Column {
-	at := slices.IndexFunc(columns, stage.Column.IsAllFields)
+func expandAllFields(columns, own []specs.Column) []specs.Column {
+	at := slices.IndexFunc(columns, specs.Column.IsAllFields)
 	if at < 0 {
 		return columns
 	}
 	expanded, later := slices.Clone(columns[:at]), slices.Clone(columns[at+1:])
 	for _, c := range own {
-		isNamesake := func(other stage.Column) bool { return strings.EqualFold(other.Name, c.Name) }
+		isNamesake := func(other specs.Column) bool { return strings.EqualFold(other.Name, c.Name) }
 		if slices.ContainsFunc(columns[:at], isNamesake) {
 			continue
 		}
@@ -52,20 +52,20 @@ func expandAllFields(columns, own []stage.Column) []stage.Column {
 }
 
 // OwnColumns returns a spec's columns, less stageload's id.
-func OwnColumns(spec stage.Spec) (columns []stage.Column) {
+func OwnColumns(spec specs.Spec) (columns []specs.Column) {
 	for i, c := range spec.Layout.Columns {
 		if !c.LineID {
-			columns = append(columns, stage.Column{Column: c, Source: spec.Sources[i]})
+			columns = append(columns, specs.Column{Column: c, Source: spec.Sources[i]})
 		}
 	}
 	return columns
 }
 
 // takesOwnName reports whether a column reads a field, and does not say which.
-func takesOwnName(c stage.Column) bool { return c.Source.Field == "" && c.Field() != "" }
+func takesOwnName(c specs.Column) bool { return c.Source.Field == "" && c.Field() != "" }
 
 // withRecordedSources gives each column that names no source the one that a stage has for it.
-func withRecordedSources(columns []stage.Column, spec stage.Spec) []stage.Column {
+func withRecordedSources(columns []specs.Column, spec specs.Spec) []specs.Column {
 	columns = slices.Clone(columns)
 	for i, c := range columns {
 		if at := spec.Layout.ColumnIndex(c.Name); at >= 0 && takesOwnName(c) {
@@ -77,10 +77,10 @@ func withRecordedSources(columns []stage.Column, spec stage.Spec) []stage.Column
 
 // setColumns completes the columns and gives them to a spec, whose primary key may be empty.
 // They get stageload's id if withID is set, or the key needs it.
-func setColumns(spec *stage.Spec, format logformat.Format, columns []stage.Column, withID bool) error {
+func setColumns(spec *specs.Spec, format logformat.Format, columns []specs.Column, withID bool) error {
 	layout := &spec.Layout
 	id := shards.IDColumn
-	for slices.ContainsFunc(columns, func(c stage.Column) bool { return strings.EqualFold(c.Name, id.Name) }) {
+	for slices.ContainsFunc(columns, func(c specs.Column) bool { return strings.EqualFold(c.Name, id.Name) }) {
 		id.Name = "line_" + id.Name
 	}
 	if len(layout.PrimaryKey) == 0 {
@@ -90,7 +90,7 @@ func setColumns(spec *stage.Spec, format logformat.Format, columns []stage.Colum
 		layout.PrimaryKey = append(slices.Clip(layout.PrimaryKey), shards.PartitionColumn)
 	}
 	if withID || layout.IsInKey(id.Name) {
-		layout.Columns, spec.Sources = []shards.Column{id}, []stage.Source{{}}
+		layout.Columns, spec.Sources = []shards.Column{id}, []specs.Source{{}}
 	}
 	for _, c := range columns {
 		field := shards.Column{Type: shards.PlainText}
@@ -112,7 +112,7 @@ func setColumns(spec *stage.Spec, format logformat.Format, columns []stage.Colum
 }
 
 // setComputedTypes comes after the other columns have theirs, which are those of a data file's fields.
-func setComputedTypes(spec *stage.Spec, format logformat.Format) error {
+func setComputedTypes(spec *specs.Spec, format logformat.Format) error {
 	expressions, err := shape.New(*spec, format, nil)
 	if err != nil {
 		return err
@@ -141,7 +141,7 @@ func setDefaultType(c *shards.Column, values shards.Column, layout shards.Layout
 
 // HeaderColumns returns the columns that took their names from the first row of a csv or tsv
 // file. A row of words cannot always be told from a header, so a summary should show them.
-func HeaderColumns(spec stage.Spec) (names []string) {
+func HeaderColumns(spec specs.Spec) (names []string) {
 	if reading := spec.InputFormat; reading.Chosen || reading.Format != "csv" && reading.Format != "tsv" {
 		return nil
 	}

@@ -6,18 +6,19 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 
 	"stageload/stage"
+	"stageload/stage/specs"
 	tt "stageload/transform/transformtest"
 )
 
 func TestTheUsersColumns(t *testing.T) {
 	site := tt.NewSite(t)
-	site.Job.Settings.Columns = []stage.Column{
-		tt.Column(t, "TS", "", stage.Source{}),
-		tt.Column(t, "path", "VARCHAR(4)", stage.Source{Field: "url", Cut: true}),
-		tt.Column(t, "verb", "VARBINARY(8)", stage.Source{Field: "method"}),
-		tt.Column(t, "bytes", "TINYINT", stage.Source{Nulls: []string{"2"}}),
-		tt.Column(t, "referer", "", stage.Source{Default: new("direct")}),
-		tt.Column(t, "site", "INT", stage.Source{Constant: new("7")}),
+	site.Job.Settings.Columns = []specs.Column{
+		tt.Column(t, "TS", "", specs.Source{}),
+		tt.Column(t, "path", "VARCHAR(4)", specs.Source{Field: "url", Cut: true}),
+		tt.Column(t, "verb", "VARBINARY(8)", specs.Source{Field: "method"}),
+		tt.Column(t, "bytes", "TINYINT", specs.Source{Nulls: []string{"2"}}),
+		tt.Column(t, "referer", "", specs.Source{Default: new("direct")}),
+		tt.Column(t, "site", "INT", specs.Source{Constant: new("7")}),
 	}
 	site.Write(t, "a", tt.Line(1, "/a")+tt.Line(2, "/abcdef")+tt.Line(300, "/b"))
 	result := site.MustRun(t)
@@ -32,24 +33,24 @@ func TestTheUsersColumns(t *testing.T) {
 
 func TestOnlyNullableColumnsMayBeAppended(t *testing.T) {
 	site := tt.NewSite(t)
-	url, status := tt.Column(t, "url", "", stage.Source{}), tt.Column(t, "status", "", stage.Source{})
-	site.Job.Settings.Columns = []stage.Column{url}
+	url, status := tt.Column(t, "url", "", specs.Source{}), tt.Column(t, "status", "", specs.Source{})
+	site.Job.Settings.Columns = []specs.Column{url}
 	site.Write(t, "a", tt.Lines("a", 1, 1))
 	site.MustRun(t)
 
 	required := status
 	required.NotNull = true
-	for want, columns := range map[string][]stage.Column{
-		"as column 2":      {tt.Column(t, "url", "TEXT", stage.Source{})},
+	for want, columns := range map[string][]specs.Column{
+		"as column 2":      {tt.Column(t, "url", "TEXT", specs.Source{})},
 		"no column":        {url, required},
-		`the source "url"`: {tt.Column(t, "url", "", stage.Source{Field: "referer"})},
+		`the source "url"`: {tt.Column(t, "url", "", specs.Source{Field: "referer"})},
 	} {
 		site.Job.Settings.Columns = columns
 		_, err := site.Run(t)
 		tt.WantError(t, err, stage.ErrRefused, want)
 	}
 
-	site.Job.Settings.Columns = []stage.Column{status, url} // a new one goes last, wherever it stands
+	site.Job.Settings.Columns = []specs.Column{status, url} // a new one goes last, wherever it stands
 	site.MustRun(t)
 	site.Job.Settings.Columns = nil // the stage remembers
 	site.Write(t, "b", tt.Lines("b", 1, 1))

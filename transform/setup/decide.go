@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/stage/store"
 	"stageload/transform/logformat/registry"
 	"stageload/transform/logformat/tabular"
@@ -21,14 +23,14 @@ type Decider struct {
 	// Sample returns up to size bytes from the start of a file's text, or none if the file is set aside.
 	Sample func(ctx context.Context, file store.File, encoding string, size int) ([]byte, error)
 	// Note is told of a file that must wait, because it has only a header so far.
-	Note func(stage.Outcome)
+	Note func(ledger.Outcome)
 
 	hidesText bool // errors must not quote the samples
 }
 
 // Decide returns the spec for a run. Until a stage has taken lines its spec is open: other
 // settings, or inputs of another kind, start it anew under a new ID.
-func (d Decider) Decide(ctx context.Context, sum *stage.Summary, files []store.File) (spec stage.Spec, err error) {
+func (d Decider) Decide(ctx context.Context, sum *stage.Summary, files []store.File) (spec specs.Spec, err error) {
 	if err := d.Settings.checkFilterIsNamed(sum.Spec); err != nil {
 		return spec, err
 	}
@@ -45,7 +47,7 @@ func (d Decider) Decide(ctx context.Context, sum *stage.Summary, files []store.F
 	return spec, checkStdin(spec.InputFormat.Path, files)
 }
 
-func (d Decider) decide(ctx context.Context, sum *stage.Summary, files []store.File) (stage.Spec, error) {
+func (d Decider) decide(ctx context.Context, sum *stage.Summary, files []store.File) (specs.Spec, error) {
 	if sum.HasTakenLines() || len(sum.Pending) > 0 && !sum.Spec.InputFormat.IsServed {
 		spec, err := d.Settings.Agree(d.Stage, sum)
 		if err == nil {
@@ -58,9 +60,9 @@ func (d Decider) decide(ctx context.Context, sum *stage.Summary, files []store.F
 	was := d.Settings.Zones.forEmptyStage(d.Settings.keptOfEmpty(stillKnown(sum, files)))
 	reading, err := d.Settings.reading(was)
 	if err != nil {
-		return stage.Spec{}, err
+		return specs.Spec{}, err
 	}
-	reading.Revision = stage.LatestRevision
+	reading.Revision = specs.LatestRevision
 	if last := len(files) - 1; d.Settings.FromTable != nil && last > 1 { // it may have fields that the older ones lack
 		files = slices.Concat(files[:1], files[last:], files[1:last])
 	}
@@ -71,7 +73,7 @@ func (d Decider) decide(ctx context.Context, sum *stage.Summary, files []store.F
 			err = cmp.Or(d.checkExpressionFields(ctx, was, asked, nil, files), err)
 		}
 		if err != nil {
-			return stage.Spec{}, err
+			return specs.Spec{}, err
 		}
 	}
 	spec := d.Settings.undecided(was, reading)
@@ -83,7 +85,7 @@ func (d Decider) decide(ctx context.Context, sum *stage.Summary, files []store.F
 			return spec, err
 		}
 	}
-	spec.Detected, spec.Masking = detected, spec.Masking.Following(sum)
+	spec.Detected, spec.Masking = detected, sum.NextMasking(spec.Masking)
 	if sum.Batches == 0 || len(sum.Spec.Differences(spec))+len(sum.Spec.Amendments(spec)) > 0 || sum.Spec.IsUndecided() && decided {
 		spec.ID = rand.Text()
 	}
@@ -91,7 +93,7 @@ func (d Decider) decide(ctx context.Context, sum *stage.Summary, files []store.F
 }
 
 // withoutInferred forgets what an empty stage has taken from its inputs, and keeps what it was told.
-func withoutInferred(spec stage.Spec) stage.Spec {
+func withoutInferred(spec specs.Spec) specs.Spec {
 	if spec.IsUndecided() {
 		return spec
 	}
@@ -113,7 +115,7 @@ func withoutInferred(spec stage.Spec) stage.Spec {
 
 // undecided returns the spec of a stage that has had nothing to tell its columns by. It keeps
 // the settings for the run that does.
-func (s Settings) undecided(was stage.Spec, reading stage.InputFormat) stage.Spec {
+func (s Settings) undecided(was specs.Spec, reading specs.InputFormat) specs.Spec {
 	spec := s.specWithoutColumns(was, reading)
 	spec.Asked, spec.Layout.Routing = s.columns(was), s.Routing().Over(was.Layout.Routing)
 	s.setIndexes(&spec.Layout, was.Layout)

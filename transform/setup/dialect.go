@@ -3,20 +3,20 @@ package setup
 import (
 	"fmt"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat/registry"
 )
 
 // withDialect lays the settings over a reading's dialect, which decides the format if nothing else has.
-func (s Settings) withDialect(r stage.InputFormat) (stage.InputFormat, error) {
+func (s Settings) withDialect(r specs.InputFormat) (specs.InputFormat, error) {
 	if name := s.Dialect.Name; !s.isLive && name != "" && name != r.Dialect.Name {
-		r.Dialect = stage.Dialect{} // which may hold what was inferred under the other one
+		r.Dialect = specs.Dialect{} // which may hold what was inferred under the other one
 	}
 	r.Dialect = s.Dialect.Over(r.Dialect)
 	name := r.Dialect.Name
 	switch {
 	case r.Format == "csv" || r.Format == "tsv":
-	case r.Format == registry.Auto && (name == stage.PostgresText || name == stage.Hive):
+	case r.Format == registry.Auto && (name == specs.PostgresText || name == specs.Hive):
 		r.Format = "tsv"
 	case r.Format == registry.Auto && (name != "" || r.Dialect.LacksHeader()):
 		r.Format = "csv"

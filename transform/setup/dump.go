@@ -10,6 +10,7 @@ import (
 
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/stage/store"
 	"stageload/transform/logformat/loaddata"
 	"stageload/transform/logformat/loaddata/mysqldump"
@@ -25,8 +26,8 @@ type dumpedFile struct {
 }
 
 // withDump completes a reading from the .sql files beside the inputs. It reports false if there are none.
-func (d Decider) withDump(ctx context.Context, r stage.InputFormat, files []store.File) (stage.InputFormat, bool, error) {
-	r.Dump = stage.Dump{}
+func (d Decider) withDump(ctx context.Context, r specs.InputFormat, files []store.File) (specs.InputFormat, bool, error) {
+	r.Dump = specs.Dump{}
 	isOther := r.Format != registry.Auto && r.Format != "mysql"
 	if isOther && !r.Dialect.LacksHeader() {
 		return r, false, nil
@@ -42,7 +43,7 @@ func (d Decider) withDump(ctx context.Context, r stage.InputFormat, files []stor
 	if err := d.checkAlike(dumped, first.Dump, first.URL); err != nil {
 		return r, false, fmt.Errorf("%w: %w", ErrSettings, err)
 	}
-	if !slices.Contains([]string{"", stage.BinaryEncoding, "utf-8", "utf8"}, r.Encoding) {
+	if !slices.Contains([]string{"", specs.BinaryEncoding, "utf-8", "utf8"}, r.Encoding) {
 		return r, false, fmt.Errorf("%w: %s: its .sql file names the character sets; leave out --encoding", ErrSettings, first.URL)
 	}
 	names := namesOf(first.Dump)
@@ -61,7 +62,7 @@ func (d Decider) withDump(ctx context.Context, r stage.InputFormat, files []stor
 }
 
 // checkDumps refuses inputs whose .sql files differ from the one that a stage was made from.
-func (d Decider) checkDumps(ctx context.Context, r stage.InputFormat, files []store.File) error {
+func (d Decider) checkDumps(ctx context.Context, r specs.InputFormat, files []store.File) error {
 	if r.Dump.Columns == nil {
 		return nil
 	}
@@ -76,7 +77,7 @@ func (d Decider) checkDumps(ctx context.Context, r stage.InputFormat, files []st
 }
 
 // checkOptions refuses a dump that may have been written with options which its .sql file does not show.
-func (d Decider) checkOptions(ctx context.Context, r stage.InputFormat, dumped []dumpedFile) error {
+func (d Decider) checkOptions(ctx context.Context, r specs.InputFormat, dumped []dumpedFile) error {
 	for _, f := range dumped {
 		sample, err := d.Sample(ctx, f.File, r.Encoding, SampleBytes)
 		if err != nil {
@@ -105,9 +106,9 @@ func (s Settings) withZone(f dumpedFile) (dumpedFile, error) {
 }
 
 // checkAlike refuses files whose rows would be misread as those of a dump, and other tables beside the job's own.
-func (d Decider) checkAlike(dumped []dumpedFile, dump stage.Dump, owner string) error {
+func (d Decider) checkAlike(dumped []dumpedFile, dump specs.Dump, owner string) error {
 	own := slices.IndexFunc(dumped, func(f dumpedFile) bool { return strings.EqualFold(f.Table.Name, d.Settings.Table) })
-	readsAlike := func(a, b stage.DumpColumn) bool {
+	readsAlike := func(a, b specs.DumpColumn) bool {
 		hasBits := a.Type.Kind == shards.Bit || b.Type.Kind == shards.Bit
 		return strings.EqualFold(a.Name, b.Name) && a.InUTC == b.InUTC && a.Charset == b.Charset && (!hasBits || a.Type == b.Type && a.NotNull == b.NotNull && a.IsUnescaped == b.IsUnescaped && a.IsEscaped == b.IsEscaped)
 	}
@@ -152,7 +153,7 @@ func (d Decider) findDumped(ctx context.Context, files []store.File) (dumped []d
 	return dumped, nil
 }
 
-func namesOf(dump stage.Dump) (names []string) {
+func namesOf(dump specs.Dump) (names []string) {
 	for _, c := range dump.Columns {
 		names = append(names, c.Name)
 	}

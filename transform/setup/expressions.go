@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/stage/store"
 	"stageload/transform/logformat/registry"
 	"stageload/transform/shape"
@@ -17,10 +19,10 @@ import (
 type Origin struct{ Expression, Place string }
 
 // where returns the filter that the settings or the stage name, or "".
-func (s Settings) where(was stage.Spec) string { return *cmp.Or(s.Where, &was.Where) }
+func (s Settings) where(was specs.Spec) string { return *cmp.Or(s.Where, &was.Where) }
 
 // checkFilterIsNamed refuses to guess whether a filter was removed, because no run takes a line that one has left out.
-func (s Settings) checkFilterIsNamed(was stage.Spec) error {
+func (s Settings) checkFilterIsNamed(was specs.Spec) error {
 	if !s.MustNameFilter || s.Where != nil || was.Where == "" {
 		return nil
 	}
@@ -28,7 +30,7 @@ func (s Settings) checkFilterIsNamed(was stage.Spec) error {
 		"To go on filtering, add where: %q", stage.ErrRefused, was.Where)
 }
 
-func (s Settings) expressions(was stage.Spec) []string {
+func (s Settings) expressions(was specs.Spec) []string {
 	return shape.Expressions(s.columns(was), s.where(was))
 }
 
@@ -47,14 +49,14 @@ func (s Settings) wrong(err error) error {
 
 // checkExpressionFields refuses an expression that reads one of a data file's fields which is not among
 // the known ones, and which the first of some files lacks.
-func (d Decider) checkExpressionFields(ctx context.Context, was stage.Spec, reading stage.InputFormat, known []string, files []store.File) error {
+func (d Decider) checkExpressionFields(ctx context.Context, was specs.Spec, reading specs.InputFormat, known []string, files []store.File) error {
 	names, _ := shape.FieldNames(d.Settings.expressions(was)...) // reading has checked them
 	names = slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(reading.Fields, name) || slices.Contains(known, name) })
 	if len(names) == 0 || d.Settings.Fields != nil || reading.IsPositional() {
 		return nil
 	}
 	reading.Fields, reading.Chosen, reading.ChoseAll = nil, false, false
-	d.Note = func(stage.Outcome) {}
+	d.Note = func(ledger.Outcome) {}
 	reading, decided, err := d.infer(ctx, reading, files)
 	if !decided || err != nil {
 		return unlessSettings(err)

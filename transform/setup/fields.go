@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat/registry"
 	"stageload/transform/logformat/tabular"
 	"stageload/transform/shape"
@@ -12,12 +12,12 @@ import (
 
 // withFields says in a reading which fields of a data file are read. A stage that has taken lines only gains
 // fields, since its files are known by their values.
-func (s Settings) withFields(r stage.InputFormat, was stage.Spec) (stage.InputFormat, error) {
+func (s Settings) withFields(r specs.InputFormat, was specs.Spec) (specs.InputFormat, error) {
 	computedFrom, err := shape.FieldNames(s.expressions(was)...)
 	if err != nil {
 		return r, s.wrong(err)
 	}
-	hasAll := slices.ContainsFunc(s.Columns, stage.Column.IsAllFields)
+	hasAll := slices.ContainsFunc(s.Columns, specs.Column.IsAllFields)
 	switch {
 	case hasAll && r.Chosen && !s.isLive:
 		r.Chosen, r.ChoseAll, r.Fields = false, false, nil
@@ -53,7 +53,7 @@ func (s Settings) withFields(r stage.InputFormat, was stage.Spec) (stage.InputFo
 }
 
 // sourcesOf returns the field of each column that has one. A computed column has that of its own name, if it reads that.
-func sourcesOf(columns []stage.Column) (fields []string) {
+func sourcesOf(columns []specs.Column) (fields []string) {
 	for _, c := range columns {
 		field := c.Field()
 		if c.Source.Value != "" {
@@ -69,7 +69,7 @@ func sourcesOf(columns []stage.Column) (fields []string) {
 	return fields
 }
 
-func plainSources(columns []stage.Column) (fields []string) {
+func plainSources(columns []specs.Column) (fields []string) {
 	for _, c := range columns {
 		fields = append(fields, c.Field())
 	}

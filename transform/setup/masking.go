@@ -9,6 +9,7 @@ import (
 
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/tabular"
 	"stageload/transform/mask"
@@ -17,12 +18,12 @@ import (
 )
 
 // keepsRejectText returns what the settings say, or else what the stage records.
-func (s Settings) keepsRejectText(was stage.Spec) bool {
+func (s Settings) keepsRejectText(was specs.Spec) bool {
 	return *cmp.Or(s.KeepRejectText, &was.Masking.KeepsRejectText)
 }
 
 // setMasks records in a spec which fields its columns mask, and what the user has said of other columns.
-func (s Settings) setMasks(spec *stage.Spec, was stage.Masking, format logformat.Format) error {
+func (s Settings) setMasks(spec *specs.Spec, was specs.Masking, format logformat.Format) error {
 	rules, err := mask.Find(*spec, format)
 	if err != nil {
 		return err
@@ -55,7 +56,7 @@ func hasName(names []string, name string) bool {
 }
 
 // CheckMasksKept refuses a spec that would stage what a live stage has masked, unless the settings allow that.
-func (s Settings) CheckMasksKept(st *stage.Stage, sum *stage.Summary, spec stage.Spec) error {
+func (s Settings) CheckMasksKept(st *stage.Stage, sum *stage.Summary, spec specs.Spec) error {
 	for _, field := range sum.Spec.Masking.Beyond(spec.Masking) {
 		if sum.HasTakenLines() && !hasName(s.StopMasking, field) {
 			return fmt.Errorf("%w: the stage %s masks %s, and the job would stage some of what that hides; put the mask back among the job's columns, "+
@@ -66,12 +67,12 @@ func (s Settings) CheckMasksKept(st *stage.Stage, sum *stage.Summary, spec stage
 }
 
 // mayHideText reports whether the job may mask, which cannot be known for sure until the format is.
-func (s Settings) mayHideText(was stage.Spec) bool {
+func (s Settings) mayHideText(was specs.Spec) bool {
 	return !s.keepsRejectText(was) && mask.MayMask(s.columns(was))
 }
 
 // withoutValues takes the text of lines out of an error about a sample, if the job may mask.
-func (d Decider) withoutValues(err error, reading stage.InputFormat) error {
+func (d Decider) withoutValues(err error, reading specs.InputFormat) error {
 	if !d.hidesText {
 		return err
 	}
@@ -82,13 +83,13 @@ func (d Decider) withoutValues(err error, reading stage.InputFormat) error {
 }
 
 // withoutHeader replaces an error that lists a header's names, if the job may mask and that header may be a row.
-func (d Decider) withoutHeader(err error, was stage.Spec, reading stage.InputFormat) error {
+func (d Decider) withoutHeader(err error, was specs.Spec, reading specs.InputFormat) error {
 	if !d.hidesText || reading.Chosen || reading.Format != "csv" && reading.Format != "tsv" {
 		return err
 	}
 	names, _ := shape.FieldNames(d.Settings.expressions(was)...) // reading has checked them
 	isInHeader := func(name string) bool { return hasField(reading.Fields, name) }
-	isNamesake := func(c stage.Column) bool { return isInHeader(cmp.Or(c.Source.Field, c.Name)) }
+	isNamesake := func(c specs.Column) bool { return isInHeader(cmp.Or(c.Source.Field, c.Name)) }
 	if slices.ContainsFunc(names, isInHeader) || slices.ContainsFunc(d.Settings.columns(was), isNamesake) {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/stage/store"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/registry"
@@ -22,9 +23,9 @@ import (
 // A name means a group of --from-path if there is one, or else a field of the lines, or else what the path offers.
 
 // pathFields returns the fields that come from paths: those that the job reads, and all the groups, which keep files apart.
-func (s Settings) pathFields(was stage.Spec) (stage.PathFields, error) {
+func (s Settings) pathFields(was specs.Spec) (specs.PathFields, error) {
 	old := was.InputFormat.Path
-	fields := stage.PathFields{Pattern: cmp.Or(s.FromPath, old.Pattern)}
+	fields := specs.PathFields{Pattern: cmp.Or(s.FromPath, old.Pattern)}
 	pattern, err := pathfield.Compile(fields.Pattern)
 	oldPattern, oldErr := pathfield.Compile(old.Pattern)
 	if err = cmp.Or(err, oldErr); err != nil {
@@ -46,8 +47,8 @@ func (s Settings) pathFields(was stage.Spec) (stage.PathFields, error) {
 
 // withFolders adds the key=value folders of a Parquet file to its fields, since Hive and Spark leave those columns
 // out of the file. A column of the file comes first, and so does a group of --from-path.
-func withFolders(r stage.InputFormat, fileURL string) stage.InputFormat {
-	if r.Format != stage.FormatParquet || r.Chosen {
+func withFolders(r specs.InputFormat, fileURL string) specs.InputFormat {
+	if r.Format != specs.FormatParquet || r.Chosen {
 		return r
 	}
 	pattern, _ := pathfield.Compile(r.Path.Pattern) // pathFields has checked it
@@ -64,34 +65,34 @@ func withFolders(r stage.InputFormat, fileURL string) stage.InputFormat {
 }
 
 // fieldColumns returns the columns that stage.AllFields stands for. The format has the path's fields.
-func fieldColumns(format logformat.Format, reading stage.InputFormat) []stage.Column {
+func fieldColumns(format logformat.Format, reading specs.InputFormat) []specs.Column {
 	columns := defaultColumns(format)[:len(format.Columns)-len(reading.Path.Used)]
-	columns = slices.DeleteFunc(columns, func(c stage.Column) bool { return reading.Statement.IsVariable(c.Source.Field) })
+	columns = slices.DeleteFunc(columns, func(c specs.Column) bool { return reading.Statement.IsVariable(c.Source.Field) })
 	for _, name := range reading.Path.Folders {
-		columns = append(columns, stage.Column{Column: shards.Column{Name: name}})
+		columns = append(columns, specs.Column{Column: shards.Column{Name: name}})
 	}
 	return columns
 }
 
 // groupColumns returns the columns that --from-path gives a job which names none.
-func groupColumns(path stage.PathFields) (columns []stage.Column) {
+func groupColumns(path specs.PathFields) (columns []specs.Column) {
 	pattern, _ := pathfield.Compile(path.Pattern) // pathFields has checked it
 	for _, group := range pattern.Groups() {
-		columns = append(columns, stage.Column{Column: shards.Column{Name: group}})
+		columns = append(columns, specs.Column{Column: shards.Column{Name: group}})
 	}
 	return columns
 }
 
 // addedGroupColumns returns those of groupColumns that a live stage lacks, unless the user chooses the columns.
-func (s Settings) addedGroupColumns(was stage.Spec, path stage.PathFields) []stage.Column {
+func (s Settings) addedGroupColumns(was specs.Spec, path specs.PathFields) []specs.Column {
 	if s.Columns != nil || was.InputFormat.Chosen || was.Asked != nil {
 		return nil
 	}
-	return slices.DeleteFunc(groupColumns(path), func(c stage.Column) bool { return was.Layout.ColumnIndex(c.Name) >= 0 })
+	return slices.DeleteFunc(groupColumns(path), func(c specs.Column) bool { return was.Layout.ColumnIndex(c.Name) >= 0 })
 }
 
 // namesRead returns the names of the fields that the job's columns and expressions read.
-func (s Settings) namesRead(was stage.Spec) (names []string) {
+func (s Settings) namesRead(was specs.Spec) (names []string) {
 	columns := s.columns(was)
 	read, _ := shape.FieldNames(s.expressions(was)...) // compiling them reports a fault
 	for _, c := range columns {
@@ -109,7 +110,7 @@ func (s Settings) namesRead(was stage.Spec) (names []string) {
 }
 
 // ofLines returns the names by which the lines have some fields, and leaves out those of the path.
-func ofLines(names []string, path stage.PathFields) (own []string) {
+func ofLines(names []string, path specs.PathFields) (own []string) {
 	pattern, _ := pathfield.Compile(path.Pattern) // pathFields has checked it
 	for _, name := range names {
 		if bare := strings.TrimPrefix(name, pathfield.LinePrefix); pattern.HasGroup(bare) && !slices.Contains(path.Used, name) {
@@ -122,7 +123,7 @@ func ofLines(names []string, path stage.PathFields) (own []string) {
 }
 
 // pathDifferences names the staged columns whose source would now mean another field.
-func pathDifferences(was stage.Spec, now stage.PathFields) (differences []string) {
+func pathDifferences(was specs.Spec, now specs.PathFields) (differences []string) {
 	for i, source := range was.Sources {
 		before, after := slices.Contains(was.InputFormat.Path.Used, source.Field), slices.Contains(now.Used, source.Field)
 		switch name := was.Layout.Columns[i].Name; {
@@ -136,7 +137,7 @@ func pathDifferences(was stage.Spec, now stage.PathFields) (differences []string
 }
 
 // stillKnown returns a stage's spec. If that has taken no lines, it leaves out what the inputs can tell anew.
-func stillKnown(sum *stage.Summary, files []store.File) stage.Spec {
+func stillKnown(sum *stage.Summary, files []store.File) specs.Spec {
 	if sum.HasTakenLines() {
 		return sum.Spec
 	}
@@ -155,7 +156,7 @@ func (d Decider) findOnlyInPaths(ctx context.Context, sum *stage.Summary, files 
 		return nil, err
 	}
 	for _, name := range d.Settings.namesRead(was) {
-		isStaged := slices.ContainsFunc(was.Sources, func(s stage.Source) bool { return s.Field == name }) || slices.Contains(was.InputFormat.Fields, name)
+		isStaged := slices.ContainsFunc(was.Sources, func(s specs.Source) bool { return s.Field == name }) || slices.Contains(was.InputFormat.Fields, name)
 		if slices.Contains(known.Used, name) || isStaged && sum.HasTakenLines() {
 			continue
 		}
@@ -175,7 +176,7 @@ func (d Decider) findOnlyInPaths(ctx context.Context, sum *stage.Summary, files 
 }
 
 // linesHave reports whether the first inputs' own lines have a field.
-func (d Decider) linesHave(ctx context.Context, was stage.Spec, name string, files []store.File) (bool, error) {
+func (d Decider) linesHave(ctx context.Context, was specs.Spec, name string, files []store.File) (bool, error) {
 	reading, err := d.Settings.reading(was)
 	if err != nil {
 		return false, err
@@ -212,7 +213,7 @@ func unlessSettings(err error) error {
 }
 
 // checkStdin refuses standard input for a job that reads paths, before any of it is taken.
-func checkStdin(path stage.PathFields, files []store.File) error {
+func checkStdin(path specs.PathFields, files []store.File) error {
 	if len(path.Used) == 0 || !slices.ContainsFunc(files, func(file store.File) bool { return file.URL == source.Stdin }) {
 		return nil
 	}

@@ -8,7 +8,8 @@ import (
 	"fmt"
 	"slices"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/stage/store"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/jsonlines"
@@ -25,7 +26,7 @@ const (
 
 // infer completes a reading from the first input that tells enough. It reports false if the
 // reading needs one for its format, fields or wrapper, and none does.
-func (d Decider) infer(ctx context.Context, reading stage.InputFormat, files []store.File) (stage.InputFormat, bool, error) {
+func (d Decider) infer(ctx context.Context, reading specs.InputFormat, files []store.File) (specs.InputFormat, bool, error) {
 	reading, isDump, err := d.withDump(ctx, reading, files)
 	if isDump || err != nil {
 		return reading, isDump, err
@@ -63,7 +64,7 @@ func (d Decider) infer(ctx context.Context, reading stage.InputFormat, files []s
 		}
 		if errors.Is(err, registry.ErrOnlyHeader) || errors.Is(err, registry.ErrNoRequests) {
 			// With no version, the note does not keep the file from being staged if another decides.
-			d.Note(stage.Input{URL: file.URL}.Judged(stage.Waiting, err.Error()))
+			d.Note(ledger.Input{URL: file.URL}.Judged(ledger.Waiting, err.Error()))
 			continue
 		}
 		firstErr = cmp.Or(firstErr, fmt.Errorf("%w: %s: %w", ErrSettings, file.URL, d.withoutValues(err, reading)))
@@ -82,7 +83,7 @@ func (d Decider) infer(ctx context.Context, reading stage.InputFormat, files []s
 }
 
 // checkAddedFields checks that the last inputs have the fields that a job adds to a stage.
-func (d Decider) checkAddedFields(ctx context.Context, was stage.Spec, reading stage.InputFormat, files []store.File) error {
+func (d Decider) checkAddedFields(ctx context.Context, was specs.Spec, reading specs.InputFormat, files []store.File) error {
 	err := d.checkAddedKeys(ctx, was.InputFormat, reading, files)
 	if reading.Format == "json" && err == nil {
 		return nil
@@ -93,7 +94,7 @@ func (d Decider) checkAddedFields(ctx context.Context, was stage.Spec, reading s
 }
 
 // checkAddedKeys checks that the last inputs have the JSON keys that a job adds to a stage.
-func (d Decider) checkAddedKeys(ctx context.Context, was, reading stage.InputFormat, files []store.File) error {
+func (d Decider) checkAddedKeys(ctx context.Context, was, reading specs.InputFormat, files []store.File) error {
 	isAdded := func(field string) bool { return !slices.Contains(was.Fields, field) }
 	if reading.Format != "json" || d.Settings.Fields != nil || !slices.ContainsFunc(reading.Fields, isAdded) {
 		return nil

@@ -12,7 +12,7 @@ import (
 
 	"stageload/shards"
 	"stageload/shards/rule"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/encode"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/registry"
@@ -37,15 +37,15 @@ type Settings struct {
 	Pattern    string
 	Timezone   string
 	Encoding   string
-	Dialect    stage.Dialect
+	Dialect    specs.Dialect
 	Fields     []string
-	Statement  stage.Statement
+	Statement  specs.Statement
 	// IsServed says that the settings up to here are those of an upload's statement.
 	IsServed  bool
-	TotalRows stage.TotalRows
+	TotalRows specs.TotalRows
 	FromPath  string
 	Unwrap    string
-	Stderr    stage.StderrRule
+	Stderr    specs.StderrRule
 	Zones     ZoneSettings
 	// DumpInUTC says whether mysqldump wrote in UTC, for a dump that does not show it.
 	DumpInUTC *bool
@@ -54,7 +54,7 @@ type Settings struct {
 
 	Task           *int
 	Table          string
-	Columns        []stage.Column
+	Columns        []specs.Column
 	Where          *string // "" for none
 	KeepRejectText *bool
 	// MustNameFilter says that the settings come with a job file, whose silence on Where may mean that it was removed.
@@ -69,7 +69,7 @@ type Settings struct {
 	Indexes     []shards.Index // empty but not nil for none
 	PartitionBy shards.PartitionUnit
 	// FromTable is set if Columns are those of a table, and StoresLineID if that has one for stageload's id too.
-	FromTable    *stage.FromTable
+	FromTable    *specs.FromTable
 	StoresLineID bool
 
 	Shards       int
@@ -97,7 +97,7 @@ func (s Settings) namesFormat() bool {
 }
 
 // reading lays the settings over the reading of a recorded spec, which may be zero.
-func (s Settings) reading(recorded stage.Spec) (stage.InputFormat, error) {
+func (s Settings) reading(recorded specs.Spec) (specs.InputFormat, error) {
 	was := recorded.InputFormat
 	name, named := strings.ToLower(s.Format), s.namesFormat()
 	switch {
@@ -106,9 +106,9 @@ func (s Settings) reading(recorded stage.Spec) (stage.InputFormat, error) {
 	case named && s.Pattern != "":
 		return was, fmt.Errorf("%w: give only one of --format and --pattern", ErrSettings)
 	case s.Pattern != "":
-		name = stage.FormatPattern
+		name = specs.FormatPattern
 	case !named && s.LogFormats != nil && (!s.isLive || !registry.TakesFurtherFormats(was)):
-		name = stage.FormatTemplate
+		name = specs.FormatTemplate
 	case !named:
 		name = cmp.Or(was.Format, registry.Auto)
 	}
@@ -119,7 +119,7 @@ func (s Settings) reading(recorded stage.Spec) (stage.InputFormat, error) {
 	}
 	r.Pattern = cmp.Or(s.Pattern, r.Pattern)
 	if s.Timezone != "" {
-		r.Timezone, r.TimezoneOrigin = s.Timezone, stage.TimezoneGiven
+		r.Timezone, r.TimezoneOrigin = s.Timezone, specs.TimezoneGiven
 	} else if r.Timezone == "" {
 		r.Timezone, r.TimezoneOrigin = DefaultTimezone, s.timezoneOrigin()
 	}
@@ -145,7 +145,7 @@ func (s Settings) reading(recorded stage.Spec) (stage.InputFormat, error) {
 }
 
 // withLogFormats adds the format strings to those of a live stage. They take the place of any other's.
-func (s Settings) withLogFormats(r stage.InputFormat) (stage.InputFormat, error) {
+func (s Settings) withLogFormats(r specs.InputFormat) (specs.InputFormat, error) {
 	if s.LogFormats == nil {
 		return r, nil
 	}
@@ -153,7 +153,7 @@ func (s Settings) withLogFormats(r stage.InputFormat) (stage.InputFormat, error)
 		r.LogFormat, r.FurtherLogFormats = "", nil
 	}
 	further := s.LogFormats
-	if r.Format == stage.FormatTemplate && r.LogFormat == "" {
+	if r.Format == specs.FormatTemplate && r.LogFormat == "" {
 		r.LogFormat, further = further[0], further[1:]
 	}
 	r, err := registry.AddLogFormats(r, further)
@@ -164,20 +164,20 @@ func (s Settings) withLogFormats(r stage.InputFormat) (stage.InputFormat, error)
 }
 
 // withoutFormat returns the part of a reading that holds whatever the format is.
-func withoutFormat(r stage.InputFormat) stage.InputFormat {
-	return stage.InputFormat{Timezone: r.Timezone, TimezoneOrigin: r.TimezoneOrigin, Encoding: r.Encoding, TotalRows: r.TotalRows, Wrapping: r.Wrapping, Path: r.Path}
+func withoutFormat(r specs.InputFormat) specs.InputFormat {
+	return specs.InputFormat{Timezone: r.Timezone, TimezoneOrigin: r.TimezoneOrigin, Encoding: r.Encoding, TotalRows: r.TotalRows, Wrapping: r.Wrapping, Path: r.Path}
 }
 
 // specWithoutColumns returns as much of a spec as can be told without its columns.
-func (s Settings) specWithoutColumns(was stage.Spec, reading stage.InputFormat) stage.Spec {
-	return stage.Spec{
+func (s Settings) specWithoutColumns(was specs.Spec, reading specs.InputFormat) specs.Spec {
+	return specs.Spec{
 		ID:          was.ID,
 		InputFormat: reading,
 		Detected:    was.Detected && !s.namesFormat() && s.LogFormats == nil,
 		Zones:       s.Zones.over(was.Zones, s.Timezone),
 		Task:        *cmp.Or(s.Task, &was.Task),
 		Where:       s.where(was),
-		Masking:     stage.Masking{KeepsRejectText: s.keepsRejectText(was)},
+		Masking:     specs.Masking{KeepsRejectText: s.keepsRejectText(was)},
 		Layout: shards.Layout{
 			Table:       cmp.Or(s.Table, was.Layout.Table, DefaultTable),
 			PrimaryKey:  s.primaryKey(was.Layout),
@@ -187,7 +187,7 @@ func (s Settings) specWithoutColumns(was stage.Spec, reading stage.InputFormat) 
 }
 
 // completeSpec returns the spec of a complete reading, with the settings laid over a recorded spec.
-func (s Settings) completeSpec(was stage.Spec, reading stage.InputFormat) (spec stage.Spec, err error) {
+func (s Settings) completeSpec(was specs.Spec, reading specs.InputFormat) (spec specs.Spec, err error) {
 	spec = s.specWithoutColumns(was, reading)
 	format, err := registry.New(reading)
 	if err == nil {
@@ -214,7 +214,7 @@ func (s Settings) completeSpec(was stage.Spec, reading stage.InputFormat) (spec 
 }
 
 // columns returns the columns that the settings or the stage name, or nil.
-func (s Settings) columns(was stage.Spec) []stage.Column {
+func (s Settings) columns(was specs.Spec) []specs.Column {
 	if s.Columns != nil {
 		return s.Columns
 	}
@@ -232,15 +232,15 @@ func (s Settings) primaryKey(was shards.Layout) []string {
 	return s.PrimaryKey
 }
 
-func (s Settings) setColumns(spec *stage.Spec, was stage.Spec, format logformat.Format) error {
+func (s Settings) setColumns(spec *specs.Spec, was specs.Spec, format logformat.Format) error {
 	columns := s.columns(was)
-	if slices.ContainsFunc(columns, stage.Column.IsAllFields) {
+	if slices.ContainsFunc(columns, specs.Column.IsAllFields) {
 		spec.Asked = columns
 	} else if s.Columns == nil && !was.IsUndecided() {
 		spec.Asked = was.Asked
 	}
 	if columns == nil {
-		columns = append([]stage.Column{{Column: shards.Column{Name: stage.AllFields}}}, groupColumns(spec.InputFormat.Path)...)
+		columns = append([]specs.Column{{Column: shards.Column{Name: specs.AllFields}}}, groupColumns(spec.InputFormat.Path)...)
 	}
 	columns = expandAllFields(columns, fieldColumns(format, spec.InputFormat))
 	if s.isLive {

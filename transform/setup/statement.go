@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat/registry"
 	"stageload/transform/statement"
 )
@@ -15,7 +15,7 @@ import (
 // says that, and it names a field by its column.
 func (s Settings) WithoutReading() Settings {
 	s.Format, s.LogFormats, s.Pattern, s.Unwrap, s.Stderr, s.FromPath = "", nil, "", "", "", ""
-	s.Encoding, s.Dialect, s.Fields, s.TotalRows, s.Statement = "", stage.Dialect{}, nil, "", stage.Statement{}
+	s.Encoding, s.Dialect, s.Fields, s.TotalRows, s.Statement = "", specs.Dialect{}, nil, "", specs.Statement{}
 	s.Columns = slices.Clone(s.Columns)
 	for i := range s.Columns {
 		s.Columns[i].Source.Field = ""
@@ -24,15 +24,15 @@ func (s Settings) WithoutReading() Settings {
 }
 
 // withStatement lays the settings over what a reading has of a LOAD DATA statement. An upload's takes the place of the last one's.
-func (s Settings) withStatement(r stage.InputFormat) (stage.InputFormat, error) {
+func (s Settings) withStatement(r specs.InputFormat) (specs.InputFormat, error) {
 	if s.IsServed {
 		r.IsServed, r.Statement, r.Encoding = true, s.Statement, s.Encoding
 		return r, nil
 	}
 	told, was := s.Statement, r.Statement
-	r.Statement = stage.Statement{Charset: cmp.Or(told.Charset, was.Charset), Collation: cmp.Or(told.Collation, was.Collation), Set: cmp.Or(told.Set, was.Set)}
+	r.Statement = specs.Statement{Charset: cmp.Or(told.Charset, was.Charset), Collation: cmp.Or(told.Collation, was.Collation), Set: cmp.Or(told.Set, was.Set)}
 	switch {
-	case r.Statement == stage.Statement{}:
+	case r.Statement == specs.Statement{}:
 	case r.Format != "mysql" && r.Format != registry.Auto:
 		return r, fmt.Errorf("%w: --set, --character-set and --collation are for --format mysql, and the format is %s", ErrSettings, r.Format)
 	case r.Encoding != "" && !r.Statement.IsUTF8():
@@ -44,22 +44,22 @@ func (s Settings) withStatement(r stage.InputFormat) (stage.InputFormat, error) 
 }
 
 // keptOfEmpty returns what a stage without rows keeps of its spec. A statement keeps nothing of an earlier one, and nor do files.
-func (s Settings) keptOfEmpty(was stage.Spec) stage.Spec {
+func (s Settings) keptOfEmpty(was specs.Spec) specs.Spec {
 	if s.IsServed || was.InputFormat.IsServed {
-		return stage.Spec{ID: was.ID, Zones: was.Zones}
+		return specs.Spec{ID: was.ID, Zones: was.Zones}
 	}
 	return was
 }
 
 // checkSetKeepsMasks refuses a SET by which a column without a mask would share a value with a masked field.
-func checkSetKeepsMasks(spec stage.Spec) error {
+func checkSetKeepsMasks(spec specs.Spec) error {
 	set, err := statement.ParseSet(spec.InputFormat.Statement.Set)
 	maskOf := map[string]string{} // the masked field that a field is, or goes into
 	for _, m := range spec.Masking.Masks {
 		maskOf[strings.ToLower(m.Field)] = m.Field
 	}
 	isMasked := func(field string) bool {
-		return slices.ContainsFunc(spec.Masking.Masks, func(m stage.Mask) bool { return strings.EqualFold(m.Field, field) })
+		return slices.ContainsFunc(spec.Masking.Masks, func(m specs.Mask) bool { return strings.EqualFold(m.Field, field) })
 	}
 	for _, a := range set {
 		for _, field := range a.Value.Fields() {

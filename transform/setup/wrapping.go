@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/stage/store"
 	"stageload/transform/logformat/registry"
 	"stageload/transform/logformat/unwrap"
@@ -22,16 +22,16 @@ const (
 )
 
 // withWrapping lays the settings over a reading's wrapping.
-func (s Settings) withWrapping(r stage.InputFormat) (stage.InputFormat, error) {
+func (s Settings) withWrapping(r specs.InputFormat) (specs.InputFormat, error) {
 	w := &r.Wrapping
 	w.Stderr = cmp.Or(s.Stderr, w.Stderr)
 	switch s.Unwrap {
 	case "":
 	case registry.Auto:
 		if !s.isLive {
-			*w = stage.Wrapping{Stderr: w.Stderr}
+			*w = specs.Wrapping{Stderr: w.Stderr}
 		}
-	case stage.NoWrapper:
+	case specs.NoWrapper:
 		w.Wrapper, w.IsGiven = "", true
 	default:
 		if _, err := unwrap.Lookup(s.Unwrap); err != nil {
@@ -47,7 +47,7 @@ func (s Settings) withWrapping(r stage.InputFormat) (stage.InputFormat, error) {
 
 // inferFrom completes a reading from a file's sample. It reads on while a wrapped log shows no rows,
 // and returns the sample that it ends with.
-func (d Decider) inferFrom(ctx context.Context, reading stage.InputFormat, file store.File, sample []byte) (stage.InputFormat, []byte, error) {
+func (d Decider) inferFrom(ctx context.Context, reading specs.InputFormat, file store.File, sample []byte) (specs.InputFormat, []byte, error) {
 	most := mostSampled
 	if file.URL == source.Stdin {
 		most = mostSampledOfStdin
@@ -74,11 +74,11 @@ func showsNoRows(err error) bool {
 }
 
 // awaitsWrapper reports whether a file is a container's by its name, and has too little yet to show its wrapper.
-func awaitsWrapper(r stage.InputFormat, file store.File, sample []byte) bool {
+func awaitsWrapper(r specs.InputFormat, file store.File, sample []byte) bool {
 	return !r.Wrapping.IsGiven && plan.ParseName(file.URL).IsContainerLog() && !bytes.Contains(sample, []byte("\n")) && unwrap.Sniff(sample) == nil
 }
 
 // needsSample reports whether a reading has no columns until it has seen rows.
-func needsSample(r stage.InputFormat) bool {
+func needsSample(r specs.InputFormat) bool {
 	return r.Format == registry.Auto || registry.NamesItsFields(r.Format)
 }

@@ -1,7 +1,7 @@
 package setup
 
 import (
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // ZoneSettings say which time zone the tables have.
@@ -13,21 +13,21 @@ type ZoneSettings struct {
 }
 
 // forEmptyStage gives the spec of a stage that holds no rows the servers' zone, unless the user has named one.
-func (s ZoneSettings) forEmptyStage(spec stage.Spec) stage.Spec {
+func (s ZoneSettings) forEmptyStage(spec specs.Spec) specs.Spec {
 	zones := &spec.Zones
 	if spec.ID == "" {
-		*zones = stage.Zones{Table: stage.ServerZone, AsWritten: true}
+		*zones = specs.Zones{Table: specs.ServerZone, AsWritten: true}
 	}
-	if s.Server != "" && (zones.Table == stage.ServerZone || zones.FromServer || s.Table == stage.ServerZone) {
-		zones.Table, zones.FromServer = s.Server, s.Server != stage.ServerZone
+	if s.Server != "" && (zones.Table == specs.ServerZone || zones.FromServer || s.Table == specs.ServerZone) {
+		zones.Table, zones.FromServer = s.Server, s.Server != specs.ServerZone
 	}
 	return spec
 }
 
 // over lays the settings, and that of --timezone, over a stage's zones.
-func (s ZoneSettings) over(zones stage.Zones, timezone string) stage.Zones {
+func (s ZoneSettings) over(zones specs.Zones, timezone string) specs.Zones {
 	zones.AsWritten = zones.AsWritten && timezone == ""
-	if s.Table == "" || s.Table == stage.ServerZone && zones.FromServer {
+	if s.Table == "" || s.Table == specs.ServerZone && zones.FromServer {
 		return zones
 	}
 	zones.Table, zones.FromServer = s.Table, false

@@ -9,7 +9,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/convert"
 )
 
@@ -83,7 +83,7 @@ func appendValue(dst []byte, v value) ([]byte, error) {
 func (e *Evaluator) newTimeReader(isInTableZone bool) (func(string) (value, error), error) {
 	options := e.options
 	options.AsWritten = options.AsWritten || isInTableZone
-	converter, err := e.newConverter(preciseTime, stage.Source{}, shards.PlainText, e.clock.converterOptions(options))
+	converter, err := e.newConverter(preciseTime, specs.Source{}, shards.PlainText, e.clock.converterOptions(options))
 	return func(written string) (value, error) {
 		converted, _, err := converter.Convert([]byte(written))
 		if err != nil {

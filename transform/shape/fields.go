@@ -9,7 +9,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/convert"
 	"stageload/transform/logformat"
 )
@@ -49,17 +49,17 @@ func noField(format logformat.Format, name string) string {
 
 // typeOf returns a field's type, and how its values are written. Where the format has only text, those
 // are of the first plain column that reads it.
-func (e *Evaluator) typeOf(field int) (shards.Type, stage.Source) {
+func (e *Evaluator) typeOf(field int) (shards.Type, specs.Source) {
 	own := e.format.Columns[field].Type
-	if !own.IsText() || !e.format.Tabular && e.spec.InputFormat.Format != stage.FormatPattern {
-		return own, stage.Source{}
+	if !own.IsText() || !e.format.Tabular && e.spec.InputFormat.Format != specs.FormatPattern {
+		return own, specs.Source{}
 	}
-	at := slices.IndexFunc(e.spec.Sources, func(s stage.Source) bool {
+	at := slices.IndexFunc(e.spec.Sources, func(s specs.Source) bool {
 		at, err := e.format.FieldIndex(s.Field)
 		return s.Field != "" && err == nil && at == field
 	})
 	if at < 0 {
-		return own, stage.Source{}
+		return own, specs.Source{}
 	}
 	source := e.spec.Sources[at]
 	source.Default = nil
@@ -92,7 +92,7 @@ func (t *translator) field(at int) (term, error) {
 	return t.withNode(result), err
 }
 
-func (e *Evaluator) newConverter(t shards.Type, source stage.Source, field shards.Type, options convert.Options) (*convert.Converter, error) {
+func (e *Evaluator) newConverter(t shards.Type, source specs.Source, field shards.Type, options convert.Options) (*convert.Converter, error) {
 	converter, err := convert.New(shards.Column{Type: t}, source, field, options)
 	e.converters = append(e.converters, converter)
 	return converter, err

@@ -11,7 +11,7 @@ import (
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 )
 
@@ -88,7 +88,7 @@ func FieldName(node ast.Node) (name string, ok bool) {
 }
 
 // Expressions returns those of some columns, and then a filter's.
-func Expressions(columns []stage.Column, where string) (all []string) {
+func Expressions(columns []specs.Column, where string) (all []string) {
 	for _, c := range columns {
 		all = append(all, c.Source.Value)
 	}
@@ -113,7 +113,7 @@ func CheckFields(format logformat.Format, names, expressions []string) error {
 }
 
 // Calls returns the names of the functions that a spec's expressions call, each once.
-func Calls(spec stage.Spec) ([]string, error) {
+func Calls(spec specs.Spec) ([]string, error) {
 	expressions := Expressions(spec.Asked, spec.Where)
 	for _, source := range spec.Sources {
 		if source.Value != "" {

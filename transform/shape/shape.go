@@ -14,7 +14,7 @@ import (
 	"github.com/expr-lang/expr/vm"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/convert"
 	"stageload/transform/logformat"
 	"stageload/transform/shape/funcs"
@@ -22,7 +22,7 @@ import (
 
 // Evaluator shapes records, for one goroutine.
 type Evaluator struct {
-	spec    stage.Spec
+	spec    specs.Spec
 	format  logformat.Format
 	env     *funcs.Env
 	options convert.Options
@@ -51,7 +51,7 @@ type computed struct {
 // New compiles a spec's expressions for the records of a format. A mistake in one is an *Error.
 // Computed columns need not have their types yet. With a nil env, functions that need a key or a
 // database fail on every row.
-func New(spec stage.Spec, format logformat.Format, env *funcs.Env) (*Evaluator, error) {
+func New(spec specs.Spec, format logformat.Format, env *funcs.Env) (*Evaluator, error) {
 	options, err := convert.OptionsOf(spec, format.IsData())
 	if err != nil {
 		return nil, err
@@ -195,16 +195,16 @@ func (e *Evaluator) Field(column int) (field int, written shards.Type) {
 
 // Spelling returns the rules by which a converter reads the values of a computed column. The input's spelling
 // and zone hold for the input's text, and not for a number or time that the expression has written.
-func (e *Evaluator) Spelling(column int) (stage.Source, convert.Options) {
+func (e *Evaluator) Spelling(column int) (specs.Source, convert.Options) {
 	result, source, options := e.computed[e.indexOf(column)].result, e.spec.Sources[column], e.options
 	if result.kind != text {
 		source.DecimalComma, source.Thousands = false, ""
 	}
 	if e.spec.Layout.Columns[column].Type.Kind == shards.Bit {
 		if result.kind != text {
-			source.Bits = stage.BitsDecimal
+			source.Bits = specs.BitsDecimal
 		} else if result.bound.IsBinary() {
-			source.Bits = stage.BitsBytes
+			source.Bits = specs.BitsBytes
 		}
 	}
 	if result.kind == moment || result.bound.Kind == shards.Date || result.bound.Kind == shards.Time {

@@ -13,7 +13,7 @@ import (
 	"github.com/expr-lang/expr/file"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/shape"
 )
@@ -40,7 +40,7 @@ func record() logformat.Record {
 }
 
 func compile(name, expression string) (*shape.Evaluator, error) {
-	spec := stage.Spec{Sources: []stage.Source{{Value: expression}}, Zones: stage.Zones{Table: "Europe/Berlin"}}
+	spec := specs.Spec{Sources: []specs.Source{{Value: expression}}, Zones: specs.Zones{Table: "Europe/Berlin"}}
 	spec.Layout.Columns = []shards.Column{{Name: name}}
 	return shape.New(spec, format, nil)
 }
@@ -114,7 +114,7 @@ func TestFiltersAgreeWithValues(t *testing.T) {
 		for _, right := range tests {
 			for _, form := range []string{"%s and %s", "%s or %s", "!(%s && %s)", "not (%s) || %s"} {
 				expression := fmt.Sprintf(form, left, right)
-				filter, err := shape.New(stage.Spec{Where: expression}, format, nil)
+				filter, err := shape.New(specs.Spec{Where: expression}, format, nil)
 				if err != nil {
 					t.Fatal(err)
 				}

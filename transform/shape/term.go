@@ -8,7 +8,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // value is what the virtual machine computes with: nil for NULL, a bool, a string, a number, a
@@ -118,7 +118,7 @@ func (t term) defaultType() shards.Type {
 }
 
 // checkSuits refuses a term whose values a column could never take. Its type may be zero.
-func (t term) checkSuits(column shards.Type, source stage.Source) error {
+func (t term) checkSuits(column shards.Type, source specs.Source) error {
 	isTemporal := kindOf(column) == moment || column.Kind == shards.Date || column.Kind == shards.Time
 	switch {
 	case t.kind == list:

@@ -3,20 +3,20 @@ package source
 import (
 	"context"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 	"stageload/transform/logformat"
 	"stageload/transform/plan"
 )
 
 // HasChanged reports whether a file is gone, or has another version.
-func HasChanged(ctx context.Context, files store.Store, file stage.FileVersion) bool {
+func HasChanged(ctx context.Context, files store.Store, file ledger.FileVersion) bool {
 	now, err := files.Stat(ctx, file.URL)
 	return err != nil || now.Version != file.Version
 }
 
 // Confirm returns store.ErrChanged if a file on disk was truncated and written anew under its reader.
-func Confirm(ctx context.Context, files store.Store, in stage.Input, records *logformat.Reader) error {
+func Confirm(ctx context.Context, files store.Store, in ledger.Input, records *logformat.Reader) error {
 	if !store.OnDisk(in.URL) || !HasChanged(ctx, files, in.FileVersion()) {
 		return nil
 	}
@@ -29,7 +29,7 @@ func Confirm(ctx context.Context, files store.Store, in stage.Input, records *lo
 }
 
 // Holds reports whether a file starts with all that is staged of a log.
-func Holds(ctx context.Context, files store.Store, url string, staged stage.Extent, records *logformat.Reader) (bool, error) {
+func Holds(ctx context.Context, files store.Store, url string, staged ledger.Extent, records *logformat.Reader) (bool, error) {
 	c, err := Open(ctx, files, url, records)
 	if err != nil {
 		return false, err

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform/logformat"
 	"stageload/transform/plan"
 	"stageload/transform/source/parquetfile"
@@ -163,7 +163,7 @@ func (p comparison) hashPrefixes(ctx context.Context, url string, sizes []int64)
 	return c.hashPrefixes(sizes)
 }
 
-func (p comparison) resume(ctx context.Context, staged stage.Extent) (plan.Match, error) {
+func (p comparison) resume(ctx context.Context, staged ledger.Extent) (plan.Match, error) {
 	c, err := p.reopen(ctx, p.file.URL)
 	if err != nil {
 		return plan.Differs, err

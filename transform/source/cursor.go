@@ -7,8 +7,8 @@ import (
 	"io"
 	"slices"
 
-	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 	"stageload/transform/logformat"
 	"stageload/transform/plan"
@@ -36,8 +36,8 @@ type Cursor struct {
 	head    head
 	parquet *parquetRows // which is then the text; or nil
 
-	extent    stage.Extent // up to the last newline read
-	all, last chunk.Hasher // of all that was read, and of what followed that newline
+	extent    ledger.Extent // up to the last newline read
+	all, last chunk.Hasher  // of all that was read, and of what followed that newline
 	lastBytes int64
 }
 
@@ -61,7 +61,7 @@ func Open(ctx context.Context, files store.Store, url string, records *logformat
 
 // Reopen reads as much of a file as a plan covers, and reports the bytes to progress. It returns
 // store.ErrChanged if the file is not what was planned. One on disk may have grown.
-func Reopen(ctx context.Context, files store.Store, in stage.Input, records *logformat.Reader, progress func(int64)) (*Cursor, error) {
+func Reopen(ctx context.Context, files store.Store, in ledger.Input, records *logformat.Reader, progress func(int64)) (*Cursor, error) {
 	file, err := files.Open(ctx, in.URL)
 	if err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func Reopen(ctx context.Context, files store.Store, in stage.Input, records *log
 }
 
 // openPlanned is the half of Reopen that parses nothing, and so may run beside the reading of other files.
-func openPlanned(ctx context.Context, files store.Store, file store.Reader, in stage.Input, encoding string, progress func(int64)) (*Cursor, error) {
+func openPlanned(ctx context.Context, files store.Store, file store.Reader, in ledger.Input, encoding string, progress func(int64)) (*Cursor, error) {
 	now, mayGrow := file.Version(), in.ByContent && store.OnDisk(in.URL) && !plan.HasCompressedName(in.URL)
 	if now != in.Version && (!mayGrow || now.Size < in.Size) {
 		return nil, store.ErrChanged
@@ -95,7 +95,7 @@ func openPlanned(ctx context.Context, files store.Store, file store.Reader, in s
 }
 
 // startPlanned is the other half, which reads the head and compares it with the plan's.
-func (c *Cursor) startPlanned(in stage.Input, records *logformat.Reader) error {
+func (c *Cursor) startPlanned(in ledger.Input, records *logformat.Reader) error {
 	switch err := c.start(records); {
 	case err == nil && in.ByContent && c.Head() != in.Head, err != nil && c.Version != in.Version:
 		return store.ErrChanged
@@ -156,7 +156,7 @@ func (c *Cursor) skipZeros() error {
 }
 
 // UpTo returns the text of an input that was staged, from where the cursor has resumed.
-func (c *Cursor) UpTo(staged stage.Outcome) io.Reader {
+func (c *Cursor) UpTo(staged ledger.Outcome) io.Reader {
 	if c.IsParquet() {
 		return c.PieceBefore(staged.To.Lines + 1)
 	}
@@ -232,7 +232,7 @@ func (c *Cursor) Left(record []byte) {
 }
 
 // Extent returns how far the text has been read. Last is what follows the last newline.
-func (c *Cursor) Extent() stage.Extent {
+func (c *Cursor) Extent() ledger.Extent {
 	if c.IsParquet() {
 		return c.parquet.extent(c.extent.Lines)
 	}
@@ -241,7 +241,7 @@ func (c *Cursor) Extent() stage.Extent {
 		extent.State = state
 	}
 	if c.lastBytes > 0 {
-		extent.Last = stage.OpenLine{Bytes: c.lastBytes, Hash: c.last.Sum(), WholeHash: c.all.Sum()}
+		extent.Last = ledger.OpenLine{Bytes: c.lastBytes, Hash: c.last.Sum(), WholeHash: c.all.Sum()}
 	}
 	return extent
 }

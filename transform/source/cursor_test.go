@@ -11,7 +11,7 @@ import (
 	"testing/fstest"
 	"testing/iotest"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/stage/store"
 	"stageload/transform/logformat/registry"
 )
@@ -30,7 +30,7 @@ func (h heldFile) ReadRange(_ context.Context, _ store.File, offset int64, buf [
 // newTestCursor opens a file with some bytes, which r reads in order.
 func newTestCursor(t *testing.T, r io.Reader, data []byte) (*Cursor, error) {
 	t.Helper()
-	format, err := registry.New(stage.InputFormat{Format: "combined"})
+	format, err := registry.New(specs.InputFormat{Format: "combined"})
 	if err != nil {
 		t.Fatal(err)
 	}

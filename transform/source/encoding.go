@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 )
 
@@ -26,7 +26,7 @@ func CheckEncoding(name string) error {
 // charset returns the named encoding. For UTF-8 that is Nop, which leaves invalid bytes as
 // they are.
 func charset(name string) (encoding.Encoding, error) {
-	if strings.EqualFold(name, stage.BinaryEncoding) {
+	if strings.EqualFold(name, specs.BinaryEncoding) {
 		return encoding.Nop, nil
 	}
 	switch set, err := htmlindex.Get(cmp.Or(name, "utf-8")); {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 )
 
@@ -28,7 +28,7 @@ func SignOfWriter(ctx context.Context, files store.Store, export []store.File, f
 		}
 	}
 	for _, file := range export {
-		if IsOpenForWriting(stage.Input{URL: file.URL, Version: file.Version}) {
+		if IsOpenForWriting(ledger.Input{URL: file.URL, Version: file.Version}) {
 			return file.URL + " is open for writing", nil
 		}
 	}

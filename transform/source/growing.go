@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 	"stageload/transform/plan"
 )
@@ -20,7 +20,7 @@ const (
 
 // HasStopped reports whether an input has stopped growing, so that a last line without a
 // newline is all that there will be of it.
-func HasStopped(ctx context.Context, files store.Store, in stage.Input, last LastLine) bool {
+func HasStopped(ctx context.Context, files store.Store, in ledger.Input, last LastLine) bool {
 	modified, dated := in.Modified()
 	if !store.OnDisk(in.URL) || !dated {
 		return true
@@ -41,7 +41,7 @@ func HasStopped(ctx context.Context, files store.Store, in stage.Input, last Las
 }
 
 // IsOpenForWriting reports whether an input is known to have a writer that may not be done with it.
-func IsOpenForWriting(in stage.Input) bool {
+func IsOpenForWriting(in ledger.Input) bool {
 	if !store.OnDisk(in.URL) {
 		return false
 	}
@@ -51,14 +51,14 @@ func IsOpenForWriting(in stage.Input) bool {
 }
 
 // MayGrow reports whether a log that has grown before, or has a writer, may soon get more lines.
-func MayGrow(in stage.Input) bool {
+func MayGrow(in ledger.Input) bool {
 	modified, _ := in.Modified()
 	isActive := store.OnDisk(in.URL) && plan.ParseName(in.URL).IsLive() && time.Since(modified) < stillIfOpen
 	return isActive && (in.From.Origin != 0 || IsOpenForWriting(in))
 }
 
 // isBeingWritten reports whether a file that cannot be read is an archive in the making.
-func isBeingWritten(ctx context.Context, files store.Store, in stage.Input) bool {
+func isBeingWritten(ctx context.Context, files store.Store, in ledger.Input) bool {
 	if !store.OnDisk(in.URL) {
 		return false
 	}

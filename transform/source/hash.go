@@ -6,8 +6,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"stageload/stage"
 	"stageload/stage/fingerprint"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 )
 
@@ -21,7 +21,7 @@ type RecordHasher struct {
 // NewRecordHasher returns the hasher for an input format. A row of a data file is known by its values,
 // so that other quotes, spaces or another order of columns do not hide it; unless fields are left
 // out, which may be all that tells two rows apart. The lines of a Parquet file have one spelling as it is.
-func NewRecordHasher(inputFormat stage.InputFormat, records *logformat.Reader) *RecordHasher {
+func NewRecordHasher(inputFormat specs.InputFormat, records *logformat.Reader) *RecordHasher {
 	return &RecordHasher{records: records, byValue: records.Tabular && !records.IsParquet && inputFormat.Wrapping.Wrapper == "" && (!inputFormat.Chosen || inputFormat.ChoseAll)}
 }
 

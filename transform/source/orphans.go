@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 	"stageload/transform/logformat"
 	"stageload/transform/plan"
@@ -30,7 +30,7 @@ var (
 	errNotOlder = errors.New("the file was not finished before the input began")
 )
 
-var bothStreams = stage.Streams{Stdout: true, Stderr: true}
+var bothStreams = ledger.Streams{Stdout: true, Stderr: true}
 
 // OrphanFinder finds the ends of lines that a container runtime has split across a rotation. Nothing
 // marks such an end, and it may parse, so only the file before can show what it is.
@@ -44,11 +44,11 @@ type OrphanFinder struct {
 }
 
 // ending is how a log ended before an input, in the terms of [logformat.Joiner].
-type ending struct{ open, unsure stage.Streams }
+type ending struct{ open, unsure ledger.Streams }
 
 // Find returns the numbers of an input's lines that go on from the file before. An error may mean that
 // the input has moved.
-func (f *OrphanFinder) Find(ctx context.Context, in stage.Input) ([]int64, error) {
+func (f *OrphanFinder) Find(ctx context.Context, in ledger.Input) ([]int64, error) {
 	name := plan.ParseName(in.URL)
 	if in.From.Bytes >= orphanWindow || !store.OnDisk(in.URL) && !name.IsContainerLog() || in.URL == Stdin {
 		return nil, nil
@@ -62,7 +62,7 @@ func (f *OrphanFinder) Find(ctx context.Context, in stage.Input) ([]int64, error
 		return nil, err
 	}
 	isStaged := func(line int64) bool { return line <= in.From.Lines }
-	if len(slices.DeleteFunc(records.Orphans(bothStreams, stage.Streams{}, start), isStaged)) == 0 {
+	if len(slices.DeleteFunc(records.Orphans(bothStreams, ledger.Streams{}, start), isStaged)) == 0 {
 		return nil, nil
 	}
 	for range maxLooks {
@@ -78,7 +78,7 @@ func (f *OrphanFinder) Find(ctx context.Context, in stage.Input) ([]int64, error
 }
 
 // readStart returns the first of an input's planned text.
-func (f *OrphanFinder) readStart(ctx context.Context, in stage.Input, records *logformat.Reader) ([]byte, error) {
+func (f *OrphanFinder) readStart(ctx context.Context, in ledger.Input, records *logformat.Reader) ([]byte, error) {
 	c, err := Reopen(ctx, f.Store, in, records, func(int64) {})
 	if err != nil {
 		return nil, err
@@ -89,7 +89,7 @@ func (f *OrphanFinder) readStart(ctx context.Context, in stage.Input, records *l
 
 // endingBefore returns how the log ended before an input with some start. If the file before is gone
 // or cannot be read, what the stage has recorded of it tells.
-func (f *OrphanFinder) endingBefore(ctx context.Context, in stage.Input, name plan.Name, start []byte) (ending, error) {
+func (f *OrphanFinder) endingBefore(ctx context.Context, in ledger.Input, name plan.Name, start []byte) (ending, error) {
 	older, err := f.older(ctx, name)
 	if err != nil {
 		return ending{}, err
@@ -125,7 +125,7 @@ func (f *OrphanFinder) endingBefore(ctx context.Context, in stage.Input, name pl
 		if hasStreamsOf(records, text, start) || len(text) >= orphanWindow || !isNext {
 			return found, nil
 		}
-		if found.open != (stage.Streams{}) || staged != nil && staged.At.URL == g.URL {
+		if found.open != (ledger.Streams{}) || staged != nil && staged.At.URL == g.URL {
 			lastKnown = found
 		}
 	}
@@ -134,10 +134,10 @@ func (f *OrphanFinder) endingBefore(ctx context.Context, in stage.Input, name pl
 
 // hasStreamsOf reports whether a text has a line of each stream that another has.
 func hasStreamsOf(records *logformat.Reader, text, other []byte) bool {
-	has := func(text []byte, stream stage.Streams) bool {
-		return len(records.Orphans(stream, stage.Streams{}, text)) > 0
+	has := func(text []byte, stream ledger.Streams) bool {
+		return len(records.Orphans(stream, ledger.Streams{}, text)) > 0
 	}
-	return !slices.ContainsFunc([]stage.Streams{{Stdout: true}, {Stderr: true}}, func(stream stage.Streams) bool {
+	return !slices.ContainsFunc([]ledger.Streams{{Stdout: true}, {Stderr: true}}, func(stream ledger.Streams) bool {
 		return has(other, stream) && !has(text, stream)
 	})
 }
@@ -171,7 +171,7 @@ func (f *OrphanFinder) older(ctx context.Context, name plan.Name) ([]find.Genera
 
 // readEnd returns the last of the text of a file that is named as older than an input. It may be that input
 // itself, which rotation has renamed or copied since it was planned.
-func (f *OrphanFinder) readEnd(ctx context.Context, in stage.Input, file store.File) ([]byte, error) {
+func (f *OrphanFinder) readEnd(ctx context.Context, in ledger.Input, file store.File) ([]byte, error) {
 	c, err := Open(ctx, f.Store, file.URL, f.Format.NewReader())
 	if err != nil {
 		return nil, err

@@ -7,7 +7,7 @@ import (
 	"io"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/parquettext"
@@ -142,12 +142,12 @@ func (p *parquetRows) stop() {
 	}
 }
 
-func (p *parquetRows) extent(rows int64) stage.Extent {
-	return stage.Extent{Bytes: p.BytesOf(rows), Lines: rows, Hash: p.HashOf(rows)}
+func (p *parquetRows) extent(rows int64) ledger.Extent {
+	return ledger.Extent{Bytes: p.BytesOf(rows), Lines: rows, Hash: p.HashOf(rows)}
 }
 
 // resume is Cursor.Resume. A file is longer than what is staged only if that was a piece of it, or had no rows.
-func (p *parquetRows) resume(staged stage.Extent) (plan.Match, error) {
+func (p *parquetRows) resume(staged ledger.Extent) (plan.Match, error) {
 	if staged.Lines > p.Rows || staged.Size() != p.BytesOf(staged.Lines) {
 		return plan.Differs, nil
 	}
@@ -193,7 +193,7 @@ func (p *parquetRows) sample(fields []string, n int) ([]byte, error) {
 
 // ParquetRows calls use with the lines of some rows, which must be in order. It reports false, and calls nothing,
 // unless the file has what was staged. The cursor must be new, and on a Parquet file.
-func (c *Cursor) ParquetRows(staged stage.Extent, rows []int64, use func(row int64, line []byte)) (bool, error) {
+func (c *Cursor) ParquetRows(staged ledger.Extent, rows []int64, use func(row int64, line []byte)) (bool, error) {
 	if match, err := c.parquet.resume(staged); match == plan.Differs || len(rows) == 0 {
 		return match != plan.Differs, err
 	}

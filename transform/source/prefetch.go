@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 	"stageload/transform/logformat"
 	"stageload/transform/plan"
@@ -34,7 +34,7 @@ type Prefetcher struct {
 
 // opening is an input on its way to being open.
 type opening struct {
-	stage.Input
+	ledger.Input
 	position int
 	weight   int64
 	// started is closed once it and all inputs before it have the threads that they need, and ready
@@ -49,7 +49,7 @@ type opening struct {
 
 // ForEach calls use with each input that has no verdict yet, or with why it could not be opened.
 // It stops at the first error from use.
-func (p Prefetcher) ForEach(ctx context.Context, inputs []stage.Outcome, use func(input int, c *Cursor, err error) error) (err error) {
+func (p Prefetcher) ForEach(ctx context.Context, inputs []ledger.Outcome, use func(input int, c *Cursor, err error) error) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	size := max(prefetchBytes, int64(p.Threads)*mostPrefetch)
@@ -74,7 +74,7 @@ func (p Prefetcher) ForEach(ctx context.Context, inputs []stage.Outcome, use fun
 	return cmp.Or(err, stopped)
 }
 
-func (p Prefetcher) openAll(ctx context.Context, inputs []stage.Outcome, budget *semaphore.Weighted, queue chan<- *opening) error {
+func (p Prefetcher) openAll(ctx context.Context, inputs []ledger.Outcome, budget *semaphore.Weighted, queue chan<- *opening) error {
 	threads, memory := semaphore.NewWeighted(int64(p.Threads)), readahead.NewMemory(p.Memory, p.Threads)
 	previousStarted := make(chan struct{})
 	close(previousStarted)

@@ -6,7 +6,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/stage/store"
 	"stageload/transform/logformat"
 	"stageload/transform/plan"
@@ -20,10 +21,10 @@ const trustedSize = 1 << 20
 type Prober struct {
 	Store       store.Store
 	History     *plan.History
-	InputFormat stage.InputFormat
+	InputFormat specs.InputFormat
 	Format      logformat.Format
 	Threads     int
-	OnChange    stage.OnChange
+	OnChange    ledger.OnChange
 
 	mu      sync.Mutex
 	stays   map[*plan.Log]chan bool // each is looked for once; testing/synctest can wait for a channel, and not for a sync.Once
@@ -31,13 +32,13 @@ type Prober struct {
 }
 
 // ProbeAll returns a probe for each file. One that cannot be read has a verdict.
-func (p *Prober) ProbeAll(ctx context.Context, files []store.File, identity stage.Identity) ([]plan.Probe, error) {
+func (p *Prober) ProbeAll(ctx context.Context, files []store.File, identity ledger.Identity) ([]plan.Probe, error) {
 	probes, needsProbe := make([]plan.Probe, len(files)), p.History.NeedsProbe(files, identity)
 	group, probing := errgroup.WithContext(ctx)
 	group.SetLimit(p.Threads + 2)
 	for i, file := range files {
 		probe := &probes[i]
-		probe.Input = stage.Input{URL: file.URL, Version: file.Version, Identity: identity, ByContent: needsProbe(file)}
+		probe.Input = ledger.Input{URL: file.URL, Version: file.Version, Identity: identity, ByContent: needsProbe(file)}
 		if !probe.ByContent {
 			continue
 		}
@@ -60,7 +61,7 @@ func (p *Prober) ProbeAll(ctx context.Context, files []store.File, identity stag
 // failed gives a file that could not be read its verdict, or returns an error that is transient.
 func (p *Prober) failed(ctx context.Context, probe *plan.Probe, cause error) error {
 	outcome, err := Diagnose(ctx, p.Store, probe.Input, cause)
-	if outcome.Verdict != stage.SetAside || !p.keepVerdictIfRenamed(ctx, probe) {
+	if outcome.Verdict != ledger.SetAside || !p.keepVerdictIfRenamed(ctx, probe) {
 		probe.Outcome = outcome
 	}
 	return err
@@ -107,18 +108,18 @@ func (p *Prober) keepVerdictIfRenamed(ctx context.Context, probe *plan.Probe) bo
 	case earlier.Repeats && earlier.URL == probe.URL && p.OnChange != earlier.OnChange && p.History.HasGivenRows(probe.URL):
 		return false // --on-change may settle it now.
 	case earlier.Repeats:
-		probe.Verdict, probe.Note, probe.Repeats, probe.RepeatsLog = stage.SetAside, earlier.Note, true, earlier.RepeatsLog
+		probe.Verdict, probe.Note, probe.Repeats, probe.RepeatsLog = ledger.SetAside, earlier.Note, true, earlier.RepeatsLog
 	case p.History.WasReplacedAt(max(earlier.To.Origin, earlier.From.Origin), probe.URL):
 		return false
-	case earlier.Advances() || earlier.Verdict == stage.Known && earlier.From.Origin != 0:
+	case earlier.Advances() || earlier.Verdict == ledger.Known && earlier.From.Origin != 0:
 		if probe.Size < trustedSize {
 			return false
 		}
-		probe.Verdict, probe.From.Origin = stage.Known, max(earlier.To.Origin, earlier.From.Origin)
-	case earlier.Verdict == stage.Copy && plan.IsRotationOf(earlier.URL, probe.URL):
+		probe.Verdict, probe.From.Origin = ledger.Known, max(earlier.To.Origin, earlier.From.Origin)
+	case earlier.Verdict == ledger.Copy && plan.IsRotationOf(earlier.URL, probe.URL):
 		return false // Nobody rotates a copy, so it may be another host's log.
 	default:
-		probe.Verdict = stage.Known
+		probe.Verdict = ledger.Known
 	}
 	return true
 }

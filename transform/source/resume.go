@@ -5,21 +5,21 @@ import (
 	"slices"
 	"strings"
 
-	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
 	"stageload/transform/plan"
 )
 
 // surelyLonger reports whether the file goes on past an extent.
 // It saves reading that far to find out.
-func (c *Cursor) surelyLonger(staged stage.Extent) bool {
+func (c *Cursor) surelyLonger(staged ledger.Extent) bool {
 	return !c.recoded && c.Version.Size-c.zeros > staged.Size()+int64(len("\r"))
 }
 
 // Resume reads past the part of the text that is staged, and compares it. If the text is
 // longer, what is left starts with a whole line; late says that the start of that line was
 // staged as a row.
-func (c *Cursor) Resume(staged stage.Extent) (match plan.Match, late bool, err error) {
+func (c *Cursor) Resume(staged ledger.Extent) (match plan.Match, late bool, err error) {
 	if staged.Origin == 0 {
 		return plan.Longer, false, nil
 	}
@@ -28,7 +28,7 @@ func (c *Cursor) Resume(staged stage.Extent) (match plan.Match, late bool, err e
 		return match, false, err
 	}
 	skip := c.discard
-	if staged.State == stage.UnknownState {
+	if staged.State == ledger.UnknownState {
 		skip = c.rereadHeaders
 	}
 	if err := skip(staged.Bytes); err == io.EOF {
@@ -43,14 +43,14 @@ func (c *Cursor) Resume(staged stage.Extent) (match plan.Match, late bool, err e
 	if staged.State == "" && staged.Bytes >= c.head.offset {
 		staged.State = c.head.state
 	}
-	if staged.State != stage.UnknownState {
+	if staged.State != ledger.UnknownState {
 		c.Records.SetState(staged.State)
 	}
 	return c.resumeLast(staged.Last)
 }
 
 // resumeLast compares what follows the whole records that are staged.
-func (c *Cursor) resumeLast(last stage.OpenLine) (match plan.Match, late bool, err error) {
+func (c *Cursor) resumeLast(last ledger.OpenLine) (match plan.Match, late bool, err error) {
 	endings := c.Records.Endings()
 	next, err := c.peek(int(last.Bytes) + len(endings[0]))
 	if err != nil || len(next) < int(last.Bytes) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/setup"
 	tt "stageload/transform/transformtest"
 )
@@ -34,7 +34,7 @@ func TestGrowingDataFilesResume(t *testing.T) {
 		"CR":     {setup.Settings{}, []string{"c2,c1\rx,1\r", "\"y\n\",2", "\r\r", "z,3\r"}},
 		"UTF-16": {setup.Settings{Format: "csv"}, []string{"\xff\xfe" + wide("c2,c1\nx,1\n"), wide("\"y\n\",2\n"), wide("z,3\n")}},
 		"mysql": {
-			setup.Settings{Format: "mysql", Dialect: stage.Dialect{LinesTerminatedBy: new("##"), IgnoreLines: new(1)}},
+			setup.Settings{Format: "mysql", Dialect: specs.Dialect{LinesTerminatedBy: new("##"), IgnoreLines: new(1)}},
 			[]string{"head##1\tx##", "2\ty\n", "#", "###3\tz##"},
 		},
 	} {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // LoadData is what a LOAD DATA statement says.
@@ -19,7 +19,7 @@ type LoadData struct {
 	// Charset is in lower case, or "" if the statement names none.
 	Charset string
 	// Dialect has all the options of FIELDS, LINES and IGNORE, with MySQL's defaults for those that are left out.
-	Dialect stage.Dialect
+	Dialect specs.Dialect
 	// Fields is the column list, or nil. A variable is in lower case, and starts with @.
 	Fields []string
 	Set    []Assignment
@@ -90,8 +90,8 @@ type option struct {
 	value   *string
 }
 
-func (r *Reader) dialect() stage.Dialect {
-	d := stage.Dialect{
+func (r *Reader) dialect() specs.Dialect {
+	d := specs.Dialect{
 		FieldsTerminatedBy: new("\t"), FieldsEnclosedBy: new(""), FieldsEscapedBy: new(`\`),
 		LinesStartingBy: new(""), LinesTerminatedBy: new("\n"), IgnoreLines: new(0),
 	}
@@ -176,12 +176,12 @@ func (r *Reader) limit(length int, what string) {
 
 // variable takes a user variable, and returns its name as a field's.
 func (r *Reader) variable() string {
-	return stage.VariableMark + strings.ToLower(r.Take().Value)
+	return specs.VariableMark + strings.ToLower(r.Take().Value)
 }
 
 func (r *Reader) column() string {
 	name := r.Name()
-	if strings.HasPrefix(name, stage.VariableMark) || !utf8.ValidString(name) {
+	if strings.HasPrefix(name, specs.VariableMark) || !utf8.ValidString(name) {
 		r.Refuse("the name of the column %.64q starts like a variable's, or is not UTF-8", name)
 	}
 	if r.IsAt(".") {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/statement"
 )
 
@@ -35,14 +35,14 @@ func TestLoadData(t *testing.T) {
 		start + "/*!90000 CHARACTER SET latin1 */":  func(*statement.LoadData) {},
 		start + "/*!100100 CHARACTER SET latin1 */": func(*statement.LoadData) {},
 		start + `COLUMNS ESCAPED BY '' OPTIONALLY ENCLOSED BY '"' TERMINATED BY 0x2c LINES TERMINATED BY '\r\n' STARTING BY b'1111000' IGNORE 2 ROWS`: func(l *statement.LoadData) {
-			l.Dialect = stage.Dialect{
+			l.Dialect = specs.Dialect{
 				FieldsTerminatedBy: new(","), FieldsEnclosedBy: new(`"`), FieldsEscapedBy: new(""),
 				LinesStartingBy: new("x"), LinesTerminatedBy: new("\r\n"), IgnoreLines: new(2),
 			}
 		},
 		start + "(A, `b c`, @V, @'w x', @, 1st, é)": func(l *statement.LoadData) { l.Fields = []string{"A", "b c", "@v", "@w x", "@", "1st", "é"} },
 	} {
-		want := statement.LoadData{IsLocal: true, File: "f", Table: "t", Dialect: stage.Dialect{
+		want := statement.LoadData{IsLocal: true, File: "f", Table: "t", Dialect: specs.Dialect{
 			FieldsTerminatedBy: new("\t"), FieldsEnclosedBy: new(""), FieldsEscapedBy: new(`\`),
 			LinesStartingBy: new(""), LinesTerminatedBy: new("\n"), IgnoreLines: new(0),
 		}}

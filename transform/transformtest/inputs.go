@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // Compress returns what a compressor makes of a text.
@@ -42,9 +42,9 @@ func Prices(first, last int) string {
 }
 
 // Column returns a column of a job file. With no SQL type it has that of its field.
-func Column(t *testing.T, name, sqlType string, source stage.Source) stage.Column {
+func Column(t *testing.T, name, sqlType string, source specs.Source) specs.Column {
 	t.Helper()
-	c := stage.Column{Column: shards.Column{Name: name}, Source: source}
+	c := specs.Column{Column: shards.Column{Name: name}, Source: source}
 	if sqlType != "" {
 		var err error
 		c.Type, err = shards.ParseType(sqlType)

@@ -12,6 +12,7 @@ import (
 
 	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
 	"stageload/stage/store/disk"
 	"stageload/transform"
 	"stageload/transform/setup"
@@ -56,7 +57,7 @@ func NewSite(t testing.TB) *Site {
 	Check(t, err)
 	s := &Site{Logs: filepath.Join(dir, "logs"), StagePath: filepath.Join(dir, "stage")}
 	Check(t, os.Mkdir(s.Logs, 0o700))
-	s.Job = transform.Job{Store: disk.Store{}, MaxRejects: stage.DefaultRejectLimit, TmpDir: t.TempDir()}
+	s.Job = transform.Job{Store: disk.Store{}, MaxRejects: ledger.DefaultRejectLimit, TmpDir: t.TempDir()}
 	s.Job.Settings.Format = "combined"
 	s.Job.Inputs.Patterns = []string{s.Logs}
 	return s
@@ -202,7 +203,7 @@ func NewCSVSite(t *testing.T) *Site {
 }
 
 // Withdraw withdraws inputs as a new process would.
-func Withdraw(t *testing.T, site *Site, w transform.Withdrawal) []stage.Outcome {
+func Withdraw(t *testing.T, site *Site, w transform.Withdrawal) []ledger.Outcome {
 	t.Helper()
 	job := site.Job
 	job.Stage, _ = site.Open(t)

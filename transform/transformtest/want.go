@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform"
 	"stageload/transform/setup"
 )
@@ -23,10 +23,10 @@ func Notes(result transform.Result) (notes []string) {
 }
 
 // WantRun runs transform, and checks its rows and the verdicts that it notes.
-func WantRun(t *testing.T, site *Site, rows, rejects int64, verdicts ...stage.Verdict) transform.Result {
+func WantRun(t *testing.T, site *Site, rows, rejects int64, verdicts ...ledger.Verdict) transform.Result {
 	t.Helper()
 	result, err := site.Run(t)
-	if errors.Is(err, transform.ErrSetAside) != (len(result.Having(stage.SetAside)) > 0) || err != nil && !errors.Is(err, transform.ErrSetAside) ||
+	if errors.Is(err, transform.ErrSetAside) != (len(result.Having(ledger.SetAside)) > 0) || err != nil && !errors.Is(err, transform.ErrSetAside) ||
 		result.Rows != rows || result.Rejects != rejects || len(result.Noted) != len(verdicts) {
 		t.Fatalf("got %+v, %q, %v; want %d rows, %d rejects and %q", result.Counts, Notes(result), err, rows, rejects, verdicts)
 	}
@@ -58,7 +58,7 @@ func WantStop(t *testing.T, site *Site, reason string) {
 func WantSetAside(t *testing.T, site *Site, note string) {
 	t.Helper()
 	for range 2 {
-		if got := WantRun(t, site, 0, 0, stage.SetAside).Noted[0].Note; !strings.Contains(got, note) {
+		if got := WantRun(t, site, 0, 0, ledger.SetAside).Noted[0].Note; !strings.Contains(got, note) {
 			t.Fatalf("the note is %q, want %q", got, note)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/setup"
 )
 
@@ -27,67 +27,67 @@ const valueName = "value"
 type columnKey struct {
 	name string
 	many bool
-	set  func(c *stage.Column, value string) error
-	get  func(c *stage.Column) []string
+	set  func(c *specs.Column, value string) error
+	get  func(c *specs.Column) []string
 }
 
 var columnKeys = []columnKey{
 	{name: "name",
-		set: func(c *stage.Column, v string) error { c.Name = v; return shards.CheckName(v) },
-		get: func(c *stage.Column) []string { return []string{c.Name} }},
+		set: func(c *specs.Column, v string) error { c.Name = v; return shards.CheckName(v) },
+		get: func(c *specs.Column) []string { return []string{c.Name} }},
 	{name: "type", set: setColumnType, get: getColumnType},
 	{name: "source",
-		set: func(c *stage.Column, v string) (err error) { c.Source.Field, err = parseText(v); return err },
-		get: func(c *stage.Column) []string { return unless(c.Source.Field, "", c.Name) }},
+		set: func(c *specs.Column, v string) (err error) { c.Source.Field, err = parseText(v); return err },
+		get: func(c *specs.Column) []string { return unless(c.Source.Field, "", c.Name) }},
 	{name: valueName,
-		set: func(c *stage.Column, v string) (err error) { c.Source.Value, err = parseText(v); return err },
-		get: func(c *stage.Column) []string { return unless(c.Source.Value, "") }},
+		set: func(c *specs.Column, v string) (err error) { c.Source.Value, err = parseText(v); return err },
+		get: func(c *specs.Column) []string { return unless(c.Source.Value, "") }},
 	{name: "layout",
-		set: func(c *stage.Column, v string) error { c.Source.Layout = v; return nil },
-		get: func(c *stage.Column) []string { return unless(c.Source.Layout, "") }},
+		set: func(c *specs.Column, v string) error { c.Source.Layout = v; return nil },
+		get: func(c *specs.Column) []string { return unless(c.Source.Layout, "") }},
 	{name: "nulls", many: true,
-		set: func(c *stage.Column, v string) error { c.Source.Nulls = append(c.Source.Nulls, v); return nil },
-		get: func(c *stage.Column) []string { return c.Source.Nulls }},
-	valueKey("default", func(c *stage.Column) **string { return &c.Source.Default }),
-	valueKey("constant", func(c *stage.Column) **string { return &c.Source.Constant }),
+		set: func(c *specs.Column, v string) error { c.Source.Nulls = append(c.Source.Nulls, v); return nil },
+		get: func(c *specs.Column) []string { return c.Source.Nulls }},
+	valueKey("default", func(c *specs.Column) **string { return &c.Source.Default }),
+	valueKey("constant", func(c *specs.Column) **string { return &c.Source.Constant }),
 	{name: "decimal-comma",
-		set: func(c *stage.Column, v string) (err error) {
+		set: func(c *specs.Column, v string) (err error) {
 			c.Source.DecimalComma, err = parseBool(v)
 			c.Source.DecimalPoint = !c.Source.DecimalComma
 			return err
 		},
-		get: func(c *stage.Column) []string {
+		get: func(c *specs.Column) []string {
 			if !c.Source.DecimalComma && !c.Source.DecimalPoint {
 				return nil
 			}
 			return []string{strconv.FormatBool(c.Source.DecimalComma)}
 		}},
 	{name: "thousands",
-		set: func(c *stage.Column, v string) error { c.Source.Thousands = v; return stage.CheckThousands(v) },
-		get: func(c *stage.Column) []string { return unless(c.Source.Thousands, "") }},
+		set: func(c *specs.Column, v string) error { c.Source.Thousands = v; return specs.CheckThousands(v) },
+		get: func(c *specs.Column) []string { return unless(c.Source.Thousands, "") }},
 	{name: "bits",
-		set: func(c *stage.Column, v string) (err error) {
-			c.Source.Bits, err = stage.ParseBitSpelling(v)
+		set: func(c *specs.Column, v string) (err error) {
+			c.Source.Bits, err = specs.ParseBitSpelling(v)
 			return err
 		},
-		get: func(c *stage.Column) []string { return unless(string(c.Source.Bits), "") }},
+		get: func(c *specs.Column) []string { return unless(string(c.Source.Bits), "") }},
 	{name: "bytes",
-		set: func(c *stage.Column, v string) (err error) {
-			c.Source.Bytes, err = stage.ParseByteSpelling(v)
+		set: func(c *specs.Column, v string) (err error) {
+			c.Source.Bytes, err = specs.ParseByteSpelling(v)
 			return err
 		},
-		get: func(c *stage.Column) []string { return unless(string(c.Source.Bytes), "") }},
-	switchKey("booleans", func(c *stage.Column) *bool { return &c.Source.Booleans }),
-	switchKey("swap-uuid", func(c *stage.Column) *bool { return &c.Source.SwapUUID }),
-	switchKey("round", func(c *stage.Column) *bool { return &c.Source.Round }),
-	switchKey("cut", func(c *stage.Column) *bool { return &c.Source.Cut }),
+		get: func(c *specs.Column) []string { return unless(string(c.Source.Bytes), "") }},
+	switchKey("booleans", func(c *specs.Column) *bool { return &c.Source.Booleans }),
+	switchKey("swap-uuid", func(c *specs.Column) *bool { return &c.Source.SwapUUID }),
+	switchKey("round", func(c *specs.Column) *bool { return &c.Source.Round }),
+	switchKey("cut", func(c *specs.Column) *bool { return &c.Source.Cut }),
 }
 
 // valueKey is a key whose value may be empty.
-func valueKey(name string, field func(*stage.Column) **string) columnKey {
+func valueKey(name string, field func(*specs.Column) **string) columnKey {
 	return columnKey{name: name,
-		set: func(c *stage.Column, v string) error { *field(c) = &v; return nil },
-		get: func(c *stage.Column) []string {
+		set: func(c *specs.Column, v string) error { *field(c) = &v; return nil },
+		get: func(c *specs.Column) []string {
 			if *field(c) == nil {
 				return nil
 			}
@@ -95,10 +95,10 @@ func valueKey(name string, field func(*stage.Column) **string) columnKey {
 		}}
 }
 
-func switchKey(name string, field func(*stage.Column) *bool) columnKey {
+func switchKey(name string, field func(*specs.Column) *bool) columnKey {
 	return columnKey{name: name,
-		set: func(c *stage.Column, v string) (err error) { *field(c), err = parseBool(v); return err },
-		get: func(c *stage.Column) []string { return unless(strconv.FormatBool(*field(c)), "false") }}
+		set: func(c *specs.Column, v string) (err error) { *field(c), err = parseBool(v); return err },
+		get: func(c *specs.Column) []string { return unless(strconv.FormatBool(*field(c)), "false") }}
 }
 
 // unless returns a list of one value, or of none if that is one of the defaults.
@@ -109,7 +109,7 @@ func unless(value string, defaults ...string) []string {
 	return []string{value}
 }
 
-func getColumnType(c *stage.Column) []string {
+func getColumnType(c *specs.Column) []string {
 	switch {
 	case c.Type == (shards.Type{}):
 		return nil
@@ -122,7 +122,7 @@ func getColumnType(c *stage.Column) []string {
 
 var nullability = regexp.MustCompile(`(?i)\s+(NOT\s+)?NULL\s*$`)
 
-func setColumnType(c *stage.Column, text string) (err error) {
+func setColumnType(c *specs.Column, text string) (err error) {
 	if m := nullability.FindStringSubmatch(text); m != nil {
 		c.NotNull, text = m[1] != "", strings.TrimSuffix(text, m[0])
 	}
@@ -140,15 +140,15 @@ func (f *jobFile) parseColumns(node ast.Node) error {
 		if err != nil {
 			return err
 		}
-		if c.IsAllFields() && slices.ContainsFunc(f.columns, stage.Column.IsAllFields) {
-			return fmt.Errorf("%s: %q is there twice; remove one", where(f.path, item), stage.AllFields)
+		if c.IsAllFields() && slices.ContainsFunc(f.columns, specs.Column.IsAllFields) {
+			return fmt.Errorf("%s: %q is there twice; remove one", where(f.path, item), specs.AllFields)
 		}
 		f.columns = append(f.columns, c)
 	}
 	return nil
 }
 
-func (f *jobFile) parseColumn(item ast.Node) (c stage.Column, err error) {
+func (f *jobFile) parseColumn(item ast.Node) (c specs.Column, err error) {
 	c.Name, _ = scalar(item)
 	if mapping, ok := item.(*ast.MappingNode); ok {
 		for _, entry := range mapping.Values {
@@ -167,7 +167,7 @@ func (f *jobFile) parseColumn(item ast.Node) (c stage.Column, err error) {
 	return c, nil
 }
 
-func setColumnKey(c *stage.Column, entry *ast.MappingValueNode) error {
+func setColumnKey(c *specs.Column, entry *ast.MappingValueNode) error {
 	var names []string
 	for _, key := range columnKeys {
 		names = append(names, key.name)

@@ -8,31 +8,31 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // dialectSettings say how data files are written. The stage records them too.
 var dialectSettings = []*setting{
 	{name: "dialect", usage: "the `PROGRAM` that wrote the csv or tsv: postgres, postgres-text, spark, hive or excel",
-		set: into(func(c *Config) *stage.DialectName { return &c.Job.Transform.Settings.Dialect.Name }, stage.ParseDialectName)},
+		set: into(func(c *Config) *specs.DialectName { return &c.Job.Transform.Settings.Dialect.Name }, specs.ParseDialectName)},
 	{name: "no-header", usage: "read the first line of csv or tsv as a row, and the fields by their order", arity: none,
 		set: into(func(c *Config) **bool { return &c.Job.Transform.Settings.Dialect.NoHeader }, pointerTo(parseBool))},
 	{name: "null", usage: "the `TEXT` that stands for NULL in every field, like NULL or '\\N'", arity: onlyOne,
 		set: func(c *Config, text string) error { c.Job.Transform.Settings.Dialect.Null = &text; return nil }},
-	dialectSetting("fields-terminated-by", "the `TEXT` between fields, in csv, tsv and mysql", func(d *stage.Dialect) **string { return &d.FieldsTerminatedBy }),
-	dialectSetting("fields-enclosed-by", "the `CHARACTER` that may quote a field", func(d *stage.Dialect) **string { return &d.FieldsEnclosedBy }),
-	dialectSetting("fields-escaped-by", "the `CHARACTER` that escapes, in mysql and with a --dialect", func(d *stage.Dialect) **string { return &d.FieldsEscapedBy }),
-	dialectSetting("lines-starting-by", "the `TEXT` before each row, in mysql", func(d *stage.Dialect) **string { return &d.LinesStartingBy }),
-	dialectSetting("lines-terminated-by", "the `TEXT` after each row, in mysql", func(d *stage.Dialect) **string { return &d.LinesTerminatedBy }),
+	dialectSetting("fields-terminated-by", "the `TEXT` between fields, in csv, tsv and mysql", func(d *specs.Dialect) **string { return &d.FieldsTerminatedBy }),
+	dialectSetting("fields-enclosed-by", "the `CHARACTER` that may quote a field", func(d *specs.Dialect) **string { return &d.FieldsEnclosedBy }),
+	dialectSetting("fields-escaped-by", "the `CHARACTER` that escapes, in mysql and with a --dialect", func(d *specs.Dialect) **string { return &d.FieldsEscapedBy }),
+	dialectSetting("lines-starting-by", "the `TEXT` before each row, in mysql", func(d *specs.Dialect) **string { return &d.LinesStartingBy }),
+	dialectSetting("lines-terminated-by", "the `TEXT` after each row, in mysql", func(d *specs.Dialect) **string { return &d.LinesTerminatedBy }),
 	{name: "ignore-lines", usage: "skip the first `N` lines of each input",
 		set: into(func(c *Config) **int { return &c.Job.Transform.Settings.Dialect.IgnoreLines }, pointerTo(between(0, 1<<30)))},
 	{name: "tz-utc", usage: "take the TIMESTAMP values of mysqldump --compact as UTC; false if it had --skip-tz-utc", arity: none,
 		set: into(func(c *Config) **bool { return &c.Job.Transform.Settings.DumpInUTC }, pointerTo(parseBool))},
 	{name: "total-rows", usage: "the `ACTION` for a row of csv or tsv that looks like a total: keep or skip", fallback: "set its input aside",
-		set: into(func(c *Config) *stage.TotalRows { return &c.Job.Transform.Settings.TotalRows }, parseTotalRows)},
+		set: into(func(c *Config) *specs.TotalRows { return &c.Job.Transform.Settings.TotalRows }, parseTotalRows)},
 }
 
-func dialectSetting(name, usage string, field func(*stage.Dialect) **string) *setting {
+func dialectSetting(name, usage string, field func(*specs.Dialect) **string) *setting {
 	return &setting{name: name, usage: usage,
 		set: into(func(c *Config) **string { return field(&c.Job.Transform.Settings.Dialect) }, pointerTo(unescape))}
 }
@@ -68,8 +68,8 @@ func unescape(text string) (string, error) {
 	}
 }
 
-func parseTotalRows(text string) (stage.TotalRows, error) {
-	if choice := stage.TotalRows(text); choice == stage.KeepTotalRows || choice == stage.SkipTotalRows {
+func parseTotalRows(text string) (specs.TotalRows, error) {
+	if choice := specs.TotalRows(text); choice == specs.KeepTotalRows || choice == specs.SkipTotalRows {
 		return choice, nil
 	}
 	return "", errors.New("give keep or skip")

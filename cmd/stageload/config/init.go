@@ -9,7 +9,7 @@ import (
 	"stageload/cmd/stageload/config/draft"
 	"stageload/cmd/stageload/job"
 	"stageload/cmd/stageload/job/suggest"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // WriteJobFile drafts a job file from the settings, a sample of the inputs and the table. It writes
@@ -90,7 +90,7 @@ func namesOf(groups ...[]*setting) (names []string) {
 }
 
 // columnEntries returns the keys in which a column differs from the default.
-func columnEntries(c *stage.Column) (entries []draft.Entry) {
+func columnEntries(c *specs.Column) (entries []draft.Entry) {
 	for _, key := range columnKeys {
 		if texts := key.get(c); len(texts) > 0 {
 			entries = append(entries, draft.Entry{Name: key.name, Texts: texts, Many: key.many})

@@ -15,7 +15,7 @@ import (
 	"stageload/cmd/stageload/job"
 	"stageload/cmd/stageload/job/suggest"
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	tt "stageload/transform/transformtest"
 )
 
@@ -55,8 +55,8 @@ columns:
 		t.Errorf("init wrote\n%s", after.text)
 	}
 	// A new part of a source must be in the job above, and so be written. Nothing in a job file is a guess.
-	for _, field := range reflect.VisibleFields(reflect.TypeFor[stage.Source]()) {
-		isSet := func(c stage.Column) bool { return !reflect.ValueOf(c.Source).FieldByIndex(field.Index).IsZero() }
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[specs.Source]()) {
+		isSet := func(c specs.Column) bool { return !reflect.ValueOf(c.Source).FieldByIndex(field.Index).IsZero() }
 		if field.Name != "Guessed" && !slices.ContainsFunc(before.columns, isSet) {
 			t.Errorf("no column of this test has a %s", field.Name)
 		}
@@ -171,8 +171,8 @@ func FuzzInitWritesWhatReadsBack(f *testing.F) {
 			t.Skip("no job file or separator is such text")
 		}
 		d := draft.New(jobFileOutline())
-		d.SetDialect(stage.Dialect{FieldsTerminatedBy: &text})
-		column := stage.Column{Column: shards.Column{Name: "a"}, Source: stage.Source{Default: &text, Nulls: []string{text}}}
+		d.SetDialect(specs.Dialect{FieldsTerminatedBy: &text})
+		column := specs.Column{Column: shards.Column{Name: "a"}, Source: specs.Source{Default: &text, Nulls: []string{text}}}
 		d.Take(&suggest.Result{Columns: []suggest.Column{{Column: column}}})
 		file, err := parseJobFile("job.yaml", []byte(d.String()))
 		tt.Check(t, err)

@@ -13,7 +13,7 @@ import (
 	"github.com/goccy/go-yaml/parser"
 
 	"stageload/shards/rule"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/setup"
 )
 
@@ -21,7 +21,7 @@ import (
 type jobFile struct {
 	path, text string
 	settings   map[*setting]given
-	columns    []stage.Column
+	columns    []specs.Column
 	origins    []setup.Origin // of its expressions
 
 	shardParams, databaseParams rule.Params

@@ -13,8 +13,9 @@ import (
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
 	"stageload/shards"
-	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/transform"
 	"stageload/transform/logformat/registry"
 	"stageload/transform/logformat/unwrap"
@@ -28,7 +29,7 @@ var (
 		set: func(*Config, string) error { return nil }}
 	maxRejectsSetting = &setting{name: "max-rejects", usage: "the `LIMIT` of an input's rejects and refused rows: a count or a percentage",
 		fallback: "1% or 10, whichever is more; no rejects in a refresh",
-		set:      into(func(c *Config) *stage.RejectLimit { return &c.Job.Transform.MaxRejects }, stage.ParseRejectLimit)}
+		set:      into(func(c *Config) *ledger.RejectLimit { return &c.Job.Transform.MaxRejects }, ledger.ParseRejectLimit)}
 	onlySetting = &setting{name: "only", usage: "take only this `TABLE`", arity: many,
 		set: appendTo(func(c *Config) *[]string { return &c.Job.Load.Only }, parseText)}
 	dryRunSetting = &setting{name: "dry-run", usage: "only show what would happen", arity: none,
@@ -61,7 +62,7 @@ var readingSettings = []*setting{
 	{name: "unwrap", usage: "the `WRAPPER` around each line: auto, none, " + strings.Join(unwrap.Names(), ", "), fallback: registry.Auto,
 		set: into(func(c *Config) *string { return &c.Job.Transform.Settings.Unwrap }, parseText)},
 	{name: "stderr", usage: "the `ACTION` for a container's stderr: read its requests, or skip it", fallback: "skip, unless the requests are there",
-		set: into(func(c *Config) *stage.StderrRule { return &c.Job.Transform.Settings.Stderr }, stage.ParseStderrRule)},
+		set: into(func(c *Config) *specs.StderrRule { return &c.Job.Transform.Settings.Stderr }, specs.ParseStderrRule)},
 	{name: "from-path", usage: "take a field from each named group of this `REGEXP` in an input's whole path", arity: onlyOne,
 		set: into(func(c *Config) *string { return &c.Job.Transform.Settings.FromPath }, parseText)},
 	{name: "encoding", usage: "the inputs' character `SET`, like windows-1252", fallback: "UTF-8",
@@ -97,9 +98,9 @@ var inputSettings = []*setting{
 
 var stagingSettings = []*setting{
 	{name: "identity", usage: "recognize inputs by `KEY`: auto; or, to settle a doubt, path or content", fallback: "auto",
-		set: into(func(c *Config) *stage.Identity { return &c.Job.Transform.Identity }, stage.ParseIdentity)},
+		set: into(func(c *Config) *ledger.Identity { return &c.Job.Transform.Identity }, ledger.ParseIdentity)},
 	{name: "on-change", usage: "the `RULE` for a known file that has changed: error, add it whole, or replace its earlier version", fallback: "error",
-		set: into(func(c *Config) *stage.OnChange { return &c.Job.Transform.OnChange }, stage.ParseOnChange)},
+		set: into(func(c *Config) *ledger.OnChange { return &c.Job.Transform.OnChange }, ledger.ParseOnChange)},
 	maxRejectsSetting,
 	rowOrderSetting,
 	{name: "chunk-size", usage: "the largest `SIZE` of a chunk, before compression", fallback: "about a 48th of the new text, from 3 to 64 MiB",
@@ -156,7 +157,7 @@ var noCreateSetting = &setting{name: "no-create", usage: "refuse a database or a
 var rowOrderSetting = &setting{name: "row-order", usage: "the `ORDER` in which a part's rows arrive: input, or key even if another duplicate then stays",
 	fallback: "auto: by key, and duplicates in input order",
 	set: func(c *Config, value string) (err error) {
-		c.Job.Transform.RowOrder, err = stage.ParseRowOrder(value)
+		c.Job.Transform.RowOrder, err = ledger.ParseRowOrder(value)
 		c.Job.Load.RowOrder = c.Job.Transform.RowOrder
 		return err
 	}}
@@ -176,7 +177,7 @@ var fieldSettings = []*setting{
 }
 
 func parseTableZone(value string) (string, error) {
-	if value == stage.ServerZone {
+	if value == specs.ServerZone {
 		return value, nil
 	}
 	return parseZone(value)
@@ -198,7 +199,7 @@ func parseNames(value string) ([]string, error) { return shards.ParseIndex(value
 func parseEncoding(value string) (string, error) { return value, source.CheckEncoding(value) }
 
 func parseZone(value string) (string, error) {
-	_, err := stage.LoadZone(value)
+	_, err := specs.LoadZone(value)
 	return value, err
 }
 

@@ -12,6 +12,7 @@ import (
 	"stageload/loadinfile/conn"
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform"
 	"stageload/transform/logformat/registry"
 	"stageload/transform/setup"
@@ -68,7 +69,7 @@ func (j *Job) adoptColumns(ctx context.Context, sum *stage.Summary) error {
 }
 
 // followTable has a stage's columns follow those of its table that were widened or dropped.
-func (j *Job) followTable(ctx context.Context, was stage.Spec) error {
+func (j *Job) followTable(ctx context.Context, was specs.Spec) error {
 	target, err := j.findTarget(ctx, was)
 	if err == nil && target.Table.Info != nil {
 		j.Transform.Settings = suggest.Follow(was, target)
@@ -79,12 +80,12 @@ func (j *Job) followTable(ctx context.Context, was stage.Spec) error {
 // needsNoAdoption reports whether a spec with the format's own columns is the one for a table. It is if the table takes
 // those and has no key among them. It is also for logs into a table that stageload made, which the checks say how to alter.
 // A refresh and Parquet files always take the columns of a table of the user's, and so follow it.
-func needsNoAdoption(spec stage.Spec, table *catalog.Table, refreshes bool) bool {
+func needsNoAdoption(spec specs.Spec, table *catalog.Table, refreshes bool) bool {
 	problems, _ := table.Misfits(spec.Layout)
 	if !registry.NamesItsFields(spec.InputFormat.Format) {
 		return len(problems) == 0 || table.IsOurs()
 	}
-	if !table.IsOurs() && (refreshes || spec.InputFormat.Format == stage.FormatParquet) {
+	if !table.IsOurs() && (refreshes || spec.InputFormat.Format == specs.FormatParquet) {
 		return false
 	}
 	isNoField := func(name string) bool {
@@ -96,7 +97,7 @@ func needsNoAdoption(spec stage.Spec, table *catalog.Table, refreshes bool) bool
 }
 
 // sampleFields previews the inputs without the settings that name columns, since those mean the table's.
-func (j *Job) sampleFields(ctx context.Context, was stage.Spec) (*transform.Preview, error) {
+func (j *Job) sampleFields(ctx context.Context, was specs.Spec) (*transform.Preview, error) {
 	told := j.Transform.Settings
 	defer func() { j.Transform.Settings = told }()
 	j.Transform.Settings = told.OnlyReading()
@@ -131,7 +132,7 @@ func (j *Job) adoptNewFields(ctx context.Context, sum *stage.Summary) error {
 }
 
 // findTarget describes the first table of the first database. Its Info is nil if it is missing, and may be created.
-func (j *Job) findTarget(ctx context.Context, was stage.Spec) (target suggest.Target, err error) {
+func (j *Job) findTarget(ctx context.Context, was specs.Spec) (target suggest.Target, err error) {
 	told, db, layout := j.Transform.Settings, j.Load.Databases[0], j.tablesOf(was)
 	shard := max(slices.Index(layout.Routing.Topology.Map, 0), 0)
 	target = suggest.Target{Name: layout.TableName(shard), Shards: layout.Routing.Shards, Settings: told, Ignored: j.Load.IgnoreFields}
@@ -146,7 +147,7 @@ func (j *Job) findTarget(ctx context.Context, was stage.Spec) (target suggest.Ta
 }
 
 // tablesOf returns as much of the job's layout as names its tables and their databases.
-func (j *Job) tablesOf(was stage.Spec) shards.Layout {
+func (j *Job) tablesOf(was specs.Spec) shards.Layout {
 	return shards.Layout{Table: j.tableName(was), Routing: j.Transform.Settings.Routing().Over(was.Layout.Routing)}
 }
 

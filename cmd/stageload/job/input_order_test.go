@@ -13,6 +13,7 @@ import (
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/mysqltest"
 	"stageload/stage"
+	"stageload/stage/ledger"
 	tt "stageload/transform/transformtest"
 )
 
@@ -118,7 +119,7 @@ func TestDuplicatesOutOfOrderInTwoChunksAreRefused(t *testing.T) {
 			if rows := d.db.Int(t, "SELECT COUNT(*) FROM t"); errors.Is(err, stage.ErrRefused) != isRefused || isRefused != (rows == 0) {
 				t.Fatalf("%q gives %d rows and %v", lines, rows, err)
 			}
-			j.Load.RowOrder = stage.KeyOrder
+			j.Load.RowOrder = ledger.KeyOrder
 			_, err = Load(t.Context(), j)
 			tt.Check(t, err)
 		}

@@ -2,7 +2,7 @@ package job
 
 import (
 	"stageload/cmd/stageload/job/status"
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform"
 )
 
@@ -13,10 +13,10 @@ type NotedInputs struct {
 	Waiting  []status.InputNote `json:"waiting"`
 }
 
-func notedInputs(result transform.Result, waiting ...stage.Verdict) NotedInputs {
+func notedInputs(result transform.Result, waiting ...ledger.Verdict) NotedInputs {
 	return NotedInputs{
-		SetAside: status.InputNotes(result.Having(stage.SetAside)),
-		Skipped:  status.InputNotes(result.Having(stage.Copy, stage.GivenUp)),
+		SetAside: status.InputNotes(result.Having(ledger.SetAside)),
+		Skipped:  status.InputNotes(result.Having(ledger.Copy, ledger.GivenUp)),
 		Waiting:  status.InputNotes(result.Having(waiting...)),
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"stageload/cmd/stageload/job/status"
 	"stageload/loadinfile"
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/store"
 	"stageload/transform"
 	"stageload/transform/shape/funcs"
@@ -49,7 +50,7 @@ func New() *Job {
 	return &Job{
 		StageURL:  DefaultStage,
 		Now:       time.Now,
-		Transform: transform.Job{MaxRejects: stage.DefaultRejectLimit, Store: store.New(), Stdin: os.Stdin, Resources: new(funcs.Files)},
+		Transform: transform.Job{MaxRejects: ledger.DefaultRejectLimit, Store: store.New(), Stdin: os.Stdin, Resources: new(funcs.Files)},
 		Load:      loadinfile.Options{RetryFor: loadinfile.DefaultRetryFor},
 	}
 }
@@ -77,7 +78,7 @@ type Result struct {
 	// Rebuilt counts the files of the stage that Run or Verify needed, and made again from the inputs.
 	Rebuilt *stage.Totals `json:"rebuilt,omitempty"`
 	// Misread are the inputs that an earlier release staged without some of the stage's settings.
-	Misread []stage.Misread `json:"misread,omitempty"`
+	Misread []ledger.Misread `json:"misread,omitempty"`
 }
 
 // secondsSince is a duration as results keep it.

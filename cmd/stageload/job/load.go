@@ -8,6 +8,7 @@ import (
 
 	"stageload/loadinfile"
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform"
 )
 
@@ -52,7 +53,7 @@ func openRefreshError(sum *stage.Summary) error {
 	if sum.Refreshes.Open == nil {
 		return nil
 	}
-	cause := stage.ErrUnfinished
+	cause := ledger.ErrUnfinished
 	if len(sum.SetAside()) > 0 {
 		cause = transform.ErrSetAside
 	}

@@ -10,7 +10,7 @@ import (
 
 	"stageload/loadinfile"
 	"stageload/loadinfile/conn"
-	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // The pause before a run tries a failed load again doubles from the first of these to the second.
@@ -82,6 +82,6 @@ func (l *loadLoop) run(ctx context.Context) (loads int) {
 // refused rows. The last load of a run tries those tables too, and reports them.
 func worthRetrying(err error) error {
 	return errors.Join(slices.DeleteFunc(Failures(err), func(failure error) bool {
-		return errors.Is(failure, stage.ErrUnfinished) || errors.Is(failure, conn.ErrBadRows)
+		return errors.Is(failure, ledger.ErrUnfinished) || errors.Is(failure, conn.ErrBadRows)
 	})...)
 }

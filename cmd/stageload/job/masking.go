@@ -4,6 +4,7 @@ import (
 	"stageload/loadinfile/markers"
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/redact"
 	"stageload/transform/retrace"
 )
@@ -18,16 +19,16 @@ const (
 )
 
 // hidesOlder reports whether lines that were staged before a job masked must go without their text too.
-func (j *Job) hidesOlder(spec stage.Spec) bool { return spec.Masking.HidesText() && !j.Unmasked }
+func (j *Job) hidesOlder(spec specs.Spec) bool { return spec.Masking.HidesText() && !j.Unmasked }
 
 // hidesRow is hidesOlder for a row. One that was staged later is masked already.
-func (j *Job) hidesRow(spec stage.Spec, id uint64) bool {
+func (j *Job) hidesRow(spec specs.Spec, id uint64) bool {
 	file, _ := shards.SplitID(id)
 	return j.hidesOlder(spec) && file <= spec.Masking.AfterFile
 }
 
 // keptReject returns a reject or a skipped line of the stage, as the job may show it.
-func (j *Job) keptReject(spec stage.Spec, kept stage.Reject) Reject {
+func (j *Job) keptReject(spec specs.Spec, kept stage.Reject) Reject {
 	r := Reject{Input: kept.URL, Line: kept.Line, Reason: kept.Reason}
 	switch {
 	case kept.IsMasked:
@@ -41,7 +42,7 @@ func (j *Job) keptReject(spec stage.Spec, kept stage.Reject) Reject {
 }
 
 // refusedReject is keptReject for a row that the server refused.
-func (j *Job) refusedReject(spec stage.Spec, row markers.RefusedRow) Reject {
+func (j *Job) refusedReject(spec specs.Spec, row markers.RefusedRow) Reject {
 	r := Reject{Input: row.Input, Line: row.Line(), Reason: row.Error, Text: string(row.Text), Table: row.Table}
 	if j.hidesRow(spec, row.ID) {
 		r.Reason, r.Text, r.NoText = olderRefusal, "", textIsOlder
@@ -50,10 +51,10 @@ func (j *Job) refusedReject(spec stage.Spec, row markers.RefusedRow) Reject {
 }
 
 // hideMasked takes out of a trace what the job masks, or did when the line was staged.
-func (j *Job) hideMasked(r *TraceResult, spec stage.Spec, then stage.Masking) {
-	hides := stage.Masking.IsOn
+func (j *Job) hideMasked(r *TraceResult, spec specs.Spec, then specs.Masking) {
+	hides := specs.Masking.IsOn
 	if r.Fate == retrace.Rejected || r.Fate == retrace.Skipped {
-		hides = stage.Masking.HidesText
+		hides = specs.Masking.HidesText
 		if !j.Unmasked {
 			r.Reason = redact.Reason(&spec, r.Reason)
 		}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"stageload/cmd/stageload/job/status"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform"
 )
 
@@ -28,7 +28,7 @@ type PreviewResult struct {
 	Filtered        int64              `json:"sampled_filtered"`
 	Expired         int64              `json:"sampled_expired"`
 	Horizon         string             `json:"horizon,omitempty"`
-	Masking         stage.Masking      `json:"masking,omitzero"`
+	Masking         specs.Masking      `json:"masking,omitzero"`
 	Causes          []string           `json:"causes,omitempty"`
 	SetAside        []status.InputNote `json:"set_aside"`
 	Columns         []string           `json:"columns"`

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/upkeep"
 	"stageload/transform"
 	"stageload/transform/source"
@@ -18,7 +19,7 @@ type rebuilder struct {
 	log       *slog.Logger
 
 	rebuilt stage.Totals
-	failed  map[stage.PartID]bool // those are not tried again
+	failed  map[ledger.PartID]bool // those are not tried again
 }
 
 func (j *Job) newRebuilder() *rebuilder {
@@ -27,7 +28,7 @@ func (j *Job) newRebuilder() *rebuilder {
 	return &rebuilder{
 		transform: transform.Job{Stage: t.Stage, Store: t.Store, Inputs: t.Inputs, Threads: t.Threads, TmpDir: t.TmpDir, Memory: t.Memory, Resources: t.Resources},
 		log:       j.Load.Log,
-		failed:    map[stage.PartID]bool{},
+		failed:    map[ledger.PartID]bool{},
 	}
 }
 

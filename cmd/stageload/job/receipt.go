@@ -7,6 +7,7 @@ import (
 
 	"stageload/loadinfile/markers"
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/stage/upkeep"
 )
 
@@ -20,7 +21,7 @@ type Receipt struct {
 	File  int
 	// IsRetry says that it repeats an earlier upload, whose counts these are.
 	IsRetry bool
-	Staged  stage.Counts
+	Staged  ledger.Counts
 	Loaded  markers.Outcome
 	// Rejects are its first rejects and refused rows, by line. A retry lists none.
 	Rejects []Reject
@@ -36,13 +37,13 @@ func (r Receipt) Records() int64 { return r.Staged.Parsed() + r.Staged.Rejects }
 func (r Receipt) Stored() int64 { return r.Staged.Rows - r.Loaded.Skipped - r.Loaded.Refused }
 
 // readReceipt goes by the markers, since other runs may have loaded some of the upload's chunks.
-func (j *Job) readReceipt(ctx context.Context, o stage.Outcome, isRetry bool) (Receipt, error) {
+func (j *Job) readReceipt(ctx context.Context, o ledger.Outcome, isRetry bool) (Receipt, error) {
 	r, st := Receipt{Input: o.URL, File: o.File, IsRetry: isRetry, Staged: o.Counts}, j.Transform.Stage
 	sum, err := st.Read(ctx)
 	if err != nil {
 		return r, err
 	}
-	parts, err := st.Ledger.PartsOfFile(ctx, sum, o.File)
+	parts, err := st.PartsOfFile(ctx, sum, o.File)
 	if err != nil || len(parts) == 0 {
 		return r, err
 	}
@@ -67,7 +68,7 @@ func (j *Job) readReceipt(ctx context.Context, o stage.Outcome, isRetry bool) (R
 	return r, nil
 }
 
-func firstRejects(ctx context.Context, st *stage.Stage, sum *stage.Summary, part stage.Part) (rejects []Reject, err error) {
+func firstRejects(ctx context.Context, st *stage.Stage, sum *stage.Summary, part ledger.Part) (rejects []Reject, err error) {
 	m, err := st.Ledger.Manifest(ctx, part)
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package job
 
 import (
 	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform/refresh"
 )
 
@@ -17,7 +18,7 @@ func (j *Job) checkRefresh(sum *stage.Summary) error {
 		return Usagef("--keep cannot be used with --replace-table, whose tables hold just the last export; leave old rows out with --where")
 	case t.MaxStageSize > 0:
 		return Usagef("--max-stage-size cannot be used with --replace-table, which stages all of an export before it loads any; use --clean, and a --stage with room for one export")
-	case t.OnChange != stage.FailOnChange:
+	case t.OnChange != ledger.FailOnChange:
 		return Usagef("--on-change cannot be used with --replace-table, which always loads a changed file whole; leave it out")
 	default:
 		return nil

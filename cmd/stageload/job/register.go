@@ -4,7 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/transform"
 )
 
@@ -17,7 +18,7 @@ type RegisterResult struct {
 	Amendments    []string      `json:"amendments,omitempty"`
 	UnusedFormats []string      `json:"unused_log_formats,omitempty"`
 	Where         string        `json:"where,omitempty"`
-	Masking       stage.Masking `json:"masking,omitzero"`
+	Masking       specs.Masking `json:"masking,omitzero"`
 	Inputs        int           `json:"inputs"`
 	Bytes         int64         `json:"bytes"`
 	Parts         int           `json:"parts"`
@@ -45,7 +46,7 @@ func Register(ctx context.Context, j *Job) (Result, error) {
 		Detected: batch.Detected, Wrapper: batch.Wrapper, Header: batch.Header, Where: batch.Where, Masking: batch.Masking,
 		Guesses: batch.Guesses, Amendments: batch.Amendments, UnusedFormats: batch.UnusedFormats,
 		Parts: len(batch.Planned), Pending: batch.Pending, Known: batch.Known,
-		NotedInputs: notedInputs(batch, stage.Waiting),
+		NotedInputs: notedInputs(batch, ledger.Waiting),
 	}
 	for _, part := range batch.Planned {
 		r.Register.Inputs += len(part.Inputs)

@@ -6,12 +6,13 @@ import (
 
 	"stageload/loadinfile/withdrawal"
 	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // newRehasher returns what reads an input again for a withdrawal, once for all tables.
 func (j *Job) newRehasher(st *stage.Stage) withdrawal.Rehasher {
 	type input struct {
-		part stage.PartID
+		part ledger.PartID
 		file int
 	}
 	var mu sync.Mutex

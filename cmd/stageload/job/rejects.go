@@ -10,6 +10,7 @@ import (
 	"stageload/loadinfile"
 	"stageload/loadinfile/markers"
 	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // Reject is a line that gave no row, or a row that the server refused.
@@ -57,7 +58,7 @@ func SkippedLines(ctx context.Context, j *Job, each func(Reject) error) error {
 	return j.eachLine(ctx, s.spec, s.stage.Skipped(ctx, s.summary), each)
 }
 
-func (j *Job) eachLine(ctx context.Context, spec stage.Spec, lines iter.Seq2[stage.Reject, error], each func(Reject) error) error {
+func (j *Job) eachLine(ctx context.Context, spec specs.Spec, lines iter.Seq2[stage.Reject, error], each func(Reject) error) error {
 	for r, err := range lines {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err

@@ -6,13 +6,14 @@ import (
 	"slices"
 
 	"stageload/loadinfile"
-	"stageload/stage"
 	"stageload/stage/activity"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 )
 
 // checkReplaceable refuses --on-change replace where no input's rows could be deleted.
-func (j *Job) checkReplaceable(ctx context.Context, spec stage.Spec, loader *loadinfile.Loader) error {
-	if j.Transform.OnChange != stage.ReplaceOnChange {
+func (j *Job) checkReplaceable(ctx context.Context, spec specs.Spec, loader *loadinfile.Loader) error {
+	if j.Transform.OnChange != ledger.ReplaceOnChange {
 		return nil
 	}
 	if err := loader.CheckReplaceable(ctx, spec); err != nil {
@@ -23,7 +24,7 @@ func (j *Job) checkReplaceable(ctx context.Context, spec stage.Spec, loader *loa
 
 // prepareReplacing has the first run after recover make the row hashes of rows without ids again, before their files are overwritten.
 func (j *Job) prepareReplacing(ctx context.Context, s openedStage, b *rebuilder) error {
-	if j.Transform.OnChange != stage.ReplaceOnChange || s.summary.Staged().Chunks == 0 || s.summary.Spec.Layout.HasID() {
+	if j.Transform.OnChange != ledger.ReplaceOnChange || s.summary.Staged().Chunks == 0 || s.summary.Spec.Layout.HasID() {
 		return nil
 	}
 	if last, err := activity.Read(ctx, s.stage.Root, activity.LastRun); err != nil || !last.Seen.IsZero() {

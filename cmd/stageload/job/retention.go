@@ -5,7 +5,7 @@ import (
 
 	"stageload/loadinfile"
 	"stageload/loadinfile/target"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/stage/upkeep"
 )
 
@@ -17,7 +17,7 @@ type RetentionResult struct {
 }
 
 // checkKeep refuses an age for tables that have no partitions to drop.
-func (j *Job) checkKeep(spec stage.Spec) error {
+func (j *Job) checkKeep(spec specs.Spec) error {
 	if !j.Load.Keep.IsZero() && spec.Layout.PartitionBy == "" {
 		return Usagef("--keep drops partitions, so it needs a stage that was made with --partition-by day or month")
 	}

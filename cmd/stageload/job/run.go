@@ -10,6 +10,8 @@ import (
 	"stageload/cmd/stageload/job/space"
 	"stageload/loadinfile"
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 )
 
 // Run checks the servers, stages what is new in the inputs, and loads each part as soon as it is staged.
@@ -45,7 +47,7 @@ func (j *Job) run(ctx context.Context, s openedStage) (Result, error) {
 		return r, err
 	}
 	if j.Transform.RowOrder == "" && loader.NeedsInputOrder() {
-		j.Transform.RowOrder = stage.InputOrder
+		j.Transform.RowOrder = ledger.InputOrder
 	}
 	j.Transform.Horizon = loader.DecidedHorizon()
 
@@ -141,9 +143,9 @@ func (j *Job) loadStaged(ctx context.Context, loader *loadinfile.Loader) error {
 
 // fitUserTables gives a new stage the time zone of the user's tables, and refuses a job that leaves
 // out a field for which they have a column.
-func (j *Job) fitUserTables(ctx context.Context, sum *stage.Summary, spec stage.Spec, loader *loadinfile.Loader) error {
+func (j *Job) fitUserTables(ctx context.Context, sum *stage.Summary, spec specs.Spec, loader *loadinfile.Loader) error {
 	zones := &j.Transform.Settings.Zones
-	askZone := !sum.HasTakenLines() && (spec.Zones.Table == stage.ServerZone || spec.Zones.FromServer)
+	askZone := !sum.HasTakenLines() && (spec.Zones.Table == specs.ServerZone || spec.Zones.FromServer)
 	tables, err := loader.UserTables(ctx, askZone)
 	if err != nil {
 		return err

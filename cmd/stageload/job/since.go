@@ -48,6 +48,6 @@ func (s Since) firstBatch(ctx context.Context, st *stage.Stage, sum *stage.Summa
 	case s.time.IsZero():
 		return max(s.batch, sum.FirstBatch), nil
 	default:
-		return st.Ledger.FirstSince(ctx, sum, s.time)
+		return st.FirstSince(ctx, sum, s.time)
 	}
 }

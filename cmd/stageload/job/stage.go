@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 )
 
 // openedStage is a stage, and what it held when the call began.
@@ -14,10 +16,10 @@ type openedStage struct {
 	stage   *stage.Stage
 	summary *stage.Summary
 	// spec is the stage's, as the job's settings leave it. Only openExisting sets it.
-	spec stage.Spec
+	spec specs.Spec
 	// misread is all the misread inputs. Nothing ever settles them, so newlyMisread has them only
 	// until a batch is added: a cron job must not list them for ever.
-	misread, newlyMisread []stage.Misread
+	misread, newlyMisread []ledger.Misread
 }
 
 // open opens the stage, which need not exist, and reads it.
@@ -43,7 +45,7 @@ func (j *Job) open(ctx context.Context, options ...func(*stage.Stage)) (s opened
 		return s, err
 	}
 	s.misread = s.summary.Misread
-	isNew, err := s.stage.Ledger.EndsInFormat1(ctx, s.summary)
+	isNew, err := s.stage.EndsInFormat1(ctx, s.summary)
 	if isNew {
 		s.newlyMisread = s.misread
 	}
@@ -72,7 +74,7 @@ func (j *Job) openExisting(ctx context.Context, options ...func(*stage.Stage)) (
 }
 
 // checkTargets checks --dsn and --only against the stage's tables.
-func (j *Job) checkTargets(spec stage.Spec) error {
+func (j *Job) checkTargets(spec specs.Spec) error {
 	if j.Load.ExchangePartitions && spec.Layout.PartitionBy == "" {
 		return Usagef("--exchange-partitions needs a stage that was made with --partition-by")
 	}

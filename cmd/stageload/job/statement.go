@@ -14,6 +14,7 @@ import (
 	"stageload/loadinfile/markers"
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/setup"
 	"stageload/transform/statement"
 )
@@ -33,7 +34,7 @@ func (j *Job) CheckDatabase(name string) error {
 
 // fitStatement returns the settings under which the job reads a file as a statement says, and the table that they suit.
 func (j *Job) fitStatement(ctx context.Context, sum *stage.Summary, s suggest.Statement) (setup.Settings, suggest.Target, error) {
-	var staged stage.Spec
+	var staged specs.Spec
 	if sum.HasTakenLines() {
 		staged = sum.Spec
 	}
@@ -56,7 +57,7 @@ func (j *Job) fitStatement(ctx context.Context, sum *stage.Summary, s suggest.St
 	return settings, target, err
 }
 
-func (j *Job) tableName(staged stage.Spec) string {
+func (j *Job) tableName(staged specs.Spec) string {
 	return cmp.Or(j.Transform.Settings.Table, staged.Layout.Table, setup.DefaultTable)
 }
 
@@ -77,11 +78,11 @@ func CheckServing(ctx context.Context, j *Job) error {
 		}
 		return j.newLoader(s.stage).Check(ctx, spec)
 	}
-	target, err := j.findTarget(ctx, stage.Spec{})
+	target, err := j.findTarget(ctx, specs.Spec{})
 	if err != nil {
 		return err
 	}
-	trial, err := statement.ParseLoadData("LOAD DATA LOCAL INFILE '' INTO TABLE " + shards.Quote(j.tableName(stage.Spec{})) + " CHARACTER SET utf8mb4")
+	trial, err := statement.ParseLoadData("LOAD DATA LOCAL INFILE '' INTO TABLE " + shards.Quote(j.tableName(specs.Spec{})) + " CHARACTER SET utf8mb4")
 	if err != nil {
 		return err
 	}

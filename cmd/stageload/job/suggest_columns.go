@@ -10,6 +10,7 @@ import (
 	"stageload/cmd/stageload/job/suggest"
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform"
 	"stageload/transform/setup"
 )
@@ -27,7 +28,7 @@ func SuggestColumns(ctx context.Context, j *Job) (*suggest.Result, error) {
 	if len(j.Load.Databases) > 0 {
 		return result, j.fitToTable(ctx, result)
 	}
-	if told := j.Transform.Settings.Columns; result.Sample == nil || slices.ContainsFunc(told, stage.Column.IsAllFields) {
+	if told := j.Transform.Settings.Columns; result.Sample == nil || slices.ContainsFunc(told, specs.Column.IsAllFields) {
 		result.Use(told) // which go on following the format
 	}
 	return result, nil
@@ -50,7 +51,7 @@ func (j *Job) suggestFromSample(ctx context.Context) (_ *suggest.Result, err err
 }
 
 func (j *Job) fitToTable(ctx context.Context, result *suggest.Result) error {
-	target, err := j.findTarget(ctx, stage.Spec{})
+	target, err := j.findTarget(ctx, specs.Spec{})
 	if err != nil {
 		return err
 	}

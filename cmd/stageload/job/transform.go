@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform"
 )
 
@@ -45,7 +45,7 @@ func (j *Job) stageInputs(ctx context.Context, r *Result) error {
 	r.Transform = &TransformResult{
 		Result:      staged,
 		Spread:      newSpread(staged.Spread.Layout, staged.Spread.Rows, staged.Rows),
-		NotedInputs: notedInputs(staged, stage.Partial, stage.Waiting),
+		NotedInputs: notedInputs(staged, ledger.Partial, ledger.Waiting),
 		Seconds:     secondsSince(started),
 	}
 	return err

@@ -11,6 +11,8 @@ import (
 	"stageload/cmd/stageload/job/suggest"
 	"stageload/loadinfile/markers"
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/stage/store/received"
 	"stageload/transform"
 	"stageload/transform/setup"
@@ -121,7 +123,7 @@ func (j *Job) adoptUpload(ctx context.Context, sum *stage.Summary, u Upload) (er
 		return err
 	}
 	j.Transform.Settings.IsServed = true
-	j.Transform.Upload = &transform.Upload{Upload: stage.Upload{OnDuplicate: j.Load.OnDuplicate.String(), Statement: hashOf(u.LoadData)}}
+	j.Transform.Upload = &transform.Upload{Upload: ledger.Upload{OnDuplicate: j.Load.OnDuplicate.String(), Statement: hashOf(u.LoadData)}}
 	return nil
 }
 
@@ -141,8 +143,8 @@ func (j *Job) ruleOf(load statement.LoadData) markers.OnDuplicate {
 
 // hashOf is equal for two statements that read a file alike.
 func hashOf(load statement.LoadData) string {
-	text, _ := json.Marshal(stage.InputFormat{ // which cannot fail for text
-		Dialect: load.Dialect, Fields: load.Fields, Statement: stage.Statement{Charset: load.Charset, Set: statement.FormatSet(load.Set)},
+	text, _ := json.Marshal(specs.InputFormat{ // which cannot fail for text
+		Dialect: load.Dialect, Fields: load.Fields, Statement: specs.Statement{Charset: load.Charset, Set: statement.FormatSet(load.Set)},
 	})
 	return fmt.Sprintf("%.8x", sha256.Sum256(text))
 }

@@ -9,6 +9,7 @@ import (
 
 	"stageload/loadinfile/verify"
 	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/stage/upkeep"
 )
 
@@ -43,7 +44,7 @@ func (j *Job) verifyTables(ctx context.Context, s openedStage, scope verify.Scop
 }
 
 // uncheckedShards returns those of the selected tables that have no result.
-func (j *Job) uncheckedShards(spec stage.Spec, checked []verify.TableResult) (shards []int) {
+func (j *Job) uncheckedShards(spec specs.Spec, checked []verify.TableResult) (shards []int) {
 	hasResult := map[string]bool{}
 	for _, t := range checked {
 		hasResult[t.Table] = true

@@ -10,6 +10,7 @@ import (
 	"stageload/loadinfile/withdrawal"
 	"stageload/stage"
 	"stageload/stage/activity"
+	"stageload/stage/ledger"
 	"stageload/stage/upkeep"
 	"stageload/transform"
 )
@@ -146,7 +147,7 @@ func (j *Job) checkDeletable(ctx context.Context, loader *loadinfile.Loader, sum
 	if !errors.Is(err, stage.ErrDamaged) || j.DryRun {
 		return tables, err
 	}
-	first, err := j.Transform.Stage.Ledger.BatchOfFile(ctx, sum, files[0])
+	first, err := j.Transform.Stage.BatchOfFile(ctx, sum, files[0])
 	if err != nil {
 		return nil, err
 	}
@@ -156,7 +157,7 @@ func (j *Job) checkDeletable(ctx context.Context, loader *loadinfile.Loader, sum
 	return loader.CheckWithdrawal(ctx, sum, files, wasLoaded)
 }
 
-func describeWithdrawn(outcomes []stage.Outcome) []WithdrawnInput {
+func describeWithdrawn(outcomes []ledger.Outcome) []WithdrawnInput {
 	inputs := make([]WithdrawnInput, len(outcomes))
 	for i, o := range outcomes {
 		inputs[i].Input = o.URL

@@ -7,10 +7,11 @@ import (
 	"stageload/loadinfile"
 	"stageload/loadinfile/conn"
 	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // addCopies compares the stage with the copies of its ledger, from which it would be recovered.
-func (r *CheckResult) addCopies(ctx context.Context, st *stage.Stage, spec stage.Spec, databases []*conn.Database) error {
+func (r *CheckResult) addCopies(ctx context.Context, st *stage.Stage, spec specs.Spec, databases []*conn.Database) error {
 	copies, err := loadinfile.CopyStatuses(ctx, spec, databases)
 	if err != nil {
 		return err

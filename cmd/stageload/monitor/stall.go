@@ -9,6 +9,7 @@ import (
 	"stageload/cmd/stageload/job/status"
 	"stageload/stage"
 	"stageload/stage/activity"
+	"stageload/stage/ledger"
 )
 
 // stallCheck finds out whether loading has stopped.
@@ -82,7 +83,7 @@ func (c stallCheck) checkAge(command string, succeeded time.Time) {
 }
 
 func (c stallCheck) checkLastBatch(ctx context.Context) error {
-	last, err := c.stage.Ledger.LastPlanned(ctx, c.summary)
+	last, err := c.stage.LastPlanned(ctx, c.summary)
 	if err == nil && c.now.Sub(last.Created).Abs() > c.maxAge {
 		c.result.add(ProblemStalled, "no successful run is on record, and the last batch is from "+last.Created.Format(time.RFC3339), runByHand)
 	}
@@ -108,7 +109,7 @@ func (c stallCheck) checkBacklog(ctx context.Context) error {
 	if len(waiting.Tables) == 0 {
 		return nil
 	}
-	first, err := c.stage.Ledger.FirstSince(ctx, sum, c.now.Add(-c.maxAge))
+	first, err := c.stage.FirstSince(ctx, sum, c.now.Add(-c.maxAge))
 	if err != nil {
 		return err
 	}
@@ -119,7 +120,7 @@ func (c stallCheck) checkBacklog(ctx context.Context) error {
 		return err
 	}
 	recent := map[int]int64{} // chunks by shard
-	for m, err := range c.stage.Ledger.FinishedManifests(ctx, first, sum) {
+	for m, err := range c.stage.FinishedManifests(ctx, first, sum) {
 		if err != nil {
 			return err
 		}
@@ -140,7 +141,7 @@ func (c stallCheck) checkRefresh(ctx context.Context) error {
 	if refreshes.Latest() == nil {
 		return nil
 	}
-	first, err := c.stage.Ledger.FirstSince(ctx, c.summary, c.now.Add(-c.maxAge))
+	first, err := c.stage.FirstSince(ctx, c.summary, c.now.Add(-c.maxAge))
 	if err != nil {
 		return err
 	}
@@ -168,7 +169,7 @@ func (c stallCheck) checkDeletions(ctx context.Context, waiting *status.Result, 
 			return err
 		}
 	}
-	for m, err := range c.stage.Ledger.FinishedManifests(ctx, first, c.summary) {
+	for m, err := range c.stage.FinishedManifests(ctx, first, c.summary) {
 		if err != nil || slices.ContainsFunc(m.Inputs, supersedes) {
 			return err
 		}
@@ -178,7 +179,7 @@ func (c stallCheck) checkDeletions(ctx context.Context, waiting *status.Result, 
 	return nil
 }
 
-func supersedes(o stage.Outcome) bool { return len(o.Supersedes) > 0 }
+func supersedes(o ledger.Outcome) bool { return len(o.Supersedes) > 0 }
 
 // checkExpiry looks for tables that have yet to drop partitions, although their horizon is not new. The ledger tells
 // the age of the stage's own horizon, and a database that of another stage's.

@@ -7,7 +7,7 @@ import (
 
 	"stageload/cmd/stageload/job"
 	"stageload/cmd/stageload/job/status"
-	"stageload/stage"
+	"stageload/stage/ledger"
 )
 
 // mostListed is how many inputs a summary names under one heading. JSON has them all.
@@ -31,7 +31,7 @@ func printNoted(w io.Writer, r job.NotedInputs) {
 	printInputs(w, "set aside", r.SetAside)
 }
 
-func printMisread(w io.Writer, inputs []stage.Misread) {
+func printMisread(w io.Writer, inputs []ledger.Misread) {
 	if len(inputs) == 0 {
 		return
 	}

@@ -6,11 +6,11 @@ import (
 	"io"
 	"strings"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // printMasking names the masked fields, so that no value changes unannounced.
-func printMasking(w io.Writer, m stage.Masking) {
+func printMasking(w io.Writer, m specs.Masking) {
 	for _, field := range m.Exposed {
 		fmt.Fprintf(w, "warning   %s is not masked, since a column stores it as it is; to mask it, compute that column or leave it out\n", field)
 	}
@@ -39,7 +39,7 @@ func printMasking(w io.Writer, m stage.Masking) {
 }
 
 // effectsOf says what a mask does to a row's other columns, or is "" if nothing.
-func effectsOf(mask stage.Mask) string {
+func effectsOf(mask specs.Mask) string {
 	var effects []string
 	switch {
 	case mask.AllClients:

@@ -13,7 +13,8 @@ import (
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/target"
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 )
 
 const (
@@ -44,7 +45,7 @@ type AbsentColumn struct {
 }
 
 // FindAbsent returns the columns that the inputs of a part lack.
-func FindAbsent(part *stage.Manifest, sources []stage.Source) (absent []AbsentColumn) {
+func FindAbsent(part *ledger.Manifest, sources []specs.Source) (absent []AbsentColumn) {
 	for i, c := range part.Columns {
 		column := AbsentColumn{Name: c.Name, IsNull: i < len(sources) && sources[i].Default == nil && sources[i].Value == ""}
 		for _, input := range part.Assumptions.Absent {

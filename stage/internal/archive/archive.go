@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"maps"
 	"slices"
 	"sync"
@@ -162,4 +163,9 @@ func (w *window) ReadAt(p []byte, offset int64) (int, error) {
 		return n, io.EOF
 	}
 	return n, nil
+}
+
+// IsReplaced reports whether reading an archive failed because another run has merged or rewritten it.
+func IsReplaced(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, store.ErrChanged)
 }

@@ -114,3 +114,9 @@ func writeError(err error) error {
 	}
 	return fmt.Errorf("write to the stage: %w", err)
 }
+
+// ParallelDeletes is how many files are deleted at a time.
+const ParallelDeletes = 8
+
+// CheckpointFile holds a stage's summary. It changes its number whenever that changes its meaning.
+const CheckpointFile = "checkpoint-2"

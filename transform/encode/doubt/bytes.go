@@ -4,14 +4,14 @@ import (
 	"bytes"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat/dialect"
 )
 
 // doubtsBinaryDigits reports whether a BIT column could silently read zeros and ones in the wrong base.
 func (c *column) doubtsBinaryDigits() bool {
 	bits := c.source.Bits
-	return c.Type.Kind == shards.Bit && (bits == stage.BitsDecimal && c.source.Guessed || bits == "" && c.input.Format == "json")
+	return c.Type.Kind == shards.Bit && (bits == specs.BitsDecimal && c.source.Guessed || bits == "" && c.input.Format == "json")
 }
 
 func (c *column) lookAtBits(value []byte) {
@@ -20,9 +20,9 @@ func (c *column) lookAtBits(value []byte) {
 	}
 	isPadded := value[0] == '0'
 	switch {
-	case c.source.Bits == stage.BitsDecimal:
+	case c.source.Bits == specs.BitsDecimal:
 		if isPadded && len(bytes.TrimLeft(value, "0")) > 1 && c.evidence[isGuessWrong].doubt == "" {
-			c.contradict(value, keysOf(stage.Source{Bits: stage.BitsBinary}))
+			c.contradict(value, keysOf(specs.Source{Bits: specs.BitsBinary}))
 		}
 	case isPadded: // as no number of JSON is
 		c.evidence[areBitsDecimal].isRefuted = true
@@ -34,15 +34,15 @@ func (c *column) lookAtBits(value []byte) {
 // lookAtBytes doubts the values of a binary column while they all could spell bytes in one way.
 func (c *column) lookAtBytes(value []byte) {
 	name := c.input.Dialect.Name
-	if e := &c.evidence[areBytesHex]; !e.isRefuted && name != stage.Hive { // 0x00 is Base64 too
+	if e := &c.evidence[areBytesHex]; !e.isRefuted && name != specs.Hive { // 0x00 is Base64 too
 		e.isRefuted = !dialect.IsHex(value) || c.isWholeValue(value)
 		if !e.isRefuted {
 			c.raise(areBytesHex, value, "which may spell bytes in hexadecimal, or be those bytes; set `bytes: hex` if it spells them, or `bytes: raw`")
 		}
 	}
-	if e := &c.evidence[areBytesEscaped]; !e.isRefuted && (name == "" || name == stage.Excel) {
+	if e := &c.evidence[areBytesEscaped]; !e.isRefuted && (name == "" || name == specs.Excel) {
 		escapes, ok := dialect.CountByteEscapes(value)
-		isSettled := name == stage.Excel && dialect.BinarySpeller(value) != "" // that dialect is offered for bytea that is to stay as it is
+		isSettled := name == specs.Excel && dialect.BinarySpeller(value) != "" // that dialect is offered for bytea that is to stay as it is
 		e.isRefuted = !ok
 		if ok && escapes > 0 && !isSettled {
 			c.raise(areBytesEscaped, value, "which may spell bytes with escapes, as DuckDB does, or be those bytes; set `bytes: escaped` if it spells them, or `bytes: raw`")

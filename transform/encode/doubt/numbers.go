@@ -6,24 +6,24 @@ import (
 	"slices"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/convert"
 )
 
-func mayBeSpreadsheet(input stage.InputFormat) bool {
-	return (input.Format == "csv" || input.Format == "tsv") && (input.Dialect.Name == "" || input.Dialect.Name == stage.Excel)
+func mayBeSpreadsheet(input specs.InputFormat) bool {
+	return (input.Format == "csv" || input.Format == "tsv") && (input.Dialect.Name == "" || input.Dialect.Name == specs.Excel)
 }
 
 // doubtsPoint reports whether 1.234 may be more than a thousand. Spreadsheets write it so in the regions
 // where they put semicolons between fields. Elsewhere only a whole number with three zeros of fraction is strange.
-func doubtsPoint(input stage.InputFormat, t shards.Type, source stage.Source) bool {
+func doubtsPoint(input specs.InputFormat, t shards.Type, source specs.Source) bool {
 	isSaid := source.DecimalComma || source.DecimalPoint || source.Thousands != ""
 	holdsThousands := t.Kind == shards.Float || t.Kind == shards.Integer && t.Size > 1 || t.Kind == shards.Decimal && t.Size-t.Scale > 3
 	if isSaid || !holdsThousands || !mayBeSpreadsheet(input) {
 		return false
 	}
 	separator := input.Dialect.FieldsTerminatedBy
-	return t.Kind == shards.Integer || separator != nil && *separator == ";" || input.Format == "tsv" && input.Dialect.Name == stage.Excel
+	return t.Kind == shards.Integer || separator != nil && *separator == ";" || input.Format == "tsv" && input.Dialect.Name == specs.Excel
 }
 
 // judgePoint reports whether a number's point may separate thousands, as in 1.234, or surely marks a fraction, as in 1.5.
@@ -41,7 +41,7 @@ func allDigits(text []byte) bool {
 }
 
 // ProvesPoint reports whether a sample settles that a column's points mark fractions, where that would be in doubt.
-func ProvesPoint(input stage.InputFormat, t shards.Type, source stage.Source, values [][]byte) bool {
+func ProvesPoint(input specs.InputFormat, t shards.Type, source specs.Source, values [][]byte) bool {
 	isProof := func(value []byte) bool {
 		_, marksFraction := judgePoint(bytes.TrimSpace(value))
 		return marksFraction

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/convert"
 )
 
@@ -30,18 +30,18 @@ type readings struct {
 var swapDayAndMonth = strings.NewReplacer("%d", "%m", "%m", "%d")
 
 // newReadings returns nil if a reading has no rival. They judge only how a value is spelled, and not whether it fits.
-func newReadings(input stage.InputFormat, t shards.Type, source stage.Source) *readings {
-	own := stage.Source{Layout: source.Layout, DecimalComma: source.DecimalComma, Thousands: source.Thousands, Bits: source.Bits}
-	var rivals []stage.Source
+func newReadings(input specs.InputFormat, t shards.Type, source specs.Source) *readings {
+	own := specs.Source{Layout: source.Layout, DecimalComma: source.DecimalComma, Thousands: source.Thousands, Bits: source.Bits}
+	var rivals []specs.Source
 	switch {
 	case t.IsNumber():
-		t, rivals = shards.Double, []stage.Source{{}, {DecimalComma: true}, {Thousands: ","}}
+		t, rivals = shards.Double, []specs.Source{{}, {DecimalComma: true}, {Thousands: ","}}
 	case source.Layout != "":
-		t, rivals = shards.DateTimeOf(6), []stage.Source{{Layout: swapDayAndMonth.Replace(source.Layout)}}
-	case source.Bits != "" && input.Format != stage.FormatParquet:
-		rivals = []stage.Source{{Bits: stage.BitsDecimal}, {Bits: stage.BitsBinary}}
+		t, rivals = shards.DateTimeOf(6), []specs.Source{{Layout: swapDayAndMonth.Replace(source.Layout)}}
+	case source.Bits != "" && input.Format != specs.FormatParquet:
+		rivals = []specs.Source{{Bits: specs.BitsDecimal}, {Bits: specs.BitsBinary}}
 		if input.Format == "mysql" {
-			rivals = append(rivals, stage.Source{Bits: stage.BitsBytes})
+			rivals = append(rivals, specs.Source{Bits: specs.BitsBytes})
 		}
 	default:
 		return nil
@@ -59,7 +59,7 @@ func newReadings(input stage.InputFormat, t shards.Type, source stage.Source) *r
 }
 
 // keysOf returns what a job file says to ask for a source's reading of a time, a BIT or else a number.
-func keysOf(s stage.Source) string {
+func keysOf(s specs.Source) string {
 	switch {
 	case s.Layout != "":
 		return "`layout: '" + s.Layout + "'`"
@@ -73,7 +73,7 @@ func keysOf(s stage.Source) string {
 }
 
 // Guesses names the columns that are read in a way which only a sample has suggested, each with that way.
-func Guesses(spec stage.Spec) (guesses []string) {
+func Guesses(spec specs.Spec) (guesses []string) {
 	for i, s := range spec.Sources {
 		if s.Guessed && (s.Layout != "" || s.Bits != "" || s.Thousands != "" || s.DecimalComma) {
 			guesses = append(guesses, keysOf(s)+" for the column "+spec.Layout.Columns[i].Name)

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 )
 
@@ -20,8 +20,8 @@ type Watcher struct {
 // column is one that takes a field's values.
 type column struct {
 	shards.Column
-	source       stage.Source
-	input        stage.InputFormat
+	source       specs.Source
+	input        specs.InputFormat
 	index, field int
 	// These say which doubts the job leaves open about a number.
 	doubtsPoint, doubtsExponent bool
@@ -30,7 +30,7 @@ type column struct {
 }
 
 // Watch adds a spec's column, which reads a field.
-func (w *Watcher) Watch(spec stage.Spec, index, field int) {
+func (w *Watcher) Watch(spec specs.Spec, index, field int) {
 	input, t, source := spec.InputFormat, spec.Layout.Columns[index].Type, spec.Sources[index]
 	// A stage of format 1 keeps the reading that its rows have, and a dump declares its own.
 	if input.Revision == 0 || input.Dump.Columns != nil {
@@ -46,7 +46,7 @@ func (w *Watcher) Watch(spec stage.Spec, index, field int) {
 	}
 	w.all = append(w.all, c)
 	switch {
-	case input.Format == stage.FormatParquet:
+	case input.Format == specs.FormatParquet:
 	case t.Kind == shards.Integer && t.Size == 1 && !source.Booleans:
 		w.tinyInts = append(w.tinyInts, c)
 	case c.doubtsPoint && t.Kind != shards.Integer, t.IsBinary() && source.Bytes == "", c.doubtsBinaryDigits():

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/accesslog"
 	"stageload/transform/logformat/scan"
@@ -13,7 +13,7 @@ import (
 
 // ALB reads the lines of AWS's Application Load Balancer: the type of request, the fields of a
 // Classic one, and then more. AWS appends fields from time to time, so a line may stop early.
-func ALB(_ stage.InputFormat, zone *time.Location) (logformat.Format, error) {
+func ALB(_ specs.InputFormat, zone *time.Location) (logformat.Format, error) {
 	all := append(elbColumns(), []shards.Column{
 		{Name: "type", Type: accesslog.NameType},
 		{Name: "target_group_arn", Type: accesslog.NameType},

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/accesslog"
 	"stageload/transform/logformat/scan"
@@ -17,7 +17,7 @@ import (
 //
 //	time elb client:port target:port seconds seconds seconds status target_status received sent
 //	    "request" ["agent" cipher protocol] [extra]
-func ELB(_ stage.InputFormat, zone *time.Location) (logformat.Format, error) {
+func ELB(_ specs.InputFormat, zone *time.Location) (logformat.Format, error) {
 	all := elbColumns()
 	return logformat.Format{Columns: all, NewParser: func() logformat.Parser { return newELBParser(len(all), zone) }}, nil
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/accesslog"
 	"stageload/transform/logformat/scan"
@@ -19,7 +19,7 @@ import (
 //	    ms ms "referer" "agent" [version host_id ...] [extra]
 //
 // S3 escapes nothing between the quotes, and for its own actions logs a bare dash in their place.
-func S3(r stage.InputFormat, zone *time.Location) (logformat.Format, error) {
+func S3(r specs.InputFormat, zone *time.Location) (logformat.Format, error) {
 	all := accesslog.Columns(0, []shards.Column{
 		{Name: "bucket_owner", Type: accesslog.NameType},
 		{Name: "bucket", Type: accesslog.NameType},

@@ -6,14 +6,14 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/accesslog"
 	"stageload/transform/logformat/jsonlog"
 )
 
 // Cloudflare reads Logpush's dataset of HTTP requests, with any choice of fields that has a time.
-func Cloudflare(_ stage.InputFormat, zone *time.Location) (logformat.Format, error) {
+func Cloudflare(_ specs.InputFormat, zone *time.Location) (logformat.Format, error) {
 	return cloudflareLog.Format(zone), nil
 }
 

@@ -6,14 +6,14 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/accesslog"
 	"stageload/transform/logformat/jsonlog"
 )
 
 // Google reads the LogEntry objects of Google Cloud's load balancers, and any others that have an httpRequest.
-func Google(_ stage.InputFormat, zone *time.Location) (logformat.Format, error) {
+func Google(_ specs.InputFormat, zone *time.Location) (logformat.Format, error) {
 	return googleLog.Format(zone), nil
 }
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/accesslog"
 	"stageload/transform/logformat/scan"
@@ -18,7 +18,7 @@ var errNoMatch = errors.New("the line does not match --pattern")
 
 // Pattern reads lines with the user's regular expression. Each name of a group is a column: a
 // common one if it has such a name, and else text.
-func Pattern(r stage.InputFormat, zone *time.Location) (logformat.Format, error) {
+func Pattern(r specs.InputFormat, zone *time.Location) (logformat.Format, error) {
 	expression, err := regexp.Compile(r.Pattern)
 	if err != nil {
 		return logformat.Format{}, fmt.Errorf("--pattern is not in Go's syntax (RE2): %w", err)

@@ -3,7 +3,7 @@ package custom_test
 import (
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat/formattest"
 	"stageload/transform/logformat/registry"
 )
@@ -19,7 +19,7 @@ var patternCases = map[string]formattest.LogCase{
 
 func TestPatterns(t *testing.T) {
 	for expression, c := range patternCases {
-		c.Check(t, stage.InputFormat{Format: stage.FormatPattern, Pattern: expression, Timezone: "Europe/Berlin"})
+		c.Check(t, specs.InputFormat{Format: specs.FormatPattern, Pattern: expression, Timezone: "Europe/Berlin"})
 	}
 }
 
@@ -28,7 +28,7 @@ func FuzzPattern(f *testing.F) {
 		f.Add(expression, []byte(c.Lines))
 	}
 	f.Fuzz(func(t *testing.T, expression string, line []byte) {
-		if format, err := registry.New(stage.InputFormat{Format: stage.FormatPattern, Pattern: expression}); err == nil {
+		if format, err := registry.New(specs.InputFormat{Format: specs.FormatPattern, Pattern: expression}); err == nil {
 			formattest.CheckAnyLine(t, format, line)
 		}
 	})

@@ -10,14 +10,14 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/accesslog"
 	"stageload/transform/logformat/scan"
 )
 
 // Template reads the lines that an nginx log_format or an Apache LogFormat writes.
-func Template(r stage.InputFormat, zone *time.Location) (logformat.Format, error) {
+func Template(r specs.InputFormat, zone *time.Location) (logformat.Format, error) {
 	t, err := compileTemplate(r.LogFormat)
 	if err != nil {
 		return logformat.Format{}, fmt.Errorf("--log-format: %w", err)

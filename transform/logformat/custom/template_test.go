@@ -3,13 +3,13 @@ package custom_test
 import (
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat/formattest"
 	"stageload/transform/logformat/registry"
 )
 
-func templateReading(config string) stage.InputFormat {
-	return stage.InputFormat{Format: stage.FormatTemplate, LogFormat: config, Timezone: "Europe/Berlin"}
+func templateReading(config string) specs.InputFormat {
+	return specs.InputFormat{Format: specs.FormatTemplate, LogFormat: config, Timezone: "Europe/Berlin"}
 }
 
 func TestEveryWayToPasteAFormat(t *testing.T) {
@@ -72,7 +72,7 @@ func FuzzTemplate(f *testing.F) {
 		f.Add(c.config, []byte(c.Lines))
 	}
 	f.Fuzz(func(t *testing.T, config string, line []byte) {
-		if format, err := registry.New(stage.InputFormat{Format: stage.FormatTemplate, LogFormat: config}); err == nil {
+		if format, err := registry.New(specs.InputFormat{Format: specs.FormatTemplate, LogFormat: config}); err == nil {
 			formattest.CheckAnyLine(t, format, line)
 		}
 	})

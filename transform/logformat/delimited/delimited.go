@@ -10,14 +10,14 @@ import (
 	"slices"
 	"time"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/dialect"
 	"stageload/transform/logformat/tabular"
 )
 
 // Format is csv and tsv: rows under a header that names their fields.
-func Format(r stage.InputFormat, _ *time.Location) (logformat.Format, error) {
+func Format(r specs.InputFormat, _ *time.Location) (logformat.Format, error) {
 	if err := checkDelimited(r); err != nil {
 		return logformat.Format{}, err
 	}
@@ -32,7 +32,7 @@ func Format(r stage.InputFormat, _ *time.Location) (logformat.Format, error) {
 	return format, nil
 }
 
-func checkDelimited(r stage.InputFormat) error {
+func checkDelimited(r specs.InputFormat) error {
 	d, s := r.Dialect, newCSVScanner(r)
 	switch lineEnd := tabular.Option(d.LinesTerminatedBy, "\n"); {
 	case s.export == nil && tabular.Option(d.FieldsEscapedBy, "") != "":
@@ -52,7 +52,7 @@ func checkDelimited(r stage.InputFormat) error {
 	}
 }
 
-func newCSVScanner(r stage.InputFormat) csvScanner {
+func newCSVScanner(r specs.InputFormat) csvScanner {
 	if dialect.IsExport(r.Dialect.Name) {
 		export := dialect.New(r.Dialect)
 		return csvScanner{separator: export.Separator, quote: export.Quote(), lineEnd: '\n', export: export}
@@ -90,7 +90,7 @@ type csvState struct {
 
 type csvParser struct {
 	tabular.Unread
-	inputFormat stage.InputFormat
+	inputFormat specs.InputFormat
 	ignore      int
 	scan        csvScanner
 	// positions stands in for the header of inputs that have none, and is otherwise nil.
@@ -103,7 +103,7 @@ type csvParser struct {
 	record  logformat.Record
 }
 
-func newCSVParser(r stage.InputFormat) *csvParser {
+func newCSVParser(r specs.InputFormat) *csvParser {
 	p := &csvParser{inputFormat: r, ignore: tabular.Option(r.Dialect.IgnoreLines, 0), scan: newCSVScanner(r), record: make(logformat.Record, len(r.Fields))}
 	if r.Dialect.LacksHeader() {
 		p.positions = newCSVHeader(r.Fields, r.Fields)

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat/dialect"
 	"stageload/transform/logformat/scan"
 	"stageload/transform/logformat/tabular"
@@ -71,7 +71,7 @@ func isComment(row sampledRow) bool {
 
 // doubt returns an error if a line above or in the header may as well be data, or the header may
 // as well be another line. It is for a header that no fields of the user's confirm.
-func (t csvTable) doubt(r stage.InputFormat, ignored []byte) error {
+func (t csvTable) doubt(r specs.InputFormat, ignored []byte) error {
 	header, below := t.rows[t.titles], t.rows[t.titles+1:]
 	if err := t.doubtTitles(r); err != nil {
 		return err
@@ -97,7 +97,7 @@ func (t csvTable) doubt(r stage.InputFormat, ignored []byte) error {
 
 // doubtTitles accepts titles only above a row that is plainly a header, or where they cannot be
 // the header and the first values of a table.
-func (t csvTable) doubtTitles(r stage.InputFormat) error {
+func (t csvTable) doubtTitles(r specs.InputFormat) error {
 	if t.titles == 0 {
 		return nil
 	}
@@ -116,7 +116,7 @@ func (t csvTable) doubtTitles(r stage.InputFormat) error {
 }
 
 // doubtIgnored catches the habit from LOAD DATA of ignoring the header itself.
-func (t csvTable) doubtIgnored(r stage.InputFormat, ignored []byte) error {
+func (t csvTable) doubtIgnored(r specs.InputFormat, ignored []byte) error {
 	r.Dialect.FieldsTerminatedBy = &t.separator
 	rows, _ := sampleRows(newCSVScanner(r), ignored, 0)
 	if len(rows) == 0 {

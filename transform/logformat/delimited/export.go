@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/dialect"
 )
@@ -21,12 +21,12 @@ func (p *csvParser) parseExport(line []byte) (logformat.Record, error) {
 		return nil, errAfterEnd
 	case p.state.Ended:
 		return nil, logformat.ErrSkipped
-	case name == stage.PostgresText && string(line) == dialect.EndOfData:
+	case name == specs.PostgresText && string(line) == dialect.EndOfData:
 		p.state.Ended = true
 		return nil, p.skipLine()
 	case err != nil:
 		return nil, err
-	case name == stage.Hive && len(cells) != len(p.header.cells):
+	case name == specs.Hive && len(cells) != len(p.header.cells):
 		// The line before or after this one may be the other part of its row, and have enough fields.
 		return nil, logformat.InputError(fmt.Sprintf("the row has %d fields, and the table %d; Hive writes a newline or a separator in a value as it is, "+
 			"so the rows cannot be told apart; take those out of the values, or export the table as Parquet", len(cells), len(p.header.cells)))
@@ -41,12 +41,12 @@ func (p *csvParser) parseExport(line []byte) (logformat.Record, error) {
 // mayEnd reports whether some records may have the line that ends PostgreSQL's data.
 func (p *csvParser) mayEnd(records []byte) bool {
 	const end = dialect.EndOfData
-	return p.inputFormat.Dialect.Name == stage.PostgresText && (bytes.HasPrefix(records, []byte(end)) || bytes.Contains(records, []byte("\n"+end)))
+	return p.inputFormat.Dialect.Name == specs.PostgresText && (bytes.HasPrefix(records, []byte(end)) || bytes.Contains(records, []byte("\n"+end)))
 }
 
 // readExport is bestTable for an export, whose first row is its header. It has the program's own separator,
 // unless only another divides it.
-func readExport(r stage.InputFormat, top csvTop) (csvTable, error) {
+func readExport(r specs.InputFormat, top csvTop) (csvTable, error) {
 	usual := readTable(newCSVScanner(r), top, r.Fields)
 	if r.Dialect.FieldsTerminatedBy != nil || usual.isWide {
 		return usual, usual.fault

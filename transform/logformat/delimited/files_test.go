@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform/setup"
 	tt "stageload/transform/transformtest"
 )
@@ -55,7 +55,7 @@ func TestFaultyDataFilesAreSetAside(t *testing.T) {
 		tt.Age(t, site.Write(t, "b", text))
 		site.Write(t, "c", "b,a\n4,3\n")
 		result, _ := site.Run(t)
-		if aside := result.Having(stage.SetAside); len(aside) != 1 || !strings.HasPrefix(aside[0].Note, want) {
+		if aside := result.Having(ledger.SetAside); len(aside) != 1 || !strings.HasPrefix(aside[0].Note, want) {
 			t.Errorf("got %+v, want %q", result, want)
 		}
 		tt.WantColumn(t, site, "a", "1", "3")

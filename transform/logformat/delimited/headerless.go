@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/dialect"
 	"stageload/transform/logformat/tabular"
@@ -15,7 +15,7 @@ import (
 // This file reads csv and tsv without a header, whose fields go by their order.
 
 // inferHeaderless takes the separator and the number of fields from the rows of a sample.
-func inferHeaderless(r stage.InputFormat, top csvTop) (stage.InputFormat, error) {
+func inferHeaderless(r specs.InputFormat, top csvTop) (specs.InputFormat, error) {
 	best, err := bestGrid(r, top)
 	if err != nil {
 		return r, err
@@ -46,12 +46,12 @@ func (s *csvScanner) isOwnHint(line []byte) bool {
 }
 
 // mayHaveTitles reports whether nothing says where the rows of a file without a header begin.
-func mayHaveTitles(d stage.Dialect) bool {
+func mayHaveTitles(d specs.Dialect) bool {
 	return d.LacksHeader() && d.IgnoreLines == nil && !dialect.IsExport(d.Name)
 }
 
 // doubtTitle is for the later inputs of a stage, which can no longer be told to skip lines.
-func doubtTitle(r stage.InputFormat, text []byte) logformat.InputError {
+func doubtTitle(r specs.InputFormat, text []byte) logformat.InputError {
 	if !mayHaveTitles(r.Dialect) {
 		return ""
 	}
@@ -113,7 +113,7 @@ func (g grid) titles() int {
 
 // bestGrid returns the sample as divided by the only separator that fits. Without a header, a comma in every row
 // may be a separator or part of a number, so even csv has no usual one.
-func bestGrid(r stage.InputFormat, top csvTop) (grid, error) {
+func bestGrid(r specs.InputFormat, top csvTop) (grid, error) {
 	scan := newCSVScanner(r)
 	usual, err := readGrid(scan, top)
 	hasUsual := scan.export != nil || r.Format == "tsv"

@@ -3,12 +3,12 @@ package delimited_test
 import (
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat/formattest"
 )
 
 func TestTitleAboveRowsWithoutAHeader(t *testing.T) {
-	ignoring := func(lines *int) stage.Dialect { return stage.Dialect{NoHeader: new(true), IgnoreLines: lines} }
+	ignoring := func(lines *int) specs.Dialect { return specs.Dialect{NoHeader: new(true), IgnoreLines: lines} }
 	const padded = "Orders,\n,\na,1\nb,2\n"
 	formattest.CheckData(t, "csv", []formattest.DataCase{
 		{Name: "padded", Dialect: ignoring(nil), Input: padded, Fails: "--ignore-lines 2 for a title, or --ignore-lines 0 for data"},

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/dialect"
 	"stageload/transform/logformat/tabular"
@@ -20,7 +20,7 @@ var separators = []string{",", ";", "\t", "|"}
 const sampledRows = 200
 
 // Infer takes the separator and the fields from the header in a sample.
-func Infer(r stage.InputFormat, sample []byte) (stage.InputFormat, error) {
+func Infer(r specs.InputFormat, sample []byte) (specs.InputFormat, error) {
 	if err := cmp.Or(checkDelimited(r), tabular.DoubtHive(r.Dialect, sample)); err != nil {
 		return r, err
 	}
@@ -118,7 +118,7 @@ func (t csvTable) needsQuotes() bool {
 
 // bestTable prefers several columns to one, rows that fit to ones that do not, and then the
 // earliest header.
-func bestTable(r stage.InputFormat, top csvTop) (csvTable, error) {
+func bestTable(r specs.InputFormat, top csvTop) (csvTable, error) {
 	if dialect.IsExport(r.Dialect.Name) {
 		return readExport(r, top)
 	}
@@ -149,7 +149,7 @@ func bestTable(r stage.InputFormat, top csvTop) (csvTable, error) {
 }
 
 // otherScanners returns a scanner for each separator that an input format could have in place of its own.
-func otherScanners(r stage.InputFormat) (scanners []csvScanner) {
+func otherScanners(r specs.InputFormat) (scanners []csvScanner) {
 	own := string(newCSVScanner(r).separator)
 	for _, separator := range separators {
 		r.Dialect.FieldsTerminatedBy = &separator

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/scan"
 )
@@ -37,13 +37,13 @@ func (p *csvParser) Review(record []byte, err error) error {
 	if err == nil {
 		err = p.reviewValues(line)
 	}
-	if err != nil || p.inputFormat.TotalRows == stage.KeepTotalRows {
+	if err != nil || p.inputFormat.TotalRows == specs.KeepTotalRows {
 		return err
 	}
 	switch label := totalLabel(p.scan.row.Cells); {
 	case label == nil:
 		return nil
-	case p.inputFormat.TotalRows == stage.SkipTotalRows:
+	case p.inputFormat.TotalRows == specs.SkipTotalRows:
 		return logformat.ErrSkipped
 	default:
 		return logformat.InputError(fmt.Sprintf("the row that starts with %s may be a total of other rows, or data; "+
@@ -54,7 +54,7 @@ func (p *csvParser) Review(record []byte, err error) error {
 // quotesAreMeant reports whether the user, the stage's first file, the header or a doubled quote
 // in the row at hand says that quotes enclose fields.
 func (p *csvParser) quotesAreMeant() bool {
-	return p.inputFormat.Dialect.FieldsEnclosedBy != nil || p.inputFormat.Dialect.Name == stage.Excel || p.inputFormat.NeedsQuotes || p.state.Quoted || len(p.scan.row.Decoded) > 0
+	return p.inputFormat.Dialect.FieldsEnclosedBy != nil || p.inputFormat.Dialect.Name == specs.Excel || p.inputFormat.NeedsQuotes || p.state.Quoted || len(p.scan.row.Decoded) > 0
 }
 
 // rowsIfStray returns the number of a record's lines if they look like rows: the first, the last

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat/formattest"
 	"stageload/transform/logformat/tabular"
 )
@@ -51,7 +51,7 @@ func TestCSVRows(t *testing.T) {
 		{Name: "appended", First: "a,b,c\n", Input: "a,b\n1,2\n", Want: "a¦b¦c = 1¦2¦∅"},
 		{Name: "chosen", Chosen: []string{"c", "first_name"}, Input: "First Name,b,C\n1,2,3\n", Want: "c¦first_name = 3¦1"},
 		{
-			Name: "dialect", Dialect: stage.Dialect{FieldsTerminatedBy: new("||"), FieldsEnclosedBy: new("'"), IgnoreLines: new(1)},
+			Name: "dialect", Dialect: specs.Dialect{FieldsTerminatedBy: new("||"), FieldsEnclosedBy: new("'"), IgnoreLines: new(1)},
 			Input: "'x||y\na||b\n'1||\n'|||'\n\"||2\n", Want: "a¦b = 1||\n¦|' / \"¦2",
 		},
 	})
@@ -84,7 +84,7 @@ func TestCSVNamesTheCause(t *testing.T) {
 		{Name: "later without header", First: "a,b\n", Input: "1,2\n", Fails: "hardly any"},
 		{Name: "later with only titles", First: "a,b\n", Input: "1,\n2,\n", Fails: "no header"},
 		{Name: "later with semicolons", First: "a,b\n", Input: "a;b\n1;2\n", Fails: `separated by ";"`},
-		{Name: "option of mysql", Dialect: stage.Dialect{LinesStartingBy: new("x")}, Input: "a,b\n", Fails: "--format mysql"},
+		{Name: "option of mysql", Dialect: specs.Dialect{LinesStartingBy: new("x")}, Input: "a,b\n", Fails: "--format mysql"},
 	})
 }
 
@@ -93,13 +93,13 @@ func FuzzCSV(f *testing.F) {
 	f.Add("a,b\n \"1,\" ,2\n")
 	f.Add("#a,b\rc,d\r1,\"x\r2,y\",\rtotal,3\r")
 	f.Fuzz(func(t *testing.T, input string) {
-		formattest.CheckAnyData(t, stage.InputFormat{Format: "csv"}, input)
+		formattest.CheckAnyData(t, specs.InputFormat{Format: "csv"}, input)
 		// What encoding/csv writes comes back unchanged.
 		var text strings.Builder
 		if err := csv.NewWriter(&text).WriteAll([][]string{{"a", "b", "c"}, {"1", input, input}}); err != nil {
 			t.Fatal(err)
 		}
-		reading := stage.InputFormat{Format: "csv", Dialect: stage.Dialect{FieldsTerminatedBy: new(","), FieldsEnclosedBy: new(`"`)}, Fields: []string{"a", "b", "c"}}
+		reading := specs.InputFormat{Format: "csv", Dialect: specs.Dialect{FieldsTerminatedBy: new(","), FieldsEnclosedBy: new(`"`)}, Fields: []string{"a", "b", "c"}}
 		if rows := formattest.CheckAnyData(t, reading, text.String()); !slices.Equal(rows, []string{"1¦" + input + "¦" + input}) {
 			t.Errorf("got %q", rows)
 		}

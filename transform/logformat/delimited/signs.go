@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/dialect"
 	"stageload/transform/logformat/tabular"
@@ -40,10 +40,10 @@ type signs struct {
 	empties []uint8 // by field, the ways in which it has been empty
 }
 
-func newSigns(r stage.InputFormat, scan csvScanner) signs {
+func newSigns(r specs.InputFormat, scan csvScanner) signs {
 	return signs{
 		doubts: r.Dialect.Name == "" && r.Revision > 0,
-		spark:  dialect.New(stage.Dialect{Name: stage.Spark, FieldsTerminatedBy: new(string(scan.separator)), FieldsEnclosedBy: new(string(scan.quote))}),
+		spark:  dialect.New(specs.Dialect{Name: specs.Spark, FieldsTerminatedBy: new(string(scan.separator)), FieldsEnclosedBy: new(string(scan.quote))}),
 		uses:   make([]logformat.Use, len(r.Fields)), empties: make([]uint8, len(r.Fields)),
 	}
 }
@@ -122,7 +122,7 @@ func (p *csvParser) TakeClues() (clues logformat.Clues) {
 		case ways == 0 || p.inputFormat.Dialect.Null != nil:
 		case p.signs.doubts && keepsEmpty:
 			clues = append(clues, logformat.Clue{Doubt: twoEmpties(p.inputFormat.Fields[field]), First: ways&bareEmpty != 0, Second: ways&quotedEmpty != 0})
-		case p.inputFormat.Dialect.Name == stage.Spark:
+		case p.inputFormat.Dialect.Name == specs.Spark:
 			clues = append(clues, logformat.Clue{Doubt: errQuotedNulls, First: use.Typed, Second: keepsEmpty && !use.NotNull})
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // BinaryDecoder returns the bytes that a value for a binary column stands for, which it may append to dst. A value
@@ -14,13 +14,13 @@ import (
 type BinaryDecoder func(dst, value []byte) ([]byte, error)
 
 // NewBinaryDecoder returns nil for a dialect that writes bytes as they are.
-func NewBinaryDecoder(name stage.DialectName) BinaryDecoder {
+func NewBinaryDecoder(name specs.DialectName) BinaryDecoder {
 	switch name {
-	case stage.Postgres, stage.PostgresText:
+	case specs.Postgres, specs.PostgresText:
 		return decodeBytea
-	case stage.Spark:
+	case specs.Spark:
 		return decodeSpark
-	case stage.Hive:
+	case specs.Hive:
 		return decodeBase64
 	default:
 		return nil
@@ -83,16 +83,16 @@ func decodeBase64(dst, value []byte) ([]byte, error) {
 }
 
 // BinarySpeller returns the program that writes bytes as a value has them, or "".
-func BinarySpeller(value []byte) stage.DialectName {
+func BinarySpeller(value []byte) specs.DialectName {
 	digits, isBytea := bytes.CutPrefix(value, []byte(`\x`))
 	for i := 0; isBytea && i < len(digits); i++ {
 		isBytea = isHexDigit(digits[i])
 	}
 	switch {
 	case isBytea && len(digits)%2 == 0:
-		return stage.Postgres
+		return specs.Postgres
 	case len(value) > len("[]") && isSparkBinary(value):
-		return stage.Spark
+		return specs.Spark
 	default:
 		return ""
 	}

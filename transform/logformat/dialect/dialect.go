@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"strings"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat/tabular"
 )
 
@@ -19,15 +19,15 @@ import (
 type options struct{ separator, quote, escape, null string }
 
 // programs has the defaults of each program. Without an escape, a quote is doubled.
-var programs = map[stage.DialectName]options{
-	stage.Postgres:     {separator: ",", quote: `"`},
-	stage.PostgresText: {separator: "\t", escape: `\`, null: `\N`},
-	stage.Spark:        {separator: ",", quote: `"`, escape: `\`},
-	stage.Hive:         {separator: "\x01", null: `\N`},
+var programs = map[specs.DialectName]options{
+	specs.Postgres:     {separator: ",", quote: `"`},
+	specs.PostgresText: {separator: "\t", escape: `\`, null: `\N`},
+	specs.Spark:        {separator: ",", quote: `"`, escape: `\`},
+	specs.Hive:         {separator: "\x01", null: `\N`},
 }
 
 // IsExport reports whether this package reads a dialect.
-func IsExport(name stage.DialectName) bool {
+func IsExport(name specs.DialectName) bool {
 	_, ok := programs[name]
 	return ok
 }
@@ -36,7 +36,7 @@ func IsExport(name stage.DialectName) bool {
 type Syntax struct {
 	Separator []byte
 
-	name          stage.DialectName
+	name          specs.DialectName
 	quote, escape []byte // one byte, or none
 	null          []byte
 	// nullMayBeQuoted is for Spark, whose option quoteAll puts quotes around the text for NULL too.
@@ -45,13 +45,13 @@ type Syntax struct {
 }
 
 // New returns the syntax of a dialect that is an export.
-func New(d stage.Dialect) *Syntax {
+func New(d specs.Dialect) *Syntax {
 	usual := programs[d.Name]
 	quote, null := tabular.Option(d.FieldsEnclosedBy, usual.quote), tabular.Option(d.Null, usual.null)
 	return &Syntax{
 		Separator: []byte(tabular.Option(d.FieldsTerminatedBy, usual.separator)),
 		name:      d.Name, quote: []byte(quote), escape: []byte(cmp.Or(tabular.Option(d.FieldsEscapedBy, usual.escape), quote)),
-		null: []byte(null), nullMayBeQuoted: d.Name == stage.Spark && null != "" && !strings.HasPrefix(null, quote),
+		null: []byte(null), nullMayBeQuoted: d.Name == specs.Spark && null != "" && !strings.HasPrefix(null, quote),
 		lineEnd: tabular.Option(d.LinesTerminatedBy, ""),
 	}
 }
@@ -120,7 +120,7 @@ func (s *Syntax) Trim(record []byte) []byte {
 }
 
 // keepsCR is for Hive, which writes a CR in a value as it is.
-func (s *Syntax) keepsCR() bool { return s.name == stage.Hive && s.lineEnd != "\r\n" }
+func (s *Syntax) keepsCR() bool { return s.name == specs.Hive && s.lineEnd != "\r\n" }
 
 // Split divides a trimmed record. It marks the cells that are NULL, and the empty ones in quotes.
 func (s *Syntax) Split(record []byte, row *Row) error {

@@ -9,23 +9,23 @@ import (
 	"strings"
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat/dialect"
 	"stageload/transform/logformat/formattest"
 	"stageload/transform/logformat/registry"
 )
 
 var (
-	postgres     = stage.Dialect{Name: stage.Postgres}
-	postgresText = stage.Dialect{Name: stage.PostgresText}
-	spark        = stage.Dialect{Name: stage.Spark}
-	hive         = stage.Dialect{Name: stage.Hive}
-	excel        = stage.Dialect{Name: stage.Excel}
-	noHeader     = stage.Dialect{NoHeader: new(true)}
-	hasHeader    = stage.Dialect{NoHeader: new(false)}
+	postgres     = specs.Dialect{Name: specs.Postgres}
+	postgresText = specs.Dialect{Name: specs.PostgresText}
+	spark        = specs.Dialect{Name: specs.Spark}
+	hive         = specs.Dialect{Name: specs.Hive}
+	excel        = specs.Dialect{Name: specs.Excel}
+	noHeader     = specs.Dialect{NoHeader: new(true)}
+	hasHeader    = specs.Dialect{NoHeader: new(false)}
 )
 
-func null(text string) stage.Dialect { return stage.Dialect{Null: &text} }
+func null(text string) specs.Dialect { return specs.Dialect{Null: &text} }
 
 func TestRows(t *testing.T) {
 	formattest.CheckData(t, "csv", []formattest.DataCase{
@@ -43,8 +43,8 @@ func TestRows(t *testing.T) {
 		{Name: "a header of the job's names", Dialect: noHeader, Chosen: []string{"a", "b"}, Input: "B,a\nx,y\n", Fails: "looks like a header"},
 		{Name: "commas in Hive", Dialect: hive, Input: "1,x\n2,y\n", Fails: "--fields-terminated-by ','"},
 		{Name: "CR in Hive", Dialect: hive, First: "1\x01x\n", Input: "1\x01x\r\n", Fails: "--lines-terminated-by"},
-		{Name: "CR as data", Dialect: stage.Dialect{LinesTerminatedBy: new("\n")}.Over(hive), Input: "1\x01x\r\n", Want: "c1¦c2 = 1¦x\r"},
-		{Name: "CR as ending", Dialect: stage.Dialect{LinesTerminatedBy: new("\r\n")}.Over(hive), Input: "1\x01\\N\r\n", Want: "c1¦c2 = 1¦∅"},
+		{Name: "CR as data", Dialect: specs.Dialect{LinesTerminatedBy: new("\n")}.Over(hive), Input: "1\x01x\r\n", Want: "c1¦c2 = 1¦x\r"},
+		{Name: "CR as ending", Dialect: specs.Dialect{LinesTerminatedBy: new("\r\n")}.Over(hive), Input: "1\x01\\N\r\n", Want: "c1¦c2 = 1¦∅"},
 
 		{Name: "no header", Dialect: noHeader, Input: "sep=;\nx;1,5\n;\ny;2,5\nz\n", Want: "c1¦c2 = x¦1,5 / y¦2,5 / reject"},
 		{Name: "no header, and two separators", Dialect: noHeader, Input: "x;1,5\ny;2,5\n", Fails: "both"},
@@ -64,12 +64,12 @@ func TestRows(t *testing.T) {
 
 func TestBinaryDecoders(t *testing.T) {
 	for _, c := range []struct {
-		name               stage.DialectName
+		name               specs.DialectName
 		value, want, fails string
 	}{
-		{stage.Postgres, `\x`, "", ""}, {stage.Postgres, "text", "text", ""}, {stage.Postgres, `a\000`, "", "bytea_output"}, {stage.Postgres, `\x1`, "", "bytea_output"},
-		{stage.Spark, "[]", "", ""}, {stage.Spark, "[00 FF]", "\x00\xff", ""}, {stage.Spark, "[1, 2]", "[1, 2]", ""}, {stage.Spark, "[B@1b6d3586", "", "Java"},
-		{stage.Hive, "not-base64", "not-base64", ""},
+		{specs.Postgres, `\x`, "", ""}, {specs.Postgres, "text", "text", ""}, {specs.Postgres, `a\000`, "", "bytea_output"}, {specs.Postgres, `\x1`, "", "bytea_output"},
+		{specs.Spark, "[]", "", ""}, {specs.Spark, "[00 FF]", "\x00\xff", ""}, {specs.Spark, "[1, 2]", "[1, 2]", ""}, {specs.Spark, "[B@1b6d3586", "", "Java"},
+		{specs.Hive, "not-base64", "not-base64", ""},
 	} {
 		got, err := dialect.NewBinaryDecoder(c.name)([]byte{}, []byte(c.value))
 		if string(got) != c.want || (got == nil) != (c.fails != "") || !strings.Contains(fmt.Sprint(err), c.fails) {
@@ -79,9 +79,9 @@ func TestBinaryDecoders(t *testing.T) {
 }
 
 func TestRowsAllocateNothing(t *testing.T) {
-	for _, d := range []stage.Dialect{postgres, postgresText, spark, hive, excel, null("NA"), {}} {
-		line := []byte(writers[cmp.Or(d.Name, stage.Excel)].row("1", "a \"b\", c", "") + "\n")
-		format, err := registry.New(stage.InputFormat{Format: "csv", Revision: 1, Dialect: noHeader.Over(d), Fields: []string{"a", "b", "c"}})
+	for _, d := range []specs.Dialect{postgres, postgresText, spark, hive, excel, null("NA"), {}} {
+		line := []byte(writers[cmp.Or(d.Name, specs.Excel)].row("1", "a \"b\", c", "") + "\n")
+		format, err := registry.New(specs.InputFormat{Format: "csv", Revision: 1, Dialect: noHeader.Over(d), Fields: []string{"a", "b", "c"}})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -103,12 +103,12 @@ type writer struct {
 	escapes          *strings.Replacer
 }
 
-var writers = map[stage.DialectName]writer{
-	stage.Excel:        {",", `"`, strings.NewReplacer(`"`, `""`)},
-	stage.Postgres:     {",", `"`, strings.NewReplacer(`"`, `""`)},
-	stage.Spark:        {",", `"`, strings.NewReplacer(`"`, `\"`, `\`, `\\`)},
-	stage.PostgresText: {"\t", "", strings.NewReplacer(`\`, `\\`, "\t", `\t`, "\n", `\n`, "\r", `\r`, "\f", `\f`)},
-	stage.Hive:         {"\x01", "", strings.NewReplacer()},
+var writers = map[specs.DialectName]writer{
+	specs.Excel:        {",", `"`, strings.NewReplacer(`"`, `""`)},
+	specs.Postgres:     {",", `"`, strings.NewReplacer(`"`, `""`)},
+	specs.Spark:        {",", `"`, strings.NewReplacer(`"`, `\"`, `\`, `\\`)},
+	specs.PostgresText: {"\t", "", strings.NewReplacer(`\`, `\\`, "\t", `\t`, "\n", `\n`, "\r", `\r`, "\f", `\f`)},
+	specs.Hive:         {"\x01", "", strings.NewReplacer()},
 }
 
 func (w writer) row(values ...string) string {
@@ -124,7 +124,7 @@ func FuzzValuesComeBack(f *testing.F) {
 	f.Add("a\\\",\n", "\\N")
 	f.Add("", "\t\\")
 	f.Fuzz(func(t *testing.T, a, b string) {
-		for _, d := range []stage.Dialect{postgres, postgresText, spark} {
+		for _, d := range []specs.Dialect{postgres, postgresText, spark} {
 			syntax, line := dialect.New(d), []byte(writers[d.Name].row(a, b)+"\n")
 			var row dialect.Row
 			err := syntax.Split(syntax.Trim(line), &row)
@@ -133,8 +133,8 @@ func FuzzValuesComeBack(f *testing.F) {
 				t.Errorf("%s reads %q as %q, with %v", d.Name, line, row.Cells, err)
 			}
 		}
-		for name, spelled := range map[stage.DialectName]string{
-			stage.Postgres: fmt.Sprintf(`\x%x`, a), stage.Spark: fmt.Sprintf("[% X]", a), stage.Hive: base64.StdEncoding.EncodeToString([]byte(a)),
+		for name, spelled := range map[specs.DialectName]string{
+			specs.Postgres: fmt.Sprintf(`\x%x`, a), specs.Spark: fmt.Sprintf("[% X]", a), specs.Hive: base64.StdEncoding.EncodeToString([]byte(a)),
 		} {
 			decode := dialect.NewBinaryDecoder(name)
 			if got, err := decode(nil, []byte(spelled)); string(got) != a || err != nil {
@@ -150,7 +150,7 @@ func FuzzAnyExport(f *testing.F) {
 	f.Add("1\t\\x4\\\t\n\\.\n", uint8(1), "")
 	f.Add("1::a\\::\\N\r\n", uint8(3+16), "::")
 	f.Fuzz(func(t *testing.T, input string, choice uint8, separator string) {
-		d := []stage.Dialect{postgres, postgresText, spark, hive, excel, null(""), null(`"a"`), {}}[choice%8]
+		d := []specs.Dialect{postgres, postgresText, spark, hive, excel, null(""), null(`"a"`), {}}[choice%8]
 		if choice&8 != 0 {
 			d.NoHeader = new(!d.LacksHeader())
 		}
@@ -160,6 +160,6 @@ func FuzzAnyExport(f *testing.F) {
 		if separator != "" {
 			d.FieldsTerminatedBy = &separator
 		}
-		formattest.CheckAnyData(t, stage.InputFormat{Format: "csv", Dialect: d}, input)
+		formattest.CheckAnyData(t, specs.InputFormat{Format: "csv", Dialect: d}, input)
 	})
 }

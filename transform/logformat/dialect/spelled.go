@@ -6,17 +6,17 @@ import (
 	"errors"
 	"slices"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // This file has the spellings of bytes that a column names for itself.
 
 // NewSpellingDecoder returns nil for bytes that are written as they are.
-func NewSpellingDecoder(spelling stage.ByteSpelling) BinaryDecoder {
+func NewSpellingDecoder(spelling specs.ByteSpelling) BinaryDecoder {
 	switch spelling {
-	case stage.BytesHex:
+	case specs.BytesHex:
 		return decodeHex
-	case stage.BytesEscaped:
+	case specs.BytesEscaped:
 		return decodeByteEscapes
 	default:
 		return nil

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat/dialect"
 )
 
@@ -14,7 +14,7 @@ func FuzzSpelledBytes(f *testing.F) {
 	for _, seed := range []string{"", "0x00FF", "0x0", `a\x5Cb`, `\x5`, `\`, "\x00\xff"} {
 		f.Add([]byte(seed))
 	}
-	fromHex, fromEscapes := dialect.NewSpellingDecoder(stage.BytesHex), dialect.NewSpellingDecoder(stage.BytesEscaped)
+	fromHex, fromEscapes := dialect.NewSpellingDecoder(specs.BytesHex), dialect.NewSpellingDecoder(specs.BytesEscaped)
 	f.Fuzz(func(t *testing.T, value []byte) {
 		var escaped []byte
 		for _, c := range value {

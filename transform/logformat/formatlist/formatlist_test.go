@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/custom"
 	"stageload/transform/logformat/formattest"
@@ -50,8 +50,8 @@ var edits = []string{
 	`{"t":"$time_iso8601","r":"$request","s":$status}`,
 }
 
-func listOf(templates ...string) stage.InputFormat {
-	r := stage.InputFormat{Format: stage.FormatTemplate, LogFormat: templates[0], FurtherLogFormats: templates[1:], Revision: stage.LatestRevision}
+func listOf(templates ...string) specs.InputFormat {
+	r := specs.InputFormat{Format: specs.FormatTemplate, LogFormat: templates[0], FurtherLogFormats: templates[1:], Revision: specs.LatestRevision}
 	if templates[0] == "combined" {
 		r.Format, r.LogFormat = "combined", ""
 	}
@@ -130,7 +130,7 @@ func TestAFurtherFormatMakesNoRowOfWhatTheFirstLeavesOut(t *testing.T) {
 		"combined": {line: "nginx: " + logged(combined), want: []string{"reject"}},
 	} {
 		for _, further := range [][]string{nil, {edits[1]}} {
-			format, err := registry.New(stage.InputFormat{Format: name, FurtherLogFormats: further, Revision: stage.LatestRevision})
+			format, err := registry.New(specs.InputFormat{Format: name, FurtherLogFormats: further, Revision: specs.LatestRevision})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -165,7 +165,7 @@ func TestFormatsThatLookAlikeAreRefused(t *testing.T) {
 	}
 	const ingress = combined + ` $request_length $request_time [$proxy_upstream_name] [$proxy_alternative_upstream_name] ` +
 		`$upstream_addr $upstream_response_length $upstream_response_time $upstream_status $req_id`
-	if _, err := registry.AddLogFormats(stage.InputFormat{Format: "ingress-nginx"}, []string{ingress, ingress + " $host"}); err != nil {
+	if _, err := registry.AddLogFormats(specs.InputFormat{Format: "ingress-nginx"}, []string{ingress, ingress + " $host"}); err != nil {
 		t.Error(err)
 	}
 	for _, first := range []string{"combined", combined} {

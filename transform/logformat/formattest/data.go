@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/registry"
 )
@@ -48,8 +48,8 @@ func ReadData(format logformat.Format, input string) (rows []string, err error) 
 }
 
 // InferData returns the format that is inferred from a sample.
-func InferData(r stage.InputFormat, sample string) (logformat.Format, error) {
-	r.Revision = stage.LatestRevision
+func InferData(r specs.InputFormat, sample string) (logformat.Format, error) {
+	r.Revision = specs.LatestRevision
 	r, err := registry.Infer(r, []byte(sample))
 	if err != nil {
 		return logformat.Format{}, err
@@ -62,7 +62,7 @@ func InferData(r stage.InputFormat, sample string) (logformat.Format, error) {
 type DataCase struct {
 	Name, First, Input string
 	Chosen             []string
-	Dialect            stage.Dialect
+	Dialect            specs.Dialect
 	Want, Fails        string
 }
 
@@ -71,7 +71,7 @@ func CheckData(t *testing.T, name string, cases []DataCase) {
 	t.Helper()
 	for _, c := range cases {
 		t.Run(c.Name, func(t *testing.T) {
-			format, err := InferData(stage.InputFormat{Format: name, Dialect: c.Dialect, Fields: c.Chosen, Chosen: c.Chosen != nil}, cmp.Or(c.First, c.Input))
+			format, err := InferData(specs.InputFormat{Format: name, Dialect: c.Dialect, Fields: c.Chosen, Chosen: c.Chosen != nil}, cmp.Or(c.First, c.Input))
 			var rows, names []string
 			if err == nil {
 				rows, err = ReadData(format, c.Input)
@@ -88,7 +88,7 @@ func CheckData(t *testing.T, name string, cases []DataCase) {
 }
 
 // CheckAnyData reads anything, and checks that where a record ends does not depend on what follows.
-func CheckAnyData(t *testing.T, reading stage.InputFormat, input string) (rows []string) {
+func CheckAnyData(t *testing.T, reading specs.InputFormat, input string) (rows []string) {
 	t.Helper()
 	format, err := InferData(reading, input)
 	if err != nil {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/registry"
 	"stageload/transform/logformat/w3c"
@@ -27,7 +27,7 @@ const (
 // MustFormat returns the latest revision of a format.
 func MustFormat(t *testing.T, name, zone string) logformat.Format {
 	t.Helper()
-	format, err := registry.New(stage.InputFormat{Format: name, Timezone: zone, Revision: stage.LatestRevision})
+	format, err := registry.New(specs.InputFormat{Format: name, Timezone: zone, Revision: specs.LatestRevision})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -39,7 +39,7 @@ func MustFormat(t *testing.T, name, zone string) logformat.Format {
 type LogCase struct{ Lines, Want string }
 
 // Check reads the lines, and compares the last with what is wanted.
-func (c LogCase) Check(t *testing.T, r stage.InputFormat) {
+func (c LogCase) Check(t *testing.T, r specs.InputFormat) {
 	t.Helper()
 	format, err := registry.New(r)
 	var record logformat.Record
@@ -75,7 +75,7 @@ func CheckLogs(t *testing.T, byFormat map[string][]LogCase) {
 	for name, cases := range byFormat {
 		t.Run(name, func(t *testing.T) {
 			for _, c := range cases {
-				c.Check(t, stage.InputFormat{Format: name, Timezone: "Europe/Berlin", Revision: stage.LatestRevision})
+				c.Check(t, specs.InputFormat{Format: name, Timezone: "Europe/Berlin", Revision: specs.LatestRevision})
 			}
 		})
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/accesslog"
 	"stageload/transform/logformat/scan"
@@ -16,7 +16,7 @@ import (
 //
 //	[syslog] client - - [time] "request" status bytes "" "" port ms "frontend" "backend" "server" TR Tw Tc Tr Ta
 //	    state actconn feconn beconn srv_conn retries srv_queue backend_queue "cookie" "cookie" [extra]
-func CLF(r stage.InputFormat, zone *time.Location) (logformat.Format, error) {
+func CLF(r specs.InputFormat, zone *time.Location) (logformat.Format, error) {
 	format, err := Format(r, zone)
 	native := format.NewParser
 	all := append(format.Columns, shards.Column{Name: "accept_ms", Type: shards.SmallIntUnsigned}) //nolint:gocritic // Format made the slice for this call

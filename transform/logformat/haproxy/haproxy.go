@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/accesslog"
 	"stageload/transform/logformat/scan"
@@ -19,7 +19,7 @@ import (
 //	    state actconn/feconn/beconn/srv_conn/retries srv_queue/backend_queue [{headers}] [{headers}] "request" [extra]
 //	[syslog] client:port [time] frontend backend/server Tw/Tc/Tt bytes state connections queues [extra]
 //	[syslog] client:port [time] frontend/listener: error
-func Format(r stage.InputFormat, zone *time.Location) (logformat.Format, error) {
+func Format(r specs.InputFormat, zone *time.Location) (logformat.Format, error) {
 	all := accesslog.Columns(3, []shards.Column{
 		{Name: "syslog_prefix", Type: shards.PlainText},
 		{Name: "client_port", Type: accesslog.PortType},
@@ -49,7 +49,7 @@ func Format(r stage.InputFormat, zone *time.Location) (logformat.Format, error) 
 	}...)
 	return logformat.Format{Columns: all, Decodes: true, NewParser: func() logformat.Parser {
 		p := &haproxyParser{record: make(logformat.Record, len(all)), clock: accesslog.NewClock(zone, haproxyLayouts...)}
-		if r.TimezoneOrigin != stage.TimezoneGiven {
+		if r.TimezoneOrigin != specs.TimezoneGiven {
 			p.syslog = newSyslogClock()
 		}
 		return p

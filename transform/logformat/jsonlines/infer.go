@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/jsonscan"
 	"stageload/transform/logformat/tabular"
@@ -26,7 +26,7 @@ const (
 )
 
 // Infer takes the fields from the keys in a sample.
-func Infer(r stage.InputFormat, sample []byte) (stage.InputFormat, error) {
+func Infer(r specs.InputFormat, sample []byte) (specs.InputFormat, error) {
 	keys := jsonKeys{hasValue: map[string]bool{}}
 	var objects int
 	var fault error
@@ -61,7 +61,7 @@ func Infer(r stage.InputFormat, sample []byte) (stage.InputFormat, error) {
 
 // compareSample reads a sample, and returns the fields that no object has, and whether any has a key
 // that is no field.
-func compareSample(r stage.InputFormat, sample []byte) (absent []string, hasOthers bool, err error) {
+func compareSample(r specs.InputFormat, sample []byte) (absent []string, hasOthers bool, err error) {
 	format, err := Format(r, nil)
 	if err != nil {
 		return nil, false, err
@@ -87,7 +87,7 @@ func compareSample(r stage.InputFormat, sample []byte) (absent []string, hasOthe
 
 // CheckKeys refuses the source of a column if no object in a sample of JSON has that key. It may
 // be rare, or else misspelled and NULL in every row. Known fields are exempt.
-func CheckKeys(r stage.InputFormat, known []string, sample []byte) error {
+func CheckKeys(r specs.InputFormat, known []string, sample []byte) error {
 	if r.Format != "json" || !r.Chosen {
 		return nil
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/jsonstring"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/jsonscan"
@@ -33,8 +33,8 @@ const (
 )
 
 // Format is the format that has an object on each line.
-func Format(r stage.InputFormat, _ *time.Location) (logformat.Format, error) {
-	if r.Dialect != (stage.Dialect{Null: r.Dialect.Null, NoHeader: r.Dialect.NoHeader}) {
+func Format(r specs.InputFormat, _ *time.Location) (logformat.Format, error) {
+	if r.Dialect != (specs.Dialect{Null: r.Dialect.Null, NoHeader: r.Dialect.NoHeader}) {
 		return logformat.Format{}, errors.New("the options of LOAD DATA are for csv, tsv and mysql; leave them out for json")
 	}
 	fields := r.Fields

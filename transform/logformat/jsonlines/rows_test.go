@@ -6,7 +6,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat/formattest"
 	"stageload/transform/logformat/jsonscan"
 	"stageload/transform/logformat/registry"
@@ -37,7 +37,7 @@ func FuzzJSONLines(f *testing.F) {
 	f.Add(`{"a":{"b":[1,-2.5e3,{}],"c":"\u00e9\ud83d\ude00\n"},"a":null,"t":true}`)
 	f.Add(`"some text\t\u0041"`)
 	f.Fuzz(func(t *testing.T, input string) {
-		formattest.CheckAnyData(t, stage.InputFormat{Format: "json"}, input)
+		formattest.CheckAnyData(t, specs.InputFormat{Format: "json"}, input)
 		var s jsonscan.Scanner
 		s.Reset([]byte(input))
 		value := s.Value()
@@ -49,7 +49,7 @@ func FuzzJSONLines(f *testing.F) {
 		if json.Unmarshal([]byte(input), &want) == nil && want != nil && !strings.ContainsRune(*want, utf8.RuneError) && string(value) != *want {
 			t.Fatalf("got %q, want %q", value, *want)
 		}
-		format, _ := registry.New(stage.InputFormat{Format: "json", Fields: []string{"a.b"}})
+		format, _ := registry.New(specs.InputFormat{Format: "json", Fields: []string{"a.b"}})
 		if record, err := format.NewParser().Parse([]byte(input)); err == nil && (!valid || record[1] != nil && !json.Valid(record[1])) {
 			t.Fatalf("the rest is %q", record[1])
 		}

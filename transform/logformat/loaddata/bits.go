@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/tabular"
 )
@@ -16,15 +16,15 @@ import (
 // them, so only their number says where they end.
 
 // unescapedBits returns the dump's columns if one is such a BIT, and otherwise nil.
-func unescapedBits(dump stage.Dump) []stage.DumpColumn {
-	if slices.ContainsFunc(dump.Columns, func(c stage.DumpColumn) bool { return c.IsUnescaped }) {
+func unescapedBits(dump specs.Dump) []specs.DumpColumn {
+	if slices.ContainsFunc(dump.Columns, func(c specs.DumpColumn) bool { return c.IsUnescaped }) {
 		return dump.Columns
 	}
 	return nil
 }
 
 // unclearNulls returns the fields of BIT columns that have a value whose bytes are the text of NULL.
-func (s *loadSyntax) unclearNulls(dump stage.Dump) (fields []int) {
+func (s *loadSyntax) unclearNulls(dump specs.Dump) (fields []int) {
 	for i, c := range dump.Columns {
 		fits := (c.Type.Size+7)/8 == len(s.nullText) && 8*(len(s.nullText)-1)+bits.Len8(s.nullText[0]) <= c.Type.Size
 		isSettled := c.IsEscaped || s.null != nil && *s.null == string(s.nullText)

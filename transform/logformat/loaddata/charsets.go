@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/charset"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/tabular"
@@ -22,9 +22,9 @@ type encodedField struct {
 	isSure bool
 }
 
-func encodedFields(r stage.InputFormat) (fields []encodedField) {
+func encodedFields(r specs.InputFormat) (fields []encodedField) {
 	for i, c := range r.Dump.Columns {
-		if c.Charset != "" && (r.Encoding == "" || r.Encoding == stage.BinaryEncoding) {
+		if c.Charset != "" && (r.Encoding == "" || r.Encoding == specs.BinaryEncoding) {
 			isWide := c.Charset == "ucs2" || strings.HasPrefix(c.Charset, "utf")
 			fields = append(fields, encodedField{i, c.Name, c.Charset, charset.Named(c.Charset), isWide, r.Encoding != ""})
 		}

@@ -11,14 +11,14 @@ import (
 	"strings"
 	"time"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/tabular"
 	"stageload/transform/statement"
 )
 
 // Format is the format that LOAD DATA reads, with the same options and defaults.
-func Format(r stage.InputFormat, _ *time.Location) (logformat.Format, error) {
+func Format(r specs.InputFormat, _ *time.Location) (logformat.Format, error) {
 	syntax, err := newLoadSyntax(r.Dialect)
 	if err != nil {
 		return logformat.Format{}, err
@@ -41,7 +41,7 @@ func Format(r stage.InputFormat, _ *time.Location) (logformat.Format, error) {
 }
 
 // columnWords returns the words that name each field's column. A variable leaves its name to the column that SET fills from it.
-func columnWords(fields []string, s stage.Statement) []string {
+func columnWords(fields []string, s specs.Statement) []string {
 	words := slices.Clone(fields)
 	for i, field := range fields {
 		if s.IsVariable(field) {
@@ -52,7 +52,7 @@ func columnWords(fields []string, s stage.Statement) []string {
 }
 
 // Infer numbers the fields of the first row in a sample.
-func Infer(r stage.InputFormat, sample []byte) (stage.InputFormat, error) {
+func Infer(r specs.InputFormat, sample []byte) (specs.InputFormat, error) {
 	syntax, err := newLoadSyntax(r.Dialect)
 	if err == nil && !bytes.Contains(sample, syntax.fieldEnd) {
 		err = tabular.DoubtHive(r.Dialect, sample)
@@ -95,7 +95,7 @@ type loadSyntax struct {
 	special                      [256]bool // the bytes that may start anything but text
 }
 
-func newLoadSyntax(d stage.Dialect) (*loadSyntax, error) {
+func newLoadSyntax(d specs.Dialect) (*loadSyntax, error) {
 	fieldEnd, lineStart, lineEnd := tabular.Option(d.FieldsTerminatedBy, "\t"), tabular.Option(d.LinesStartingBy, ""), tabular.Option(d.LinesTerminatedBy, "\n")
 	quote, escape, ignore := tabular.Option(d.FieldsEnclosedBy, ""), tabular.Option(d.FieldsEscapedBy, `\`), tabular.Option(d.IgnoreLines, 0)
 	switch {
@@ -135,7 +135,7 @@ type loadParser struct {
 	fields  []string // those of the line, and then those that only SET fills
 	width   int      // of the line
 	encoded []encodedField
-	bits    []stage.DumpColumn
+	bits    []specs.DumpColumn
 	ignored int // lines so far
 
 	signs

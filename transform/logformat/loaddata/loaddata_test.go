@@ -12,7 +12,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"stageload/loadinfile/mysqltest"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/formattest"
 	"stageload/transform/logformat/registry"
@@ -21,7 +21,7 @@ import (
 func TestMain(m *testing.M) { os.Exit(mysqltest.Main(m)) }
 
 // randomLoadFile returns a dialect, and rows of about width fields that are full of its tokens.
-func randomLoadFile(random *rand.Rand, width int) (stage.Dialect, string) {
+func randomLoadFile(random *rand.Rand, width int) (specs.Dialect, string) {
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	fieldEnd, quote, escape := pick("\t", ",", "|", "||", "<>", "~~~"), pick("", `"`, `"`, "'"), pick(`\`, `\`, "", "!", `"`)
 	lineStart, lineEnd := pick("", "", "", ">>", "xxy"), pick("\n", "\n", "\r\n", "|\n", "##", ";")
@@ -39,14 +39,14 @@ func randomLoadFile(random *rand.Rand, width int) (stage.Dialect, string) {
 		}
 		text.WriteString(pick(lineStart, lineStart, lineStart, "x"+lineStart, "") + strings.Join(fields, fieldEnd) + lineEnd)
 	}
-	return stage.Dialect{
+	return specs.Dialect{
 		FieldsTerminatedBy: &fieldEnd, FieldsEnclosedBy: &quote, FieldsEscapedBy: &escape,
 		LinesStartingBy: &lineStart, LinesTerminatedBy: &lineEnd, IgnoreLines: new(max(0, random.IntN(6)-3)),
 	}, strings.TrimSuffix(text.String(), pick("", "", lineEnd))
 }
 
 // serverLoads returns the rows that LOAD DATA makes of a file, as formattest.ReadData gives them.
-func serverLoads(t *testing.T, db *mysqltest.Database, d stage.Dialect, fields []string, file string) []string {
+func serverLoads(t *testing.T, db *mysqltest.Database, d specs.Dialect, fields []string, file string) []string {
 	t.Helper()
 	mysql.RegisterReaderHandler(t.Name(), func() io.Reader { return strings.NewReader(file) })
 	defer mysql.DeregisterReaderHandler(t.Name())
@@ -79,7 +79,7 @@ func TestLoadDataAgreesWithTheServer(t *testing.T) {
 		for range 400 {
 			fields := []string{"c1", "c2", "c3"}[:1+random.IntN(3)]
 			dialect, file := randomLoadFile(random, len(fields))
-			format, err := registry.New(stage.InputFormat{Format: "mysql", Dialect: dialect, Fields: fields})
+			format, err := registry.New(specs.InputFormat{Format: "mysql", Dialect: dialect, Fields: fields})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -122,10 +122,10 @@ func endsOpen(format logformat.Format, file string) bool {
 func TestLoadDataRows(t *testing.T) {
 	formattest.CheckData(t, "mysql", []formattest.DataCase{
 		{Name: "defaults", Input: "a\\\tb\t\\N\r\n\\N\tNULL\n\n", Want: "c1¦c2 = a\tb¦N\r / ∅¦NULL / reject"},
-		{Name: "open quote", Dialect: stage.Dialect{FieldsEnclosedBy: new(`"`)}, Input: "a\n\"b\nc\n", Fails: "never closed"},
-		{Name: "fixed width", Dialect: stage.Dialect{FieldsTerminatedBy: new("")}, Input: "a\n", Fails: "fixed width"},
+		{Name: "open quote", Dialect: specs.Dialect{FieldsEnclosedBy: new(`"`)}, Input: "a\n\"b\nc\n", Fails: "never closed"},
+		{Name: "fixed width", Dialect: specs.Dialect{FieldsTerminatedBy: new("")}, Input: "a\n", Fails: "fixed width"},
 		{
-			Name: "wrong terminator", Chosen: []string{"a"}, Dialect: stage.Dialect{LinesTerminatedBy: new("\r\n"), IgnoreLines: new(1)},
+			Name: "wrong terminator", Chosen: []string{"a"}, Dialect: specs.Dialect{LinesTerminatedBy: new("\r\n"), IgnoreLines: new(1)},
 			Input: "a\n1\n", Fails: "--lines-terminated-by",
 		},
 	})
@@ -135,7 +135,7 @@ func FuzzLoadData(f *testing.F) {
 	f.Add("x\"a\"\"\",\\N\r\nb\r\n", ",", `"`, `\`, "x", "\r\n", 0)
 	f.Add("h\n1|2|\n", "|", "", "", "", "|\n", 1)
 	f.Fuzz(func(t *testing.T, input, fieldEnd, quote, escape, lineStart, lineEnd string, ignore int) {
-		formattest.CheckAnyData(t, stage.InputFormat{Format: "mysql", Dialect: stage.Dialect{
+		formattest.CheckAnyData(t, specs.InputFormat{Format: "mysql", Dialect: specs.Dialect{
 			FieldsTerminatedBy: &fieldEnd, FieldsEnclosedBy: &quote, FieldsEscapedBy: &escape,
 			LinesStartingBy: &lineStart, LinesTerminatedBy: &lineEnd, IgnoreLines: &ignore,
 		}}, input)

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"iter"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/tabular"
 )
@@ -13,7 +13,7 @@ import (
 // This file looks at a sample for the signs that it was written with an option which the job lacks.
 
 // DoubtOptions says why a sample's rows would also be read, to other values, with quotes or with CRLF, or returns "".
-func DoubtOptions(r stage.InputFormat, sample []byte) logformat.InputError {
+func DoubtOptions(r specs.InputFormat, sample []byte) logformat.InputError {
 	if r.Dialect.LinesTerminatedBy == nil && endsRowsInCR(r, sample) {
 		return `each row ends in CR, which may be part of its last value; if the lines end in CRLF, add --lines-terminated-by '\r\n'` +
 			tabular.UnlessStaged + `; otherwise add --lines-terminated-by '\n'`
@@ -31,7 +31,7 @@ func DoubtOptions(r stage.InputFormat, sample []byte) logformat.InputError {
 	return ""
 }
 
-func endsRowsInCR(r stage.InputFormat, sample []byte) (found bool) {
+func endsRowsInCR(r specs.InputFormat, sample []byte) (found bool) {
 	for f := range sampledFields(r, sample) {
 		if f.endedBy != endOfLine {
 			continue
@@ -45,7 +45,7 @@ func endsRowsInCR(r stage.InputFormat, sample []byte) (found bool) {
 }
 
 // quotesAllText allows for OPTIONALLY ENCLOSED BY, which leaves numbers and BIT values bare.
-func quotesAllText(r stage.InputFormat, sample []byte) (found bool) {
+func quotesAllText(r specs.InputFormat, sample []byte) (found bool) {
 	for f := range sampledFields(r, sample) {
 		isNumber := len(f.text) > 0 && len(bytes.Trim(f.text, "0123456789+-.e")) == 0
 		isNull := string(f.text) == "NULL" || len(f.text) == 2 && f.hasEscapes && f.text[1] == 'N'
@@ -60,7 +60,7 @@ func quotesAllText(r stage.InputFormat, sample []byte) (found bool) {
 }
 
 // sampledFields yields the fields that end within a sample.
-func sampledFields(r stage.InputFormat, sample []byte) iter.Seq[loadField] {
+func sampledFields(r specs.InputFormat, sample []byte) iter.Seq[loadField] {
 	return func(yield func(loadField) bool) {
 		syntax, err := newLoadSyntax(r.Dialect)
 		if err != nil {

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/dialect"
 	"stageload/transform/logformat/tabular"
@@ -34,7 +34,7 @@ type signs struct {
 }
 
 // newSigns has no doubts for a stage of format 1, which keeps the reading that its rows have.
-func newSigns(r stage.InputFormat, syntax *loadSyntax) signs {
+func newSigns(r specs.InputFormat, syntax *loadSyntax) signs {
 	isUnknown := r.Revision > 0 && r.Dump.Columns == nil
 	s := signs{doubts: isUnknown && r.Dialect.FieldsEscapedBy == nil, unclear: syntax.unclearNulls(r.Dump)}
 	s.clues = make([]logformat.Clue, len(s.unclear))
@@ -79,7 +79,7 @@ func (p *loadParser) Review(_ []byte, err error) error {
 		return errCopyEscape
 	}
 	for _, field := range p.binary {
-		if dialect.BinarySpeller(p.record[field]) == stage.Postgres {
+		if dialect.BinarySpeller(p.record[field]) == specs.Postgres {
 			return tabular.SpelledBinary(p.fields[field], p.record[field], "--dialect postgres-text in place of --format mysql", asLoadData)
 		}
 	}

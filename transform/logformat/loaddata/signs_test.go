@@ -3,7 +3,7 @@ package loaddata_test
 import (
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/setup"
 	tt "stageload/transform/transformtest"
 )
@@ -13,7 +13,7 @@ func TestRowWithTheFieldsNames(t *testing.T) {
 		site := tt.NewSiteWith(t, setup.Settings{Format: "mysql", Fields: []string{"a", "b"}})
 		site.Write(t, "rows", "a\tB\nx\ty\n")
 		tt.WantStop(t, site, "--ignore-lines 1")
-		site.Job.Settings.Dialect = stage.Dialect{IgnoreLines: &lines}
+		site.Job.Settings.Dialect = specs.Dialect{IgnoreLines: &lines}
 		site.MustRun(t)
 		tt.WantColumn(t, site, "b", want...)
 	}

@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/tabular"
 	"stageload/transform/pathfield"
@@ -91,7 +91,7 @@ func (h Header) TypesOf(fields []string) []shards.Type {
 }
 
 // check refuses a file of which values would be lost, by the rules for a CSV file's header.
-func (h Header) check(m tabular.Match, r stage.InputFormat) error {
+func (h Header) check(m tabular.Match, r specs.InputFormat) error {
 	if !m.HasEnough() {
 		return logformat.InputError(fmt.Sprintf("the file has %s, and hardly any of the columns %s; give it a stage of its own, or leave it out with --exclude",
 			tabular.QuoteNames(m.Names), tabular.QuoteNames(m.Fields)))
@@ -107,7 +107,7 @@ func (h Header) check(m tabular.Match, r stage.InputFormat) error {
 }
 
 // unreadFolders returns the keys that are neither columns of the file nor fields that the stage takes from paths.
-func (h Header) unreadFolders(m tabular.Match, path stage.PathFields) []string {
+func (h Header) unreadFolders(m tabular.Match, path specs.PathFields) []string {
 	return slices.DeleteFunc(slices.Clone(h.Folders), func(key string) bool {
 		return slices.ContainsFunc(slices.Concat(m.Names, path.Used), func(name string) bool {
 			return shards.MatchesField(name, key) || shards.MatchesField(name, pathfield.PathPrefix+key)
@@ -128,12 +128,12 @@ func (h Header) checkReadable(m tabular.Match) error {
 }
 
 // Infer takes the fields and their types from the header that starts a sample.
-func Infer(r stage.InputFormat, sample []byte) (stage.InputFormat, error) {
+func Infer(r specs.InputFormat, sample []byte) (specs.InputFormat, error) {
 	h, err := parseHeader(sample)
 	if err != nil {
 		return r, err
 	}
-	if r.Encoding != "" || r.Dialect != (stage.Dialect{Null: r.Dialect.Null}) || r.Wrapping.Wrapper != "" {
+	if r.Encoding != "" || r.Dialect != (specs.Dialect{Null: r.Dialect.Null}) || r.Wrapping.Wrapper != "" {
 		return r, errors.New("it is a Parquet file, which has no character set, separators or wrapper to choose; leave out those settings")
 	}
 	if len(r.Fields) == 0 {

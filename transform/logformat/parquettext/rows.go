@@ -8,14 +8,14 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/tabular"
 )
 
 // Format is parquet. A field has the type that the stage's schema gives it, or else is text.
-func Format(r stage.InputFormat, _ *time.Location) (logformat.Format, error) {
+func Format(r specs.InputFormat, _ *time.Location) (logformat.Format, error) {
 	format := tabular.Format(r.Fields, func() logformat.Parser {
 		return &parser{inputFormat: r, record: make(logformat.Record, len(r.Fields))}
 	})
@@ -31,7 +31,7 @@ func Format(r stage.InputFormat, _ *time.Location) (logformat.Format, error) {
 // parser has the header's line as its state.
 type parser struct {
 	tabular.Unread
-	inputFormat stage.InputFormat
+	inputFormat specs.InputFormat
 
 	state  string
 	match  tabular.Match

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"testing"
 
-	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 )
 
 func newReader(t testing.TB, fields ...string) *logformat.Reader {
 	t.Helper()
-	format, err := Format(stage.InputFormat{Fields: fields}, nil)
+	format, err := Format(specs.InputFormat{Fields: fields}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/accesslog"
 	"stageload/transform/logformat/jsonlog"
@@ -17,14 +17,14 @@ import (
 // Envoy reads Envoy's default lines:
 //
 //	[time] "request" status flags received sent duration upstream_time "forwarded" "agent" "id" "host" "upstream" [extra]
-func Envoy(_ stage.InputFormat, zone *time.Location) (logformat.Format, error) {
+func Envoy(_ specs.InputFormat, zone *time.Location) (logformat.Format, error) {
 	return envoyFormat(envoyLog.Columns()[:envoyCount], zone), nil
 }
 
 // Istio reads the default lines of Istio 1.9 and later. They are Envoy's, with more fields after the flags and at the end:
 //
 //	... flags details termination "failure" received ... "upstream" cluster upstream_local local remote server_name route [extra]
-func Istio(_ stage.InputFormat, zone *time.Location) (logformat.Format, error) {
+func Istio(_ specs.InputFormat, zone *time.Location) (logformat.Format, error) {
 	return envoyFormat(envoyLog.Columns(), zone), nil
 }
 

@@ -5,14 +5,14 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/accesslog"
 	"stageload/transform/logformat/jsonlog"
 )
 
 // EnvoyJSON reads the JSON of Istio and of Envoy Gateway, into the columns of Istio.
-func EnvoyJSON(_ stage.InputFormat, zone *time.Location) (logformat.Format, error) {
+func EnvoyJSON(_ specs.InputFormat, zone *time.Location) (logformat.Format, error) {
 	return envoyLog.Format(zone), nil
 }
 
@@ -45,7 +45,7 @@ var envoyLog = jsonlog.Log{
 }
 
 // TraefikJSON reads Traefik's JSON, in which any field may be dropped.
-func TraefikJSON(_ stage.InputFormat, zone *time.Location) (logformat.Format, error) {
+func TraefikJSON(_ specs.InputFormat, zone *time.Location) (logformat.Format, error) {
 	return traefikLog.Format(zone), nil
 }
 

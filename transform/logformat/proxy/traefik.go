@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/accesslog"
 	"stageload/transform/logformat/scan"
@@ -15,7 +15,7 @@ import (
 // Traefik reads Traefik's common format:
 //
 //	client[, proxy...] - user [time] "request" status bytes "referer" "agent" count "router" "server" 12ms [extra]
-func Traefik(_ stage.InputFormat, zone *time.Location) (logformat.Format, error) {
+func Traefik(_ specs.InputFormat, zone *time.Location) (logformat.Format, error) {
 	all := accesslog.Columns(0, []shards.Column{
 		{Name: "client_list", Type: shards.PlainText},
 		{Name: "request_count", Type: shards.BigIntUnsigned},

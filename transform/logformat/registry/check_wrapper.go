@@ -3,7 +3,7 @@ package registry
 import (
 	"fmt"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/unwrap"
 )
@@ -13,7 +13,7 @@ const checkedLines = 50
 
 // CheckWrapper says why an input seems to have another wrapper than the stage's, or returns "". That is certain if its
 // lines give wrong rows. If they give none, they may be only messages before the log's own. It changes the reader's state.
-func CheckWrapper(r *logformat.Reader, inputFormat stage.InputFormat, text []byte) (why logformat.InputError, isCertain bool) {
+func CheckWrapper(r *logformat.Reader, inputFormat specs.InputFormat, text []byte) (why logformat.InputError, isCertain bool) {
 	if inputFormat.Wrapping.Wrapper == "" && (inputFormat.Wrapping.IsGiven || kindOf(inputFormat).takesPrefix) {
 		return "", false
 	}
@@ -34,7 +34,7 @@ func CheckWrapper(r *logformat.Reader, inputFormat stage.InputFormat, text []byt
 	if found == own || own != nil && own.Wraps(text) && (own.Name != unwrap.Kubectl || found.Name != unwrap.Syslog) {
 		return "", false
 	}
-	has, name := "have no wrapper", stage.NoWrapper
+	has, name := "have no wrapper", specs.NoWrapper
 	if found != nil {
 		has, name = "seem to be in "+found.Title, found.Name
 	}
@@ -43,8 +43,8 @@ func CheckWrapper(r *logformat.Reader, inputFormat stage.InputFormat, text []byt
 }
 
 // hasPrefixAsClient knows a --log-format whose first variable has swallowed a wrapper.
-func hasPrefixAsClient(f logformat.Format, r stage.InputFormat, values logformat.Record) bool {
-	if r.Format != stage.FormatTemplate {
+func hasPrefixAsClient(f logformat.Format, r specs.InputFormat, values logformat.Record) bool {
+	if r.Format != specs.FormatTemplate {
 		return false
 	}
 	for _, name := range []string{"client", "vhost", "host"} {

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/accesslog"
 	"stageload/transform/logformat/haproxy"
@@ -34,7 +34,7 @@ var (
 )
 
 // detect chooses the format that a sample is in.
-func detect(r stage.InputFormat, sample []byte) (stage.InputFormat, error) {
+func detect(r specs.InputFormat, sample []byte) (specs.InputFormat, error) {
 	switch fields := fieldsLine.Find(sample); {
 	case len(bytes.TrimSpace(logformat.Trim(sample))) == 0: // any format reads nothing alike
 		return withFormat(r, "combined"), nil
@@ -61,7 +61,7 @@ func detect(r stage.InputFormat, sample []byte) (stage.InputFormat, error) {
 
 // isPlainJSON reports whether objects with a log's keys are data after all: their values are not a
 // log's, or the job asks for a key that is no field of the log's format.
-func isPlainJSON(log stage.InputFormat, sample []byte) bool {
+func isPlainJSON(log specs.InputFormat, sample []byte) bool {
 	if k, err := lookup(log.Format); err != nil || !k.isJSON {
 		return false
 	}
@@ -73,13 +73,13 @@ func isPlainJSON(log stage.InputFormat, sample []byte) bool {
 	})
 }
 
-func withFormat(r stage.InputFormat, format string) stage.InputFormat {
+func withFormat(r specs.InputFormat, format string) specs.InputFormat {
 	r.Format = format
 	return r
 }
 
 // CheckZone returns an error if a sample's times need a zone that the input format lacks.
-func CheckZone(r stage.InputFormat, sample []byte) error {
+func CheckZone(r specs.InputFormat, sample []byte) error {
 	switch t := try(r, sample); {
 	case errors.Is(t.err, accesslog.ErrNoZone):
 		return accesslog.ErrNoZone
@@ -92,17 +92,17 @@ func CheckZone(r stage.InputFormat, sample []byte) error {
 
 // trial is what a format made of a sample.
 type trial struct {
-	inputFormat   stage.InputFormat
+	inputFormat   specs.InputFormat
 	rows, rejects int
 	reject        error // the first
 	err           error // rules the format out
 }
 
 // try reads a sample in a format. Its last record may be cut off, and so counts only as a row.
-func try(r stage.InputFormat, sample []byte) trial { return tryWithin(r, sample, len(sample)) }
+func try(r specs.InputFormat, sample []byte) trial { return tryWithin(r, sample, len(sample)) }
 
 // tryWithin is try, but stops once there are more rejects than a limit.
-func tryWithin(r stage.InputFormat, sample []byte, mostRejects int) (t trial) {
+func tryWithin(r specs.InputFormat, sample []byte, mostRejects int) (t trial) {
 	t.inputFormat, t.err = Infer(r, sample)
 	if t.err != nil {
 		return t
@@ -141,15 +141,15 @@ func (t trial) beats(stricter trial) bool {
 }
 
 // bestLog returns the log format that reads the most lines.
-func bestLog(r stage.InputFormat, sample []byte) (best trial) {
-	var inputFormats []stage.InputFormat
+func bestLog(r specs.InputFormat, sample []byte) (best trial) {
+	var inputFormats []specs.InputFormat
 	for _, k := range logKinds {
-		if k.name != stage.FormatTemplate && k.name != stage.FormatPattern {
+		if k.name != specs.FormatTemplate && k.name != specs.FormatPattern {
 			inputFormats = append(inputFormats, withFormat(r, k.name))
 		}
 	}
 	for _, r.LogFormat = range stockTemplates {
-		inputFormats = append(inputFormats, withFormat(r, stage.FormatTemplate))
+		inputFormats = append(inputFormats, withFormat(r, specs.FormatTemplate))
 	}
 	whole := sample
 	if end := bytes.LastIndexByte(sample, '\n'); end >= 0 && len(bytes.TrimSpace(sample[:end])) > 0 {
@@ -171,7 +171,7 @@ func bestLog(r stage.InputFormat, sample []byte) (best trial) {
 }
 
 // bestData returns the data format of a sample, or with err why the likeliest is not.
-func bestData(r stage.InputFormat, sample []byte) trial {
+func bestData(r specs.InputFormat, sample []byte) trial {
 	start := bytes.TrimSpace(logformat.Trim(sample))
 	objects := try(withFormat(r, "json"), sample)
 	if objects.err == nil && objects.rows > 0 && objects.rows >= objects.rejects || errors.Is(objects.err, tabular.ErrWrongSource) {
@@ -195,7 +195,7 @@ func bestData(r stage.InputFormat, sample []byte) trial {
 
 // tryTable is try for csv and tsv. Any text is a table of sorts, so it asks for more: several
 // columns, a header, and rows that agree with it.
-func tryTable(r stage.InputFormat, sample []byte) trial {
+func tryTable(r specs.InputFormat, sample []byte) trial {
 	t := try(r, sample)
 	names := t.inputFormat.Fields
 	switch value := slices.IndexFunc(names, valueSyntax.MatchString); {
@@ -217,7 +217,7 @@ func tryTable(r stage.InputFormat, sample []byte) trial {
 func whyNot(sample []byte, log, data trial) error {
 	line, _, _ := bytes.Cut(bytes.TrimSpace(logformat.Trim(sample)), []byte("\n"))
 	switch {
-	case log.rows > 0 && log.inputFormat.Format != stage.FormatTemplate:
+	case log.rows > 0 && log.inputFormat.Format != specs.FormatTemplate:
 		return fmt.Errorf("only %d of the first %d lines are %s; to take those, pass --format %[3]s --max-rejects 100%%, or else paste the server's own line into --log-format",
 			log.rows, log.rows+log.rejects, log.inputFormat.Format)
 	case bytes.HasPrefix(sample, []byte("\xFF\xFE")) || bytes.HasPrefix(sample, []byte("\xFE\xFF")):

@@ -7,14 +7,14 @@ import (
 	"testing"
 
 	"stageload/scripts/loggen"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat/formattest"
 	"stageload/transform/logformat/registry"
 )
 
 // detected returns the name of a sample's format, or the error.
 func detected(sample string) string {
-	r, err := registry.Infer(stage.InputFormat{Format: registry.Auto, Revision: stage.LatestRevision}, []byte(sample))
+	r, err := registry.Infer(specs.InputFormat{Format: registry.Auto, Revision: specs.LatestRevision}, []byte(sample))
 	if err != nil {
 		return err.Error()
 	}
@@ -49,7 +49,7 @@ var detectCases = map[string]string{
 	formattest.CombinedLine + " 80 0.030\n": "combined",
 	"#Fields: date time c-ip\n":             "w3c",
 	formattest.IISLine:                      "w3c",
-	formattest.Time + ` ::1 TLSv1.3 AES "GET / HTTP/1.1" 5`: stage.FormatTemplate,
+	formattest.Time + ` ::1 TLSv1.3 AES "GET / HTTP/1.1" 5`: specs.FormatTemplate,
 	`{"ts":1709632800,"msg":"hello"}`:                       "json",
 	"Name;Price\r\nTea;1,5\r\n":                             "csv",
 	"id,note\n1,\"a\nb\"\n2,\"cut":                          "csv",
@@ -82,7 +82,7 @@ var detectCases = map[string]string{
 func TestDetect(t *testing.T) {
 	for sample, want := range detectCases {
 		got := detected(sample)
-		if isName := want == stage.FormatTemplate || slices.Contains(registry.Names(), want); isName && got != want || !strings.Contains(got, want) {
+		if isName := want == specs.FormatTemplate || slices.Contains(registry.Names(), want); isName && got != want || !strings.Contains(got, want) {
 			t.Errorf("%q\n got %s\nwant %s", sample, got, want)
 		}
 	}
@@ -93,7 +93,7 @@ func FuzzDetect(f *testing.F) {
 		f.Add([]byte(sample))
 	}
 	f.Fuzz(func(t *testing.T, sample []byte) {
-		if r, err := registry.Infer(stage.InputFormat{Format: registry.Auto}, sample); err == nil {
+		if r, err := registry.Infer(specs.InputFormat{Format: registry.Auto}, sample); err == nil {
 			if _, err := registry.New(r); err != nil || r.Format == "mysql" {
 				t.Fatalf("chose %+v: %v", r, err)
 			}

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"time"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/custom"
 	"stageload/transform/logformat/formatlist"
 )
 
 // buildList returns the stage's format, with any further ones beside it.
-func (k kind) buildList(r stage.InputFormat, zone *time.Location) (logformat.Format, error) {
+func (k kind) buildList(r specs.InputFormat, zone *time.Location) (logformat.Format, error) {
 	first, err := k.build(r, zone)
 	if err != nil || len(r.FurtherLogFormats) == 0 {
 		return first, err
@@ -30,9 +30,9 @@ func (k kind) buildList(r stage.InputFormat, zone *time.Location) (logformat.For
 }
 
 // listMembers returns the stage's first format and its further ones.
-func listMembers(r stage.InputFormat, first logformat.Format, zone *time.Location) (members []formatlist.Member, err error) {
+func listMembers(r specs.InputFormat, first logformat.Format, zone *time.Location) (members []formatlist.Member, err error) {
 	for i, template := range templatesOf(r) {
-		m := formatlist.Member{Format: first, IsStrict: i > 0 || r.Format == stage.FormatTemplate}
+		m := formatlist.Member{Format: first, IsStrict: i > 0 || r.Format == specs.FormatTemplate}
 		if i > 0 {
 			further := r
 			further.LogFormat = template
@@ -50,7 +50,7 @@ func listMembers(r stage.InputFormat, first logformat.Format, zone *time.Locatio
 }
 
 // templatesOf returns the format string that describes each of the stage's formats. The first may have none.
-func templatesOf(r stage.InputFormat) []string {
+func templatesOf(r specs.InputFormat) []string {
 	first := r.LogFormat
 	if r.Format == "combined" {
 		first = custom.CombinedTemplate
@@ -59,7 +59,7 @@ func templatesOf(r stage.InputFormat) []string {
 }
 
 // TakesFurtherFormats reports whether --log-format can be added to an input format.
-func TakesFurtherFormats(r stage.InputFormat) bool {
+func TakesFurtherFormats(r specs.InputFormat) bool {
 	return slices.ContainsFunc(logKinds, func(k kind) bool {
 		return k.name == r.Format && !k.hasHeaders
 	})
@@ -71,7 +71,7 @@ var ErrLookAlike = errors.New("so they would get the wrong columns; " +
 
 // AddLogFormats returns an input format that has some format strings too. One that it has already, however spelled,
 // changes nothing, and nor does one that describes its built-in format.
-func AddLogFormats(r stage.InputFormat, templates []string) (stage.InputFormat, error) {
+func AddLogFormats(r specs.InputFormat, templates []string) (specs.InputFormat, error) {
 	for _, template := range templates {
 		if slices.ContainsFunc(templatesOf(r), func(other string) bool { return custom.AreSame(other, template) }) {
 			continue
@@ -91,7 +91,7 @@ func AddLogFormats(r stage.InputFormat, templates []string) (stage.InputFormat, 
 }
 
 // membersOrNone returns the stage's formats, or none if one has a mistake, which New reports.
-func membersOrNone(r stage.InputFormat) []formatlist.Member {
+func membersOrNone(r specs.InputFormat) []formatlist.Member {
 	k, err := lookup(r.Format)
 	if err != nil || !TakesFurtherFormats(r) {
 		return nil

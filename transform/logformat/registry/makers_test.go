@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat/formattest"
 	"stageload/transform/logformat/registry"
 )
@@ -190,7 +190,7 @@ func TestOtherJSONIsNoAccessLog(t *testing.T) {
 		{nginxLine, "json", []string{"remote_addr", "status"}},
 		{nginxLine, "nginx-json", []string{"client", "status"}},
 	} {
-		r, err := registry.Infer(stage.InputFormat{Format: registry.Auto, Fields: c.fields}, []byte(c.line+"\n"))
+		r, err := registry.Infer(specs.InputFormat{Format: registry.Auto, Fields: c.fields}, []byte(c.line+"\n"))
 		if err != nil || r.Format != c.want {
 			t.Errorf("%s with the fields %q: got %s, %v", c.line, c.fields, r.Format, err)
 		}
@@ -215,7 +215,7 @@ func TestAQuoteInAHeaderDoesNotHideTraefik(t *testing.T) {
 	line := func(agent string) string {
 		return clfStart + ` "GET / HTTP/1.1" 200 5 "-" "` + agent + `" 3 "r" "s" 0ms` + "\n"
 	}
-	got, err := registry.Infer(stage.InputFormat{Format: registry.Auto}, []byte(line("a")+line(`a" "b`)+line("b")))
+	got, err := registry.Infer(specs.InputFormat{Format: registry.Auto}, []byte(line("a")+line(`a" "b`)+line("b")))
 	if err != nil || got.Format != "traefik" {
 		t.Errorf("the format is %q: %v", got.Format, err)
 	}

@@ -7,19 +7,19 @@ import (
 	"fmt"
 	"slices"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat/unwrap"
 )
 
 // inferInside completes an input format from the messages of a sample.
-func inferInside(w *unwrap.Wrapper, r stage.InputFormat, sample []byte) (stage.InputFormat, error) {
+func inferInside(w *unwrap.Wrapper, r specs.InputFormat, sample []byte) (specs.InputFormat, error) {
 	wrapping := r.Wrapping
-	wrapping.Wrapper, r.Wrapping = w.Name, stage.Wrapping{}
+	wrapping.Wrapper, r.Wrapping = w.Name, specs.Wrapping{}
 	r.Fields = unwrap.WithoutFields(r.Fields)
 	outputs := w.Outputs(sample)
 	inner, from, err := inferFromOutputs(r, outputs, wrapping.Stderr)
 	if w.HasStreams() && (kindOf(inner).usesStderr || from != nil && from.IsStderr) {
-		wrapping.Stderr = cmp.Or(wrapping.Stderr, stage.ReadStderr)
+		wrapping.Stderr = cmp.Or(wrapping.Stderr, specs.ReadStderr)
 	}
 	if errors.Is(err, ErrNoRequests) && bytes.IndexByte(sample, '\n') >= 0 && !w.Wraps(sample) {
 		err = NoRowsError{errors.New("its lines do not have that wrapper; leave out --unwrap to detect theirs")}
@@ -40,10 +40,10 @@ func inferInside(w *unwrap.Wrapper, r stage.InputFormat, sample []byte) (stage.I
 
 // inferFromOutputs returns the input format of the messages, and the output that shows it, if one does.
 // Requests count before other messages, and stdout before stderr.
-func inferFromOutputs(r stage.InputFormat, outputs []*unwrap.Output, rule stage.StderrRule) (stage.InputFormat, *unwrap.Output, error) {
+func inferFromOutputs(r specs.InputFormat, outputs []*unwrap.Output, rule specs.StderrRule) (specs.InputFormat, *unwrap.Output, error) {
 	var firstErr error
 	for _, pass := range []struct{ isStderr, isAnyText bool }{{false, false}, {true, false}, {false, true}, {true, true}} {
-		if pass.isStderr && (rule == stage.SkipStderr || pass.isAnyText && rule != stage.ReadStderr) {
+		if pass.isStderr && (rule == specs.SkipStderr || pass.isAnyText && rule != specs.ReadStderr) {
 			continue
 		}
 		var best trial
@@ -78,7 +78,7 @@ func inferFromOutputs(r stage.InputFormat, outputs []*unwrap.Output, rule stage.
 }
 
 // inferFromAll takes the keys of JSON from all of an output, and not only from its requests.
-func inferFromAll(asked, found stage.InputFormat, from *unwrap.Output) (stage.InputFormat, *unwrap.Output, error) {
+func inferFromAll(asked, found specs.InputFormat, from *unwrap.Output) (specs.InputFormat, *unwrap.Output, error) {
 	if found.Format != "json" {
 		return found, from, nil
 	}
@@ -93,7 +93,7 @@ func inferFromAll(asked, found stage.InputFormat, from *unwrap.Output) (stage.In
 }
 
 // tryMessages is try for a format that may be Auto. A table cannot be wrapped.
-func tryMessages(r stage.InputFormat, text []byte) trial {
+func tryMessages(r specs.InputFormat, text []byte) trial {
 	inner, err := Infer(r, text)
 	if errors.Is(err, ErrOnlyHeader) || err == nil && r.Format == Auto && inner.Format != "json" && NamesItsFields(inner.Format) {
 		return trial{}
@@ -104,13 +104,13 @@ func tryMessages(r stage.InputFormat, text []byte) trial {
 }
 
 // Messages returns a sample without the input format's wrapper, and without stderr that is left out.
-func Messages(r stage.InputFormat, sample []byte) (text []byte) {
+func Messages(r specs.InputFormat, sample []byte) (text []byte) {
 	w, err := unwrap.Lookup(r.Wrapping.Wrapper)
 	if err != nil {
 		return sample
 	}
 	for _, out := range w.Outputs(sample) {
-		if !out.IsStderr || r.Wrapping.Stderr == stage.ReadStderr {
+		if !out.IsStderr || r.Wrapping.Stderr == specs.ReadStderr {
 			text = append(text, out.Text...)
 		}
 	}

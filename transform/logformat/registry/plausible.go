@@ -7,14 +7,14 @@ import (
 	"unicode"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/accesslog"
 	"stageload/transform/logformat/scan"
 )
 
 // checkFields is CheckFields for all of a sample.
-func checkFields(r stage.InputFormat, sample []byte) error {
+func checkFields(r specs.InputFormat, sample []byte) error {
 	format, err := New(r)
 	if err != nil {
 		return err
@@ -24,7 +24,7 @@ func checkFields(r stage.InputFormat, sample []byte) error {
 
 // CheckFields refuses a log whose format was detected, if more than one in five of its first rows
 // have fields that are not what that format has in their places. It changes the reader's state.
-func CheckFields(r *logformat.Reader, inputFormat stage.InputFormat, text []byte, most int) error {
+func CheckFields(r *logformat.Reader, inputFormat specs.InputFormat, text []byte, most int) error {
 	var rows, odd int
 	var firstLine []byte
 	var firstFault string
@@ -47,7 +47,7 @@ func CheckFields(r *logformat.Reader, inputFormat stage.InputFormat, text []byte
 		return nil
 	}
 	name, flag := inputFormat.Format, "--format "+inputFormat.Format
-	if inputFormat.Format == stage.FormatTemplate {
+	if inputFormat.Format == specs.FormatTemplate {
 		name, flag = "the nearest format", "--log-format "+logformat.ShellWord(inputFormat.LogFormat)
 	}
 	return logformat.InputError(fmt.Sprintf("cannot tell the format: as %s, the line %.300q would have %s; if that is right, add %s; "+

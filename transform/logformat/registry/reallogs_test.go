@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat/registry"
 	"stageload/transform/setup"
 	tt "stageload/transform/transformtest"
@@ -39,7 +39,7 @@ var realLogs = map[string]realLog{
 	"lnav/logfile_w3c.3":                           {format: "w3c", rows: 2, rejects: 1},      // one has words for a substatus
 	"lnav/logfile_w3c_big.0":                       {format: "w3c", rows: 210},
 	"filebeat/apache/darwin-2.4.23.log":            {format: "combined", rows: 6},
-	"filebeat/apache/ssl-request.log":              {format: stage.FormatTemplate, rows: 2},
+	"filebeat/apache/ssl-request.log":              {format: specs.FormatTemplate, rows: 2},
 	"filebeat/apache/test-vhost.log":               {format: "combined", rows: 1},
 	"filebeat/apache/test.log":                     {format: "combined", rows: 6},
 	"filebeat/apache/ubuntu-2.2.22.log":            {format: "combined", rows: 9},

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/aws"
 	"stageload/transform/logformat/cloud"
@@ -28,7 +28,7 @@ import (
 type kind struct {
 	name string
 	// build gets no zone if times must name their own.
-	build func(r stage.InputFormat, zone *time.Location) (logformat.Format, error)
+	build func(r specs.InputFormat, zone *time.Location) (logformat.Format, error)
 	// isJSON says that json reads the same lines, and does so for a job that names their keys.
 	isJSON bool
 	// takesPrefix says that its parser keeps whatever precedes a line, such as syslog's header.
@@ -42,7 +42,7 @@ type kind struct {
 	// readsNull says that its parser applies --null itself, as quotes may tell NULL from text.
 	readsNull bool
 	// infer, if set, fills in what the reading leaves open, from the start of an input.
-	infer func(r stage.InputFormat, sample []byte) (stage.InputFormat, error)
+	infer func(r specs.InputFormat, sample []byte) (specs.InputFormat, error)
 }
 
 var kinds = slices.Concat(logKinds, dataKinds)
@@ -71,8 +71,8 @@ var logKinds = []kind{
 	{name: "cloudfront", build: w3c.CloudFront, hasTabs: true, hasHeaders: true},
 	{name: "cloudfront-v2", build: w3c.CloudFrontV2, hasTabs: true, hasHeaders: true},
 	{name: "w3c", build: w3c.IIS, hasTabs: true, hasHeaders: true},
-	{name: stage.FormatTemplate, build: custom.Template},
-	{name: stage.FormatPattern, build: custom.Pattern},
+	{name: specs.FormatTemplate, build: custom.Template},
+	{name: specs.FormatPattern, build: custom.Pattern},
 }
 
 // dataKinds are the formats whose fields are named by the inputs or by the user.
@@ -81,7 +81,7 @@ var dataKinds = []kind{
 	{name: "csv", build: delimited.Format, infer: delimited.Infer, readsNull: true},
 	{name: "tsv", build: delimited.Format, infer: delimited.Infer, readsNull: true},
 	{name: "mysql", build: loaddata.Format, infer: loaddata.Infer, readsNull: true},
-	{name: stage.FormatParquet, build: parquettext.Format, infer: parquettext.Infer},
+	{name: specs.FormatParquet, build: parquettext.Format, infer: parquettext.Infer},
 }
 
 // Auto is the name that leaves the format to Infer.
@@ -91,7 +91,7 @@ const Auto = "auto"
 func Names() []string {
 	names := []string{Auto}
 	for _, k := range kinds {
-		if k.name != stage.FormatTemplate && k.name != stage.FormatPattern {
+		if k.name != specs.FormatTemplate && k.name != specs.FormatPattern {
 			names = append(names, k.name)
 		}
 	}
@@ -106,22 +106,22 @@ func lookup(name string) (kind, error) {
 }
 
 // kindOf returns the kind of a reading, which has no traits while its format is not known.
-func kindOf(r stage.InputFormat) kind {
+func kindOf(r specs.InputFormat) kind {
 	k, _ := lookup(r.Format)
 	return k
 }
 
 // New returns the format of a reading that Infer has completed.
-func New(r stage.InputFormat) (logformat.Format, error) {
+func New(r specs.InputFormat) (logformat.Format, error) {
 	k, err := lookup(r.Format)
 	if err != nil {
 		return logformat.Format{}, err
 	}
-	zone, err := stage.LoadZone(cmp.Or(r.Timezone, "UTC"))
+	zone, err := specs.LoadZone(cmp.Or(r.Timezone, "UTC"))
 	if err != nil {
 		return logformat.Format{}, err
 	}
-	if r.TimezoneOrigin == stage.TimezoneUnknown {
+	if r.TimezoneOrigin == specs.TimezoneUnknown {
 		zone = nil
 	}
 	format, err := k.buildList(r, zone)
@@ -138,7 +138,7 @@ func New(r stage.InputFormat) (logformat.Format, error) {
 	return unwrap.Format(r, format, k.hasTabs || strings.Contains(r.LogFormat, "\t") || strings.Contains(r.LogFormat, `\t`))
 }
 
-func combined(r stage.InputFormat, zone *time.Location) (logformat.Format, error) {
+func combined(r specs.InputFormat, zone *time.Location) (logformat.Format, error) {
 	return webserver.Combined(r, zone, unwrap.NewLineTest), nil
 }
 
@@ -149,12 +149,12 @@ func NamesItsFields(format string) bool {
 
 // Infer completes a reading from the start of an input, which may end within a record. It
 // chooses the format if that is Auto.
-func Infer(r stage.InputFormat, sample []byte) (stage.InputFormat, error) {
+func Infer(r specs.InputFormat, sample []byte) (specs.InputFormat, error) {
 	switch isParquet := parquettext.IsHeader(sample); {
 	case isParquet && r.Format == Auto:
-		r.Format = stage.FormatParquet
-	case isParquet && r.Format != stage.FormatParquet:
-		return r, fmt.Errorf("it is a Parquet file, and not %s; pass --format %s in place of the job's format and dialect", r.Format, stage.FormatParquet)
+		r.Format = specs.FormatParquet
+	case isParquet && r.Format != specs.FormatParquet:
+		return r, fmt.Errorf("it is a Parquet file, and not %s; pass --format %s in place of the job's format and dialect", r.Format, specs.FormatParquet)
 	case r.Format == Auto:
 		return detect(r, sample)
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"stageload/scripts/loggen"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/accesslog"
 	"stageload/transform/logformat/formattest"
@@ -26,13 +26,13 @@ func generated(format string, lines int) []byte {
 }
 
 // generatedLogs returns a way to read each log that loggen writes, with lines of the same requests.
-func generatedLogs(lines int) (readings []stage.InputFormat, logs [][]byte) {
+func generatedLogs(lines int) (readings []specs.InputFormat, logs [][]byte) {
 	for _, name := range loggen.Formats() {
 		if !registry.NamesItsFields(name) {
-			readings, logs = append(readings, stage.InputFormat{Format: name}), append(logs, generated(name, lines))
+			readings, logs = append(readings, specs.InputFormat{Format: name}), append(logs, generated(name, lines))
 		}
 	}
-	template := stage.InputFormat{Format: stage.FormatTemplate, LogFormat: loggen.NginxLogFormat}
+	template := specs.InputFormat{Format: specs.FormatTemplate, LogFormat: loggen.NginxLogFormat}
 	return append(readings, template), append(logs, generated("combined", lines))
 }
 
@@ -77,7 +77,7 @@ func TestDataRowsAllocateNothing(t *testing.T) {
 		"json":  {`{"a":{"b":"x"},"c":[]}` + "\n", `{"a":{"b":"\u00e9\n","z":1},"c":["\x22"],"d\t":{}}` + "\n"},
 		"mysql": {"1\t2\n", "a\\\nb\t\\N\n"},
 	} {
-		format, err := formattest.InferData(stage.InputFormat{Format: name}, lines[0]+lines[1])
+		format, err := formattest.InferData(specs.InputFormat{Format: name}, lines[0]+lines[1])
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -110,7 +110,7 @@ func TestTheFirstRevisionKeepsItsMeaning(t *testing.T) {
 		"csv": {{Lines: "a,b\n\"\",\"\"", Want: logformat.ErrSkipped.Error()}},
 	} {
 		for _, c := range cases {
-			c.Check(t, stage.InputFormat{Format: format, Fields: []string{"a", "b"}})
+			c.Check(t, specs.InputFormat{Format: format, Fields: []string{"a", "b"}})
 		}
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat/unwrap"
 )
 
@@ -21,7 +21,7 @@ func (e NoRowsError) Unwrap() error { return e.error }
 const plainSample = 256 << 10
 
 // MayBeWrapped reports whether the inputs have, or may turn out to have, a wrapper.
-func MayBeWrapped(r stage.InputFormat) bool {
+func MayBeWrapped(r specs.InputFormat) bool {
 	if r.Wrapping.IsGiven {
 		return r.Wrapping.Wrapper != ""
 	}
@@ -30,7 +30,7 @@ func MayBeWrapped(r stage.InputFormat) bool {
 
 // InferWrapped is Infer for an input that may have a wrapper. With ErrNoRequests or a NoRowsError
 // the input format has the wrapper, and is complete if it needs nothing else from a sample.
-func InferWrapped(r stage.InputFormat, sample []byte) (stage.InputFormat, error) {
+func InferWrapped(r specs.InputFormat, sample []byte) (specs.InputFormat, error) {
 	if !MayBeWrapped(r) || r.Format != Auto && r.Format != "json" && NamesItsFields(r.Format) {
 		return Infer(r, sample)
 	}
@@ -56,7 +56,7 @@ func InferWrapped(r stage.InputFormat, sample []byte) (stage.InputFormat, error)
 }
 
 // staysPlain chooses between two input formats for a sample whose lines look wrapped.
-func staysPlain(w *unwrap.Wrapper, asked, plain, wrapped stage.InputFormat, wrappedErr error, sample []byte) bool {
+func staysPlain(w *unwrap.Wrapper, asked, plain, wrapped specs.InputFormat, wrappedErr error, sample []byte) bool {
 	isQuiet := errors.Is(wrappedErr, ErrNoRequests)
 	switch {
 	case kindOf(plain).takesPrefix:
@@ -72,7 +72,7 @@ func staysPlain(w *unwrap.Wrapper, asked, plain, wrapped stage.InputFormat, wrap
 }
 
 // countSoundRows counts the rows of a sample that have no wrapper's prefix in a field of the message.
-func countSoundRows(r stage.InputFormat, sample []byte) (rows int) {
+func countSoundRows(r specs.InputFormat, sample []byte) (rows int) {
 	format, err := New(inUTC(r))
 	if err != nil {
 		return 0
@@ -89,7 +89,7 @@ func countSoundRows(r stage.InputFormat, sample []byte) (rows int) {
 }
 
 // inUTC returns an input format that needs no zone, which is asked for once the format is known.
-func inUTC(r stage.InputFormat) stage.InputFormat {
-	r.TimezoneOrigin = stage.TimezoneGiven
+func inUTC(r specs.InputFormat) specs.InputFormat {
+	r.TimezoneOrigin = specs.TimezoneGiven
 	return r
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 )
 
@@ -13,7 +13,7 @@ import (
 const UnlessStaged = " (with another --stage, if this one has rows)"
 
 // DoubtHive refuses a sample whose first line has Hive's separator, unless the job names a separator or a dialect.
-func DoubtHive(d stage.Dialect, sample []byte) error {
+func DoubtHive(d specs.Dialect, sample []byte) error {
 	if line, _, _ := bytes.Cut(sample, []byte("\n")); d.Name != "" || d.FieldsTerminatedBy != nil || bytes.IndexByte(line, 1) < 0 {
 		return nil
 	}

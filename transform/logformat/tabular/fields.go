@@ -9,7 +9,7 @@ import (
 	"unicode"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform/logformat"
 )
 
@@ -65,7 +65,7 @@ func (u *Unread) UnreadFields() []string { return *u }
 
 // HasRoomFor reports whether a name of some length would be listed.
 func (u *Unread) HasRoomFor(length int) bool {
-	return len(*u) < stage.MaxUnreadFields && length <= MaxFieldName
+	return len(*u) < ledger.MaxUnreadFields && length <= MaxFieldName
 }
 
 // Add lists a name, if it is new and there is room.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 )
 
@@ -72,7 +72,7 @@ func (m Match) HasEnough() bool {
 }
 
 // Check refuses a header under which values would be lost. Messages call it the subject.
-func (m Match) Check(r stage.InputFormat, subject string) error {
+func (m Match) Check(r specs.InputFormat, subject string) error {
 	unknown, missing := m.Unknown(), m.Missing()
 	switch {
 	case len(unknown) > 0 && !r.Chosen:

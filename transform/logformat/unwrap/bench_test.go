@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"stageload/scripts/loggen"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat/unwrap"
 	"stageload/transform/setup"
 	tt "stageload/transform/transformtest"
@@ -19,10 +19,10 @@ func BenchmarkRun(b *testing.B) {
 		for lines := loggen.New(shape, 1); len(log) < 100<<20; {
 			log = lines.AppendLine(log)
 		}
-		for _, wrapper := range append([]string{stage.NoWrapper}, unwrap.Names()...) {
+		for _, wrapper := range append([]string{specs.NoWrapper}, unwrap.Names()...) {
 			b.Run(fmt.Sprint(shape.Name, "/", wrapper), func(b *testing.B) {
 				site, text := tt.NewSiteWith(b, setup.Settings{Shards: 4, ShardBy: "client"}), string(log)
-				if wrapper != stage.NoWrapper {
+				if wrapper != specs.NoWrapper {
 					text = wrapAll(wrapper, text)
 				}
 				site.Write(b, "a.log", text)

@@ -4,7 +4,8 @@ import (
 	"bytes"
 	"errors"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 )
 
@@ -45,7 +46,7 @@ func (j *joiner) peek(line []byte) (from stream, goesOn bool) {
 	return from, isPartial && from != noStream && !j.leavesOut(from)
 }
 
-func (j *joiner) leavesOut(from stream) bool { return from == stderr && j.Stderr != stage.ReadStderr }
+func (j *joiner) leavesOut(from stream) bool { return from == stderr && j.Stderr != specs.ReadStderr }
 
 // Cut ends a record at the first line after which no stream is within a split line.
 func (j *joiner) Cut(text []byte) (size int) {
@@ -97,16 +98,16 @@ func (j *joiner) Separate(record []byte) []logformat.Message {
 	return j.messages
 }
 
-func (j *joiner) OpenStreams(end []byte) stage.Streams {
+func (j *joiner) OpenStreams(end []byte) ledger.Streams {
 	var isOpen [streamCount]bool
 	for line := range bytes.Lines(end) {
 		from, goesOn := j.peek(line)
 		isOpen[from] = goesOn
 	}
-	return stage.Streams{Stdout: isOpen[stdout], Stderr: isOpen[stderr]}
+	return ledger.Streams{Stdout: isOpen[stdout], Stderr: isOpen[stderr]}
 }
 
-func (j *joiner) UnsureStreams(end []byte) stage.Streams {
+func (j *joiner) UnsureStreams(end []byte) ledger.Streams {
 	if !bytes.HasSuffix(end, []byte("\n")) { // no runtime rotates within a line of its own
 		return j.OpenStreams(end)
 	}
@@ -119,10 +120,10 @@ func (j *joiner) UnsureStreams(end []byte) stage.Streams {
 		}
 	}
 	isUnsure := func(half []byte) bool { return mayBeAbandoned(half, len(half)) }
-	return stage.Streams{Stdout: isUnsure(halves[stdout]), Stderr: isUnsure(halves[stderr])}
+	return ledger.Streams{Stdout: isUnsure(halves[stdout]), Stderr: isUnsure(halves[stderr])}
 }
 
-func (j *joiner) Orphans(open, unsure stage.Streams, start []byte) (numbers []int64) {
+func (j *joiner) Orphans(open, unsure ledger.Streams, start []byte) (numbers []int64) {
 	var number int64
 	isOpen := [streamCount]bool{stdout: open.Stdout, stderr: open.Stderr}
 	isUnsure := [streamCount]bool{stdout: unsure.Stdout, stderr: unsure.Stderr}

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"slices"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 )
 
 // Format returns the format of wrapped lines, given that of their messages. Its records have
 // the message's values, and then the wrapper's. hasTabs says that tabs part the message's fields.
-func Format(r stage.InputFormat, inner logformat.Format, hasTabs bool) (logformat.Format, error) {
+func Format(r specs.InputFormat, inner logformat.Format, hasTabs bool) (logformat.Format, error) {
 	w, err := Lookup(r.Wrapping.Wrapper)
 	if err != nil {
 		return inner, err
@@ -45,20 +45,20 @@ func Format(r stage.InputFormat, inner logformat.Format, hasTabs bool) (logforma
 
 // rules are what all parsers of a format share.
 type rules struct {
-	stage.Wrapping
+	specs.Wrapping
 	wrapper    *Wrapper
 	errNotOurs error
 	hasTabs    bool // syslog has escaped the separators
 	isAnyText  bool // a row need not look like a request
 }
 
-func newRules(w *Wrapper, r stage.InputFormat, inner logformat.Format, hasTabs bool) *rules {
+func newRules(w *Wrapper, r specs.InputFormat, inner logformat.Format, hasTabs bool) *rules {
 	if len(r.FurtherLogFormats) > 0 { // whose rows may have fewer
 		r.Wrapping.Quotes = 0
 	}
 	return &rules{
 		Wrapping: r.Wrapping, wrapper: w, errNotOurs: fmt.Errorf("the line is not in %s", w.Title),
-		hasTabs: hasTabs && w.Name == Syslog, isAnyText: r.Format == stage.FormatPattern && !inner.Tabular,
+		hasTabs: hasTabs && w.Name == Syslog, isAnyText: r.Format == specs.FormatPattern && !inner.Tabular,
 	}
 }
 

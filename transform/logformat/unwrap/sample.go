@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"slices"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 )
 
@@ -92,7 +92,7 @@ func (w *Wrapper) entries(sample []byte) func(func(*entry) bool) {
 		sample = sample[:end]
 	}
 	return func(yield func(*entry) bool) {
-		all := &rules{Wrapping: stage.Wrapping{Stderr: stage.ReadStderr}, wrapper: w, errNotOurs: logformat.ErrSkipped}
+		all := &rules{Wrapping: specs.Wrapping{Stderr: specs.ReadStderr}, wrapper: w, errNotOurs: logformat.ErrSkipped}
 		j := &joiner{parser: &parser{rules: all}, isWhole: startsWithClient.Match}
 		for rest := sample; len(rest) > 0; {
 			record := rest[:cmp.Or(j.Cut(rest), len(rest))]
@@ -107,7 +107,7 @@ func (w *Wrapper) entries(sample []byte) func(func(*entry) bool) {
 }
 
 // Learn completes a wrapping with what the rows of a sample show. The format must be its own.
-func (w *Wrapper) Learn(wrapping stage.Wrapping, format logformat.Format, sample []byte) stage.Wrapping {
+func (w *Wrapper) Learn(wrapping specs.Wrapping, format logformat.Format, sample []byte) specs.Wrapping {
 	app := logformat.IndexOfColumn(format.Columns, columns[appField].Name)
 	var quotes []int
 	for reader, rest := format.NewReader(), sample; app >= 0; {

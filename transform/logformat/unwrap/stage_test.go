@@ -14,6 +14,8 @@ import (
 
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/transform/logformat/formattest"
 	"stageload/transform/logformat/unwrap"
 	"stageload/transform/setup"
@@ -45,7 +47,7 @@ func TestEachWrapperIsFoundAroundEachFormat(t *testing.T) {
 		"w3c":      {text: "#Fields: date time c-ip cs-uri-stem\n2025-03-04 10:00:01 192.0.2.1 /p"},
 		"json":     {text: `{"url":"/p","verb":"GET"}`},
 		"columns": {
-			setup.Settings{Columns: []stage.Column{tt.Column(t, "url", "", stage.Source{}), tt.Column(t, "wrapper_time", "", stage.Source{})}},
+			setup.Settings{Columns: []specs.Column{tt.Column(t, "url", "", specs.Source{}), tt.Column(t, "wrapper_time", "", specs.Source{})}},
 			`{"url":"/p","verb":"GET"}`,
 		},
 		"log-format": {setup.Settings{LogFormats: []string{`$remote_addr - $remote_user [$time_local] "$request" $status $body_bytes_sent "$http_referer" "$http_user_agent"`}}, combined},
@@ -78,7 +80,7 @@ func TestWhatReadsTheWholeLineGoesOnDoingSo(t *testing.T) {
 		"log-format": {setup.Settings{LogFormats: []string{`$time_iso8601 $remote_addr "$request"`}}, `2025-03-04T10:00:01+01:00 192.0.2.1 "GET /p HTTP/1.1"`, "url", "/p"},
 		"json":       {setup.Settings{Format: "json"}, docker("stdout", request, true), "log", request + "\n"},
 		"none":       {setup.Settings{Unwrap: "none"}, docker("stderr", "a", true), "stream", "stderr"},
-		"table":      {setup.Settings{Dialect: stage.Dialect{FieldsTerminatedBy: new(" | ")}}, "name | age\nann | 4", "age", "4"},
+		"table":      {setup.Settings{Dialect: specs.Dialect{FieldsTerminatedBy: new(" | ")}}, "name | age\nann | 4", "age", "4"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			site := newSite(t, c.settings)
@@ -93,12 +95,12 @@ func TestWhatReadsTheWholeLineGoesOnDoingSo(t *testing.T) {
 
 func TestAFileWithAnotherWrapperIsSetAside(t *testing.T) {
 	wrap := func(wrapper, text string) string {
-		if wrapper == stage.NoWrapper {
+		if wrapper == specs.NoWrapper {
 			return text
 		}
 		return wrapAll(wrapper, text)
 	}
-	all := append(unwrap.Names(), stage.NoWrapper)
+	all := append(unwrap.Names(), specs.NoWrapper)
 	for _, own := range all {
 		site := newSite(t, setup.Settings{})
 		site.Write(t, "first.log", wrap(own, tt.Lines("first", 1, 3)))
@@ -108,7 +110,7 @@ func TestAFileWithAnotherWrapperIsSetAside(t *testing.T) {
 				site.Write(t, other+".log", wrap(other, tt.Lines(other, 1, 3)))
 			}
 		}
-		for _, o := range tt.WantRun(t, site, 0, 0, slices.Repeat([]stage.Verdict{stage.SetAside}, len(all)-1)...).Noted {
+		for _, o := range tt.WantRun(t, site, 0, 0, slices.Repeat([]ledger.Verdict{ledger.SetAside}, len(all)-1)...).Noted {
 			want := fmt.Sprintf("made with --unwrap %s; load it into another stage with --unwrap %s", own, strings.TrimSuffix(filepath.Base(o.URL), ".log"))
 			if !strings.Contains(o.Note, want) {
 				t.Errorf("the note is %q, want %q", o.Note, want)
@@ -211,7 +213,7 @@ func TestStderr(t *testing.T) {
 			site.Write(t, "a.log", text+strings.Repeat(write("stdout", "junk", true), 150))
 			tt.WantSetAside(t, site, "150 of its 151 lines are rejects")
 		})
-		for rule, rows := range map[stage.StderrRule]int64{stage.ReadStderr: 1, stage.SkipStderr: 0} {
+		for rule, rows := range map[specs.StderrRule]int64{specs.ReadStderr: 1, specs.SkipStderr: 0} {
 			t.Run(wrapper+"/it moves there/"+string(rule), func(t *testing.T) {
 				site := newSite(t, setup.Settings{})
 				text := write("stderr", "a", false) + write("stderr", "b", true) + requests("stdout", 1)
@@ -259,12 +261,12 @@ func tell(random *rand.Rand, write runtime, requests int, hasBoth bool) *story {
 
 func TestSplitLinesAreJoinedWhereverARunOrABlockEnds(t *testing.T) {
 	for wrapper, write := range runtimes {
-		for seed, rule := range []stage.StderrRule{"", stage.ReadStderr} {
+		for seed, rule := range []specs.StderrRule{"", specs.ReadStderr} {
 			t.Run(fmt.Sprint(wrapper, "/", rule), func(t *testing.T) {
 				random := rand.New(rand.NewPCG(uint64(seed), 1))
-				s := tell(random, write, 3000, rule == stage.ReadStderr)
+				s := tell(random, write, 3000, rule == specs.ReadStderr)
 				site, text := newSite(t, setup.Settings{Stderr: rule}), s.text.String()
-				var total stage.Counts
+				var total ledger.Counts
 				for i, size := range []int{9000, 9500, 20_000, 21_111, 40_000, len(text) / 2, len(text)} {
 					site.Write(t, "a.log", text[:size])
 					if i == 6 {
@@ -296,7 +298,7 @@ func TestHalfALineIsNeverARow(t *testing.T) {
 		t.Run(wrapper+"/the end comes late", func(t *testing.T) {
 			site := newSite(t, setup.Settings{})
 			path := site.Write(t, "a.log", whole(1)+start+between)
-			tt.WantRun(t, site, 1, 0, stage.Partial)
+			tt.WantRun(t, site, 1, 0, ledger.Partial)
 			tt.Age(t, path)
 			tt.WantRun(t, site, 0, 1)
 			site.Write(t, "a.log", whole(1)+start+between+end)
@@ -304,7 +306,7 @@ func TestHalfALineIsNeverARow(t *testing.T) {
 			tt.WantColumn(t, site, "client", "10.0.0.1", "192.0.2.1")
 		})
 		t.Run(wrapper+"/rows of the other stream wait with it", func(t *testing.T) {
-			site := newSite(t, setup.Settings{Stderr: stage.ReadStderr})
+			site := newSite(t, setup.Settings{Stderr: specs.ReadStderr})
 			text := whole(1) + write("stderr", "19", false) + whole(2)
 			tt.Age(t, site.Write(t, "a.log", text))
 			tt.WantRun(t, site, 2, 1)
@@ -347,7 +349,7 @@ func TestHalfALineIsNeverARow(t *testing.T) {
 			tt.WantRun(t, site, 2, 1)
 		})
 		t.Run(wrapper+"/the end never comes", func(t *testing.T) {
-			site := newSite(t, setup.Settings{Stderr: stage.ReadStderr})
+			site := newSite(t, setup.Settings{Stderr: specs.ReadStderr})
 			site.Write(t, "a.log", write("stderr", "a", false)+strings.Repeat(whole(1), 2000)+strings.Repeat("\n", 50_000)+whole(2))
 			tt.WantRun(t, site, 2001, 1)
 		})

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/formattest"
 	"stageload/transform/logformat/registry"
@@ -61,8 +61,8 @@ func wrapAll(wrapper, text string) string {
 	return b.String()
 }
 
-func reading(wrapper string) stage.InputFormat {
-	return stage.InputFormat{Format: "combined", Timezone: "UTC", Revision: stage.LatestRevision, Wrapping: stage.Wrapping{
+func reading(wrapper string) specs.InputFormat {
+	return specs.InputFormat{Format: "combined", Timezone: "UTC", Revision: specs.LatestRevision, Wrapping: specs.Wrapping{
 		Wrapper: wrapper, Programs: []string{"nginx", "web"}, Others: []string{"api"}, Quotes: 6,
 	}}
 }
@@ -150,7 +150,7 @@ func TestLines(t *testing.T) {
 	}
 }
 
-func newReader(t testing.TB, r stage.InputFormat) *logformat.Reader {
+func newReader(t testing.TB, r specs.InputFormat) *logformat.Reader {
 	format, err := registry.New(r)
 	tt.Check(t, err)
 	return format.NewReader()
@@ -212,7 +212,7 @@ func fuzz(f *testing.F, wrapper string) {
 		f.Add([]byte(write("stdout", request[:30], false) + write("stderr", "a", false) + write("stdout", request[30:], true) + write("stderr", "b", true)))
 	}
 	r := reading(wrapper)
-	r.Wrapping.Stderr = stage.ReadStderr
+	r.Wrapping.Stderr = specs.ReadStderr
 	reader := newReader(f, r)
 	f.Fuzz(func(t *testing.T, text []byte) {
 		if w := unwrap.Sniff(text); w != nil {
@@ -251,7 +251,7 @@ func FuzzKubectl(f *testing.F) { fuzz(f, unwrap.Kubectl) }
 func FuzzDockersEscapes(f *testing.F) {
 	f.Add("a<b>&\"\\\t\x01é\u2028😀 and some more\\n")
 	r := reading(unwrap.Docker)
-	r.Format, r.Pattern = stage.FormatPattern, `(?s)(?P<all>.*)`
+	r.Format, r.Pattern = specs.FormatPattern, `(?s)(?P<all>.*)`
 	reader := newReader(f, r)
 	f.Fuzz(func(t *testing.T, message string) {
 		body, err := json.Marshal(message + "\n")

@@ -6,14 +6,14 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/accesslog"
 	"stageload/transform/logformat/scan"
 )
 
 // CloudFront reads CloudFront's standard logs, which are W3C extended ones with tabs.
-func CloudFront(r stage.InputFormat, zone *time.Location) (logformat.Format, error) {
+func CloudFront(r specs.InputFormat, zone *time.Location) (logformat.Format, error) {
 	maker := edge
 	if r.Revision > 0 { // AWS has appended fields over the years
 		fields := strings.Fields(edge.usual[0])

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/accesslog"
 	"stageload/transform/logformat/jsonlog"
@@ -34,7 +34,7 @@ func FormatOf(fields []byte) string {
 }
 
 // CloudFrontV2 reads the W3C and plain output of standard logging v2, whose time may be a timestamp with milliseconds.
-func CloudFrontV2(r stage.InputFormat, zone *time.Location) (logformat.Format, error) {
+func CloudFrontV2(r specs.InputFormat, zone *time.Location) (logformat.Format, error) {
 	maker := edge
 	maker.fraction, maker.isV2, maker.split = 3, true, splitCloudFrontV2
 	maker.usual = []string{edge.usual[0], "timestamp DistributionId " + edge.usual[0]}
@@ -64,7 +64,7 @@ func hasPlainHeader(records []byte) bool {
 }
 
 // CloudFrontJSON reads the JSON output of standard logging v2, into the same columns.
-func CloudFrontJSON(_ stage.InputFormat, _ *time.Location) (logformat.Format, error) {
+func CloudFrontJSON(_ specs.InputFormat, _ *time.Location) (logformat.Format, error) {
 	log := jsonlog.Log{
 		Fraction: 3,
 		Layouts:  []string{time.DateTime},

@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/accesslog"
 	"stageload/transform/logformat/jsonlog"
@@ -54,7 +54,7 @@ const maxFields = 4096
 
 var errNoFields = errors.New("no #Fields line comes before this one, and it does not have the server's usual fields; put that line back")
 
-func (e *extended) format(r stage.InputFormat, zone *time.Location) logformat.Format {
+func (e *extended) format(r specs.InputFormat, zone *time.Location) logformat.Format {
 	all := accesslog.Columns(e.fraction)
 	for _, own := range e.own {
 		all = append(all, shards.Column{Name: own.name, Type: own.typ})

@@ -5,14 +5,14 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/accesslog"
 	"stageload/transform/logformat/scan"
 )
 
 // IIS reads the W3C extended logs of IIS and of its Advanced Logging module.
-func IIS(r stage.InputFormat, zone *time.Location) (logformat.Format, error) {
+func IIS(r specs.InputFormat, zone *time.Location) (logformat.Format, error) {
 	return iis.format(r, zone), nil
 }
 

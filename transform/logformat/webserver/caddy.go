@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/accesslog"
 	"stageload/transform/logformat/jsonlog"
@@ -14,7 +14,7 @@ import (
 )
 
 // Caddy reads the JSON access logs of Caddy 2. Keys with no column go to extra, as an object.
-func Caddy(_ stage.InputFormat, zone *time.Location) (logformat.Format, error) {
+func Caddy(_ specs.InputFormat, zone *time.Location) (logformat.Format, error) {
 	all := caddyColumns()
 	return logformat.Format{Columns: all, NewParser: func() logformat.Parser { return newCaddyParser(len(all), zone) }}, nil
 }

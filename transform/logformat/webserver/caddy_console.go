@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/scan"
 )
@@ -13,7 +13,7 @@ import (
 // CaddyConsole reads the console form of Caddy's access log, which has tabs between these fields:
 //
 //	time level logger message {the rest of the JSON form}
-func CaddyConsole(_ stage.InputFormat, zone *time.Location) (logformat.Format, error) {
+func CaddyConsole(_ specs.InputFormat, zone *time.Location) (logformat.Format, error) {
 	all := caddyColumns()
 	return logformat.Format{Columns: all, NewParser: func() logformat.Parser { return consoleParser{newCaddyParser(len(all), zone)} }}, nil
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/accesslog"
 	"stageload/transform/logformat/scan"
@@ -18,7 +18,7 @@ import (
 //	[vhost] client[, proxy...] ident user [time] "request" status bytes ["referer" "agent"] [extra]
 //
 // newWrapperTest gives each parser a function that reports whether a line is in a wrapper.
-func Combined(r stage.InputFormat, zone *time.Location, newWrapperTest func() func(line []byte) bool) logformat.Format {
+func Combined(r specs.InputFormat, zone *time.Location, newWrapperTest func() func(line []byte) bool) logformat.Format {
 	return logformat.Format{
 		Columns: combinedColumns(), IsEditable: true,
 		NewParser: func() logformat.Parser {

@@ -3,7 +3,7 @@ package webserver
 import (
 	"errors"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/accesslog"
 	"stageload/transform/logformat/scan"
@@ -27,6 +27,6 @@ func (p *combinedParser) Review(record []byte, err error) error {
 }
 
 // takesPrefixes reports whether a stage of the first release is told to go on as that did.
-func takesPrefixes(r stage.InputFormat) bool {
+func takesPrefixes(r specs.InputFormat) bool {
 	return r.Revision == 0 && r.Wrapping.IsGiven && r.Wrapping.Wrapper == ""
 }

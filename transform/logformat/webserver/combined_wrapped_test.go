@@ -3,12 +3,12 @@ package webserver_test
 import (
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat/registry"
 )
 
 func TestCombinedTakesNoWrapperForAHost(t *testing.T) {
-	format, err := registry.New(stage.InputFormat{Format: "combined", Revision: 1})
+	format, err := registry.New(specs.InputFormat{Format: "combined", Revision: 1})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/accesslog"
 	"stageload/transform/logformat/scan"
@@ -16,7 +16,7 @@ import (
 // followed by:
 //
 //	length time [upstream] [alternative] addresses lengths times statuses id [extra]
-func IngressNginx(r stage.InputFormat, zone *time.Location) (logformat.Format, error) {
+func IngressNginx(r specs.InputFormat, zone *time.Location) (logformat.Format, error) {
 	all := append(combinedColumns(), []shards.Column{
 		{Name: "request_length", Type: shards.BigIntUnsigned},
 		{Name: "request_time", Type: accesslog.SecondsType},

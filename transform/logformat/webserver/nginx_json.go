@@ -5,14 +5,14 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/accesslog"
 	"stageload/transform/logformat/jsonlog"
 )
 
 // NginxJSON reads objects whose keys are named after nginx's variables.
-func NginxJSON(_ stage.InputFormat, zone *time.Location) (logformat.Format, error) {
+func NginxJSON(_ specs.InputFormat, zone *time.Location) (logformat.Format, error) {
 	return nginxLog.Format(zone), nil
 }
 

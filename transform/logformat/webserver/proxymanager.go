@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/accesslog"
 	"stageload/transform/logformat/scan"
@@ -16,7 +16,7 @@ import (
 //
 //	[time] {cache upstream_status} status - method scheme host "url" [Client address] [Length bytes] [Gzip ratio]
 //	    {[Sent-to server]} "agent" "referer" [extra]
-func ProxyManager(_ stage.InputFormat, zone *time.Location) (logformat.Format, error) {
+func ProxyManager(_ specs.InputFormat, zone *time.Location) (logformat.Format, error) {
 	all := accesslog.Columns(0, []shards.Column{
 		{Name: "upstream_cache_status", Type: accesslog.NameType},
 		{Name: "upstream_status", Type: shards.PlainText},

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/shape/funcs/geoip"
 	"stageload/transform/shape/funcs/pseudonym"
 	"stageload/transform/shape/funcs/useragent"
@@ -19,7 +19,7 @@ var errNoKey = errors.New("it needs a key; name the key's file with --hmac-key-f
 // Env is the key and the databases that one batch's functions read. Goroutines may share it.
 type Env struct {
 	// Resources are their fingerprints.
-	Resources stage.Resources
+	Resources specs.Resources
 
 	key           *pseudonym.Key
 	country, city *geoip.Column[string]
@@ -42,7 +42,7 @@ type Files struct {
 
 // Env returns what some functions need in a stage. Of several databases that a function could read,
 // it takes the wanted one, or else the first.
-func (f *Files) Env(functions []string, stageID string, wanted stage.Resources) (*Env, error) {
+func (f *Files) Env(functions []string, stageID string, wanted specs.Resources) (*Env, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	env := &Env{}
@@ -121,20 +121,20 @@ func findColumns[T geoip.Value](f *Files, columns *[]*geoip.Column[T], field geo
 }
 
 // choose returns the column for a function, if there is any, and adds its database to the env's resources.
-func choose[T geoip.Value](env *Env, function string, columns []*geoip.Column[T], wanted stage.Resources) *geoip.Column[T] {
+func choose[T geoip.Value](env *Env, function string, columns []*geoip.Column[T], wanted specs.Resources) *geoip.Column[T] {
 	if columns == nil {
 		return nil
 	}
 	at := slices.IndexFunc(columns, func(c *geoip.Column[T]) bool { return c.Database.SHA256 == wanted.Database(function).SHA256 })
 	column := columns[max(at, 0)]
 	d := column.Database
-	env.Resources.Databases = append(env.Resources.Databases, stage.GeoDatabase{Function: function, Type: d.Type, Built: d.Built.Format(time.DateOnly), SHA256: d.SHA256})
+	env.Resources.Databases = append(env.Resources.Databases, specs.GeoDatabase{Function: function, Type: d.Type, Built: d.Built.Format(time.DateOnly), SHA256: d.SHA256})
 	return column
 }
 
 // ChangedSince returns an error that names what the env has otherwise than a batch had, and how to
 // give that again. It is nil if nothing has changed.
-func (e *Env) ChangedSince(was stage.Resources) error {
+func (e *Env) ChangedSince(was specs.Resources) error {
 	var key, database, rules error
 	now := e.Resources
 	if now.Key != "" && now.Key != was.Key {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/shape/funcs"
 	"stageload/transform/shape/funcs/geoip/geoiptest"
 )
@@ -38,7 +38,7 @@ func writeKey(t *testing.T, key string) string {
 }
 
 func newEnv(t *testing.T, files *funcs.Files, functions ...string) *funcs.Env {
-	env, err := files.Env(functions, "stage", stage.Resources{})
+	env, err := files.Env(functions, "stage", specs.Resources{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -189,7 +189,7 @@ func TestWrongFiles(t *testing.T) {
 	} {
 		files := &funcs.Files{KeyPath: c.key, DatabasePaths: strings.Fields(c.database)}
 		newEnv(t, files, "url_path") // which reads no file
-		_, err := files.Env([]string{c.function}, "stage", stage.Resources{})
+		_, err := files.Env([]string{c.function}, "stage", specs.Resources{})
 		if err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("%v: %v", c, err)
 		}
@@ -203,10 +203,10 @@ func TestKeyFingerprint(t *testing.T) {
 	if err := newEnv(t, &funcs.Files{KeyPath: writeKey(t, key+"\n")}, "hmac").ChangedSince(env.Resources); err != nil {
 		t.Error(err)
 	}
-	if other, _ := files.Env([]string{"hmac"}, "another stage", stage.Resources{}); other.Resources.Key == env.Resources.Key {
+	if other, _ := files.Env([]string{"hmac"}, "another stage", specs.Resources{}); other.Resources.Key == env.Resources.Key {
 		t.Error("two stages have the same fingerprint")
 	}
-	if err := newEnv(t, files, "os").ChangedSince(stage.Resources{AgentRules: "older"}); err == nil {
+	if err := newEnv(t, files, "os").ChangedSince(specs.Resources{AgentRules: "older"}); err == nil {
 		t.Error("other rules for agents go unnoticed")
 	}
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/pierrec/lz4/v4"
 	"github.com/ulikunitz/xz"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform/source/decompress"
 	tt "stageload/transform/transformtest"
 )
@@ -87,13 +87,13 @@ func TestArchivesLoadWholeOrNotAtAll(t *testing.T) {
 				site.Write(t, "good", tt.Lines("good", 1, 1))
 				tt.WantRun(t, site, 1, 0)
 				site.Write(t, "no-suffix", data)
-				if result := tt.WantRun(t, site, 0, 0, stage.SetAside); !strings.Contains(result.Noted[0].Note, "cut short or damaged") {
+				if result := tt.WantRun(t, site, 0, 0, ledger.SetAside); !strings.Contains(result.Noted[0].Note, "cut short or damaged") {
 					t.Errorf("the note is %s", result.Noted[0].Note)
 				}
 				site.Write(t, "no-suffix", archive)
 				tt.WantRun(t, site, 300, 0)
 				site.Write(t, "plain", log)
-				tt.WantRun(t, site, 0, 0, stage.Copy)
+				tt.WantRun(t, site, 0, 0, ledger.Copy)
 			}
 		})
 	}
@@ -133,7 +133,7 @@ func TestEmptyArchivesAreEmptyInputs(t *testing.T) {
 		t.Errorf("got %+v", result)
 	}
 	site.Write(t, "crashed.gz", strings.Repeat("\x00", 4096))
-	tt.WantRun(t, site, 0, 0, stage.SetAside)
+	tt.WantRun(t, site, 0, 0, ledger.SetAside)
 }
 
 func TestOtherKindsAreNamed(t *testing.T) {
@@ -150,7 +150,7 @@ func TestOtherKindsAreNamed(t *testing.T) {
 	} {
 		site := tt.NewSite(t)
 		site.Write(t, "a", data)
-		if result := tt.WantRun(t, site, 0, 0, stage.SetAside); !strings.Contains(result.Noted[0].Note, kind) {
+		if result := tt.WantRun(t, site, 0, 0, ledger.SetAside); !strings.Contains(result.Noted[0].Note, kind) {
 			t.Errorf("the note on %s is %s", kind, result.Noted[0].Note)
 		}
 	}
@@ -160,7 +160,7 @@ func TestAnArchiveInTheMakingWaits(t *testing.T) {
 	site, log := tt.NewSite(t), tt.Lines("a", 1, 300)
 	original := site.Write(t, "a.log.1", log)
 	site.Write(t, "a.log.1.gz", tt.Gzipped(log)[:500])
-	tt.WantRun(t, site, 300, 0, stage.Waiting)
+	tt.WantRun(t, site, 300, 0, ledger.Waiting)
 	tt.Check(t, os.Remove(original))
-	tt.WantRun(t, site, 0, 0, stage.SetAside)
+	tt.WantRun(t, site, 0, 0, ledger.SetAside)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform/logformat/parquet"
 	"stageload/transform/source/parquetfile"
 	tt "stageload/transform/transformtest"
@@ -29,7 +29,7 @@ func TestAFaultyFileGivesNoRowsUntilItIsFixed(t *testing.T) {
 			site := newSite(t)
 			site.Write(t, "a.parquet", files[0])
 			site.Write(t, "b.parquet", c.file)
-			tt.WantRun(t, site, 10, 0, stage.SetAside)
+			tt.WantRun(t, site, 10, 0, ledger.SetAside)
 			tt.WantSetAside(t, site, c.note)
 			site.Write(t, "b.parquet", good)
 			tt.WantRun(t, site, 5000, 0)
@@ -45,9 +45,9 @@ func TestTheNextExportDoesNotSettleOneThatWasSetAside(t *testing.T) {
 	site := newSite(t)
 	site.Write(t, "first.parquet", files[0])
 	site.Write(t, "latest.parquet", files[1])
-	tt.WantRun(t, site, 10, 0, stage.SetAside)
+	tt.WantRun(t, site, 10, 0, ledger.SetAside)
 	site.Write(t, "latest.parquet", files[2])
-	tt.WantRun(t, site, 10, 0, stage.SetAside)
+	tt.WantRun(t, site, 10, 0, ledger.SetAside)
 	tt.WantSetAside(t, site, "it is gone or replaced")
 }
 
@@ -60,14 +60,14 @@ func TestParquetIsRefusedWhereItCannotBeRead(t *testing.T) {
 	mixed := newSite(t)
 	mixed.Write(t, "a.parquet", file)
 	mixed.Write(t, "b.csv", tt.Prices(1, 3))
-	tt.WantRun(t, mixed, 10, 0, stage.SetAside)
+	tt.WantRun(t, mixed, 10, 0, ledger.SetAside)
 	tt.WantSetAside(t, mixed, "it is not a Parquet file")
 
 	text := tt.NewCSVSite(t)
 	text.Write(t, "a.parquet", file)
 	tt.WantStop(t, text, "it is a Parquet file, and not csv")
 	text.Write(t, "b.csv", "PAR1,PAR2\n1,2\n")
-	tt.WantRun(t, text, 1, 0, stage.SetAside)
+	tt.WantRun(t, text, 1, 0, ledger.SetAside)
 	tt.WantSetAside(t, text, "it is a Parquet file, and the stage reads text")
 }
 

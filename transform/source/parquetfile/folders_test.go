@@ -6,6 +6,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"stageload/stage"
+	"stageload/stage/specs"
 	tt "stageload/transform/transformtest"
 )
 
@@ -17,7 +18,7 @@ func TestHivesFoldersGiveColumns(t *testing.T) {
 	for _, clutter := range []string{"_SUCCESS", "n=9/.part-0.parquet.crc", "_temporary/0/part-1.parquet"} {
 		site.Write(t, clutter, files[1])
 	}
-	site.Job.Settings.Columns = []stage.Column{tt.Column(t, "*", "", stage.Source{}), tt.Column(t, "day", "DATE", stage.Source{})}
+	site.Job.Settings.Columns = []specs.Column{tt.Column(t, "*", "", specs.Source{}), tt.Column(t, "day", "DATE", specs.Source{})}
 	tt.WantRun(t, site, 2, 0)
 	site.Write(t, "n=9/Day=2024-03-07/_src=c/part-0.parquet", files[1])
 	tt.WantRun(t, site, 1, 0)
@@ -36,7 +37,7 @@ func TestHivesFoldersGiveColumns(t *testing.T) {
 
 	site.Write(t, "n=9/Day=2024-03-09/_src=c/hour=1/part-0.parquet", files[2])
 	tt.WantSetAside(t, site, `its folders give "hour", which the table lacks`)
-	site.Job.Settings.Columns = []stage.Column{tt.Column(t, "*", "", stage.Source{}), tt.Column(t, "hour", "", stage.Source{})}
+	site.Job.Settings.Columns = []specs.Column{tt.Column(t, "*", "", specs.Source{}), tt.Column(t, "hour", "", specs.Source{})}
 	tt.WantRun(t, site, 1, 0)
 	tt.WantColumn(t, site, "hour", "", "", "", "", "1")
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/ledger"
 	"stageload/transform"
 	tt "stageload/transform/transformtest"
 )
@@ -35,26 +35,26 @@ func TestAFileIsKnownByItsBytes(t *testing.T) {
 		site := start(t)
 		site.Write(t, "second.parquet", first)
 		site.Write(t, "third.parquet", edited)
-		tt.WantRun(t, site, 3000, 0, stage.SetAside)
+		tt.WantRun(t, site, 3000, 0, ledger.SetAside)
 		tt.WantSetAside(t, site, "it is the same as")
 	})
 	t.Run("copied before its first run", func(t *testing.T) {
 		site := newSite(t)
 		site.Write(t, "orders.parquet", first)
 		site.Write(t, "second.parquet", first)
-		tt.WantRun(t, site, 3000, 0, stage.SetAside)
+		tt.WantRun(t, site, 3000, 0, ledger.SetAside)
 	})
 	for name, c := range map[string]struct {
 		file string
 		rows int64
 	}{"edited": {edited, 3000}, "longer": {longer, 3001}, "other rows": {other, 10}} {
-		for _, choice := range []stage.OnChange{stage.AddOnChange, stage.ReplaceOnChange} {
+		for _, choice := range []ledger.OnChange{ledger.AddOnChange, ledger.ReplaceOnChange} {
 			t.Run(name+", then "+string(choice), func(t *testing.T) {
 				site := start(t)
 				site.Write(t, "orders.parquet", c.file)
 				tt.WantSetAside(t, site, "--on-change add")
 				site.Job.OnChange = choice
-				if result := tt.WantRun(t, site, c.rows, 0); (len(result.Replaced) > 0) != (choice == stage.ReplaceOnChange) {
+				if result := tt.WantRun(t, site, c.rows, 0); (len(result.Replaced) > 0) != (choice == ledger.ReplaceOnChange) {
 					t.Errorf("it has replaced %+v", result.Replaced)
 				}
 				site.Write(t, "orders.parquet", c.file)

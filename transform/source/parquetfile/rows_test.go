@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/retrace"
 	tt "stageload/transform/transformtest"
 )
@@ -105,7 +105,7 @@ func TestLaterFilesAreMatchedByName(t *testing.T) {
 
 func TestRejectsAreTracedPrintedAndLoadedOnceFixed(t *testing.T) {
 	site := newSite(t, "n", "item")
-	site.Job.Settings.Columns[1] = tt.Column(t, "item", "VARCHAR(9)", stage.Source{})
+	site.Job.Settings.Columns[1] = tt.Column(t, "item", "VARCHAR(9)", specs.Source{})
 	site.Write(t, "a.parquet", export(t, "SELECT * REPLACE (if(n IN (7, 4500), e'far\\ttoo long', item) AS item) FROM ("+orders(1, 5000)+")")[0])
 	tt.WantRun(t, site, 4998, 2)
 	files := retrace.Files{Store: site.Job.Store}

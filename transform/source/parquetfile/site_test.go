@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat/parquet/parquettest"
 	"stageload/transform/setup"
 	tt "stageload/transform/transformtest"
@@ -38,7 +38,7 @@ func export(t *testing.T, queries ...string) (files []string) {
 func newSite(t *testing.T, columns ...string) *tt.Site {
 	site := tt.NewSiteWith(t, setup.Settings{})
 	for _, name := range columns {
-		site.Job.Settings.Columns = append(site.Job.Settings.Columns, tt.Column(t, name, "", stage.Source{}))
+		site.Job.Settings.Columns = append(site.Job.Settings.Columns, tt.Column(t, name, "", specs.Source{}))
 	}
 	return site
 }

@@ -12,13 +12,13 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/statement"
 )
 
 // Options describe a statement and its records.
 type Options struct {
-	Statement stage.Statement
+	Statement specs.Statement
 	// Fields names the values of a record, as statement.WithAssigned does. Of two with one name, the last counts.
 	Fields []string
 	// Read is how many of the Fields come from the line. The others arrive as nil.
@@ -75,7 +75,7 @@ func New(o Options) (*Evaluator, error) {
 	return e, nil
 }
 
-func isVariable(field string) bool { return strings.HasPrefix(field, stage.VariableMark) }
+func isVariable(field string) bool { return strings.HasPrefix(field, specs.VariableMark) }
 
 // IsIdle reports whether Apply would change nothing.
 func (e *Evaluator) IsIdle() bool { return len(e.encoded) == 0 && len(e.assignments) == 0 }

@@ -5,12 +5,12 @@ import (
 	"strings"
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/statement"
 	"stageload/transform/statement/assign"
 )
 
-func newEvaluator(t testing.TB, s stage.Statement, list []string, types map[string]string) (*assign.Evaluator, assign.Options) {
+func newEvaluator(t testing.TB, s specs.Statement, list []string, types map[string]string) (*assign.Evaluator, assign.Options) {
 	t.Helper()
 	o := optionsFor(t, s, list, types)
 	e, err := assign.New(o)
@@ -25,7 +25,7 @@ type example struct{ column, value, field, want string }
 
 func (x example) prepare(t testing.TB) (*assign.Evaluator, [][]byte) {
 	t.Helper()
-	s := stage.Statement{Charset: "utf8mb4", Collation: "utf8mb4_0900_ai_ci", Set: "V = " + x.value}
+	s := specs.Statement{Charset: "utf8mb4", Collation: "utf8mb4_0900_ai_ci", Set: "V = " + x.value}
 	e, o := newEvaluator(t, s, []string{"@A"}, map[string]string{"v": x.column})
 	return e, recordOf(o, []string{x.field})
 }
@@ -127,7 +127,7 @@ func TestRefusals(t *testing.T) {
 		"dt = STR_TO_DATE(@a, '%H:%i')":   "a time of day cannot be stored",
 		"i = STR_TO_DATE(@a, '%Y-%m-%d')": "cannot be stored in INT",
 	} {
-		_, err := assign.New(optionsFor(t, stage.Statement{Set: set}, columnList, listTypes))
+		_, err := assign.New(optionsFor(t, specs.Statement{Set: set}, columnList, listTypes))
 		if !errors.Is(err, statement.ErrUnsupported) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", set, err, want)
 		}
@@ -135,7 +135,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestAssignmentsRunInOrderOnStoredValues(t *testing.T) {
-	s := stage.Statement{Set: "a = a * @x, b = a / 4, a = a + 1"}
+	s := specs.Statement{Set: "a = a * @x, b = a / 4, a = a + 1"}
 	e, o := newEvaluator(t, s, []string{"@x", "a", "@x"}, map[string]string{"a": "INT", "b": "DECIMAL(5,2)"})
 	record := recordOf(o, []string{"9", "+03", "1.1"})
 	if err := e.Apply(record); err != nil || string(record[1]) != "4" || string(record[3]) != "0.75" {
@@ -157,7 +157,7 @@ func TestMetInstant(t *testing.T) {
 
 func TestCharsetIsForTextAlone(t *testing.T) {
 	types := map[string]string{"t": "TEXT", "bin": "BLOB", "flags": "BIT(8)", "t2": "TEXT", "bin2": "BLOB"}
-	s := stage.Statement{Charset: "cp1251", Set: "t2 = @v, bin2 = @v"}
+	s := specs.Statement{Charset: "cp1251", Set: "t2 = @v, bin2 = @v"}
 	e, o := newEvaluator(t, s, []string{"t", "untyped", "bin", "flags", "@v"}, types)
 	record := recordOf(o, []string{"\xe4", "\xe4", "\x98", "\x98", "\xe4"})
 	err := e.Apply(record)
@@ -169,11 +169,11 @@ func TestCharsetIsForTextAlone(t *testing.T) {
 	if err := e.Apply(recordOf(o, []string{"\x98"})); err == nil || !strings.Contains(err.Error(), "not in cp1251") {
 		t.Errorf("a byte with no character gives %v", err)
 	}
-	e, o = newEvaluator(t, stage.Statement{Charset: "latin1", Set: "t2 = CONCAT(t, CONCAT(@v, ''))"}, []string{"t", "@v"}, types)
+	e, o = newEvaluator(t, specs.Statement{Charset: "latin1", Set: "t2 = CONCAT(t, CONCAT(@v, ''))"}, []string{"t", "@v"}, types)
 	if err := e.Apply(recordOf(o, []string{"a", "\xe9"})); err == nil || !strings.Contains(err.Error(), "may garble") {
 		t.Errorf("a function of a variable beside a column gives %v", err)
 	}
-	if e, _ := newEvaluator(t, stage.Statement{Charset: "utf8mb4"}, []string{"t"}, types); !e.IsIdle() {
+	if e, _ := newEvaluator(t, specs.Statement{Charset: "utf8mb4"}, []string{"t"}, types); !e.IsIdle() {
 		t.Error("UTF-8 with no SET is not idle")
 	}
 }

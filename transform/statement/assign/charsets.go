@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/charset"
 	"stageload/transform/statement"
 	"stageload/transform/statement/assign/collation"
@@ -54,7 +54,7 @@ type fileText struct {
 	variables textType
 }
 
-func fileTextOf(s stage.Statement) fileText {
+func fileTextOf(s specs.Statement) fileText {
 	name, collationName := strings.ToLower(s.Charset), strings.ToLower(s.Collation)
 	f := fileText{name: name, set: charset.Named(name), variables: textType{inUTF8, collation.Named(collationName), implicit}}
 	if name == "ascii" {

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/convert"
 	"stageload/transform/statement/assign/datetime"
 	"stageload/transform/statement/assign/number"
@@ -42,14 +42,14 @@ func (r *row) field(i int, t textType) node {
 
 // column returns the node for what a column stores of its field.
 func (c *compiler) column(name string, i int) (node, error) {
-	column, source := c.columns[i], stage.Source{}
+	column, source := c.columns[i], specs.Source{}
 	t, isReadable := typeOfColumn(column.Type)
 	if !isReadable {
 		return node{}, fmt.Errorf("the %s column %q cannot be read; read the field into a variable, and use that", column.Type, name)
 	}
 	switch column.Type.Kind {
 	case shards.Bit:
-		source.Bits = stage.BitsBytes
+		source.Bits = specs.BitsBytes
 	case shards.Timestamp: // it reads back as the session's clock shows it
 		column.Type.Kind = shards.DateTime
 	}

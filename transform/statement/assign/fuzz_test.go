@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/convert/converttest"
 	"stageload/transform/statement"
 	"stageload/transform/statement/assign"
@@ -22,7 +22,7 @@ func FuzzEvaluator(f *testing.F) {
 		g := generator{rand.New(rand.NewPCG(seed, 0)), timeFormats[0]}
 		file, types := pick(g, fileCollations), maps.Clone(listTypes)
 		types["v"], types["w"] = pick(g, converttest.Types), pick(g, converttest.Types)
-		o := optionsFor(t, stage.Statement{Charset: file[0], Collation: file[1], Set: set}, columnList, types)
+		o := optionsFor(t, specs.Statement{Charset: file[0], Collation: file[1], Set: set}, columnList, types)
 		e, err := assign.New(o)
 		if err != nil {
 			if !errors.Is(err, statement.ErrSyntax) && !errors.Is(err, statement.ErrUnsupported) {

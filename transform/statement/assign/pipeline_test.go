@@ -9,7 +9,7 @@ import (
 
 	"stageload/loadinfile/mysqltest"
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/convert"
 	"stageload/transform/statement"
 	"stageload/transform/statement/assign"
@@ -22,7 +22,7 @@ const zoneName = "+05:30"
 var zone = time.FixedZone(zoneName, (5*60+30)*60)
 
 // optionsFor takes the column list, and the types of the columns by name.
-func optionsFor(t testing.TB, s stage.Statement, list []string, types map[string]string) assign.Options {
+func optionsFor(t testing.TB, s specs.Statement, list []string, types map[string]string) assign.Options {
 	t.Helper()
 	set, _ := statement.ParseSet(s.Set) // New reports the error
 	o := assign.Options{Statement: s, Fields: statement.WithAssigned(list, set), Read: len(list), Zone: zone}
@@ -52,9 +52,9 @@ func recordOf(o assign.Options, line []string) [][]byte {
 
 // staged returns what convert makes of a field after Apply.
 func staged(column shards.Column, field []byte) ([]byte, error) {
-	var source stage.Source
+	var source specs.Source
 	if column.Type.Kind == shards.Bit {
-		source.Bits = stage.BitsBytes
+		source.Bits = specs.BitsBytes
 	}
 	column.Type = cmp.Or(column.Type, shards.MediumText)
 	options := convert.Options{Zone: zone, TableZone: zone, AsWritten: true, Tabular: true, Typed: column.Type.Kind == shards.Float}

@@ -19,8 +19,8 @@ import (
 
 	"stageload/loadinfile/mysqltest"
 	"stageload/shards"
-	"stageload/stage"
 	"stageload/stage/chunk"
+	"stageload/stage/specs"
 	"stageload/transform/charset"
 	"stageload/transform/statement/assign"
 )
@@ -60,7 +60,7 @@ func newReference(t *testing.T) *reference {
 	return r
 }
 
-func (r *reference) create(t *testing.T, s stage.Statement, types map[string]string) {
+func (r *reference) create(t *testing.T, s specs.Statement, types map[string]string) {
 	columns := []string{"line SERIAL"}
 	for _, name := range slices.Sorted(maps.Keys(types)) {
 		columns = append(columns, name+" "+types[name])
@@ -158,9 +158,9 @@ func ours(e *assign.Evaluator, o assign.Options, record [][]byte) (string, error
 	return exactly(o.Columns[len(record)-1].Type, shown(out)), nil
 }
 
-func drawStatement(g generator, family string) (stage.Statement, map[string]string) {
+func drawStatement(g generator, family string) (specs.Statement, map[string]string) {
 	file, types := pick(g, fileCollations), maps.Clone(listTypes)
-	s := stage.Statement{Charset: file[0], Collation: file[1], Set: "v = " + g.expand(family, 1+g.IntN(3))}
+	s := specs.Statement{Charset: file[0], Collation: file[1], Set: "v = " + g.expand(family, 1+g.IntN(3))}
 	types["v"] = pick(g, columnTypes[family])
 	if g.IntN(6) == 0 {
 		s.Set += ", w = " + pick(g, []string{"v", "CONCAT(v, '.')", "IF(v IS NULL, 'none', v)"})
@@ -248,7 +248,7 @@ func TestResultsAreTheServers(t *testing.T) {
 func TestDoublesPrintAsOnTheServer(t *testing.T) {
 	r, random := newReference(t), rand.New(rand.NewPCG(*firstSeed, 0))
 	for width := 1; width <= 26; width++ {
-		s, types := stage.Statement{Charset: "utf8mb4", Set: "v = @n * 1"}, map[string]string{"v": fmt.Sprintf("VARCHAR(%d)", width)}
+		s, types := specs.Statement{Charset: "utf8mb4", Set: "v = @n * 1"}, map[string]string{"v": fmt.Sprintf("VARCHAR(%d)", width)}
 		e, o := newEvaluator(t, s, []string{"@n"}, types)
 		r.create(t, s, types)
 		for range *seeds / 15 {

@@ -12,7 +12,7 @@ import (
 
 	"stageload/cmd/stageload/job/suggest"
 	"stageload/shards/rule"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/setup"
 )
 
@@ -31,7 +31,7 @@ type Outline struct {
 	// General, Reading and Tables name the settings of the first three sections. Any others follow by name.
 	General, Reading, Tables []string
 	// Column returns the keys that describe a column.
-	Column func(*stage.Column) []Entry
+	Column func(*specs.Column) []Entry
 }
 
 // Entry is a key and its values, as they would be typed.

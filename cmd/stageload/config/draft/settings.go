@@ -8,7 +8,7 @@ import (
 	"stageload/cmd/stageload/job/suggest"
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/setup"
 )
 
@@ -48,12 +48,12 @@ func (d *Draft) Take(suggested *suggest.Result) {
 }
 
 // setReading writes down what a sample has shown.
-func (d *Draft) setReading(r stage.InputFormat) {
+func (d *Draft) setReading(r specs.InputFormat) {
 	switch r.Format {
-	case stage.FormatTemplate:
+	case specs.FormatTemplate:
 		delete(d.settings, "format")
 		d.Set(Entry{Name: "log-format", Texts: append([]string{r.LogFormat}, r.FurtherLogFormats...), Many: len(r.FurtherLogFormats) > 0})
-	case stage.FormatPattern:
+	case specs.FormatPattern:
 	default:
 		d.SetText("format", r.Format)
 	}
@@ -82,7 +82,7 @@ func (d *Draft) setStatement(s setup.Settings, rule markers.OnDuplicate) {
 }
 
 // SetDialect writes down the parts of a dialect that are set.
-func (d *Draft) SetDialect(dialect stage.Dialect) {
+func (d *Draft) SetDialect(dialect specs.Dialect) {
 	for name, text := range map[string]*string{
 		"fields-terminated-by": dialect.FieldsTerminatedBy, "fields-enclosed-by": dialect.FieldsEnclosedBy, "fields-escaped-by": dialect.FieldsEscapedBy,
 		"lines-starting-by": dialect.LinesStartingBy, "lines-terminated-by": dialect.LinesTerminatedBy,

@@ -1,6 +1,6 @@
 package status
 
-import "stageload/stage"
+import "stageload/stage/ledger"
 
 // InputNote says why an input was not staged whole.
 type InputNote struct {
@@ -10,7 +10,7 @@ type InputNote struct {
 }
 
 // InputNotes returns a note for each outcome. It is never nil, so that JSON shows a list.
-func InputNotes(outcomes []stage.Outcome) []InputNote {
+func InputNotes(outcomes []ledger.Outcome) []InputNote {
 	notes := make([]InputNote, len(outcomes))
 	for i, o := range outcomes {
 		notes[i] = InputNote{Input: o.URL, Reason: o.Note, Causes: o.Causes}

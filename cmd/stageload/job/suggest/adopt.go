@@ -9,6 +9,7 @@ import (
 
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/registry"
 	"stageload/transform/logformat/tabular"
@@ -44,11 +45,11 @@ func (r *Result) Adopt(target Target) (setup.Settings, error) {
 	if told.Columns == nil {
 		return told, fmt.Errorf("%w: no field of the inputs is loaded into a column of %s; check --table and --ignore-fields", stage.ErrRefused, target.Name)
 	}
-	told.FromTable = &stage.FromTable{Ignored: m.ignored}
+	told.FromTable = &specs.FromTable{Ignored: m.ignored}
 	if r.PrimaryKey != nil {
 		told.PrimaryKey = r.PrimaryKey
 	}
-	if inputFormat.Format != stage.FormatTemplate && inputFormat.Format != stage.FormatPattern {
+	if inputFormat.Format != specs.FormatTemplate && inputFormat.Format != specs.FormatPattern {
 		told.Format = inputFormat.Format // as it was sampled
 	}
 	if told.Fields == nil {
@@ -59,7 +60,7 @@ func (r *Result) Adopt(target Target) (setup.Settings, error) {
 
 // fieldsToName returns the fields of the inputs, if the columns do not name them all and the stage must know them:
 // for their order, or to set an input aside that has others.
-func (m *columnMatcher) fieldsToName(inputFormat stage.InputFormat) (fields []string) {
+func (m *columnMatcher) fieldsToName(inputFormat specs.InputFormat) (fields []string) {
 	if inputFormat.IsPositional() {
 		return m.result.Fields
 	}

@@ -6,13 +6,13 @@ import (
 
 	"stageload/loadinfile/catalog"
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/setup"
 )
 
 // Follow returns the settings under which a stage's columns are as its table now has them, as far as the rows that are
 // staged still fit. The checks before a load refuse any other change.
-func Follow(was stage.Spec, target Target) setup.Settings {
+func Follow(was specs.Spec, target Target) setup.Settings {
 	told, columns, isAltered := target.Settings, setup.OwnColumns(was), false
 	for i, c := range columns {
 		columns[i].Column = followColumn(c.Column, was.Layout, target.Table)
@@ -52,6 +52,6 @@ func isNeeded(layout shards.Layout, column string, isOurs bool) bool {
 
 // MustNameFields reports whether a stage has to list the fields that it ignores too. A header that lacks
 // a dropped column and has an unknown one would otherwise look as if that had been renamed.
-func MustNameFields(spec stage.Spec) bool {
+func MustNameFields(spec specs.Spec) bool {
 	return spec.InputFormat.Format != "json" && slices.ContainsFunc(spec.Layout.Columns, func(c shards.Column) bool { return c.Dropped })
 }

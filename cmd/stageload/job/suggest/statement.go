@@ -12,6 +12,7 @@ import (
 	"stageload/loadinfile/catalog"
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/setup"
 	"stageload/transform/shape"
 	"stageload/transform/statement"
@@ -32,7 +33,7 @@ type Statement struct {
 
 // Fit returns the settings under which a job reads a file as the statement says. A job without columns takes those
 // that the statement names from its table. Staged is the spec of a stage that has rows, or zero.
-func (s Statement) Fit(target Target, staged stage.Spec) (setup.Settings, error) {
+func (s Statement) Fit(target Target, staged specs.Spec) (setup.Settings, error) {
 	f := statementFitter{statement: s, target: target, staged: staged, told: target.Settings.WithoutReading(), named: map[string]bool{}}
 	for _, step := range []func() error{f.chooseColumns, f.readFields, f.readSet, f.addTableColumns, f.fillOmitted, f.chooseCharset} {
 		if err := step(); err != nil {
@@ -47,7 +48,7 @@ func (s Statement) Fit(target Target, staged stage.Spec) (setup.Settings, error)
 type statementFitter struct {
 	statement Statement
 	target    Target
-	staged    stage.Spec
+	staged    specs.Spec
 
 	told setup.Settings
 	// followsTable says that the columns are the table's, and not the job's own.
@@ -58,7 +59,7 @@ type statementFitter struct {
 }
 
 // leftOutVariable takes the fields that fill no column.
-const leftOutVariable = stage.VariableMark + "left_out"
+const leftOutVariable = specs.VariableMark + "left_out"
 
 // lineIDName matches the names that stageload's id may get.
 var lineIDName = regexp.MustCompile(`(?i)^(line_)*id$`)
@@ -70,7 +71,7 @@ func refuse(format string, args ...any) error {
 func (f *statementFitter) chooseColumns() error {
 	isLive := !f.staged.IsUndecided()
 	switch {
-	case slices.ContainsFunc(f.told.Columns, stage.Column.IsAllFields):
+	case slices.ContainsFunc(f.told.Columns, specs.Column.IsAllFields):
 		return fmt.Errorf("%w: a statement has no fields of its own for \"*\" to stand for; list the columns in the job file, as stageload init --dsn does", setup.ErrSettings)
 	case f.told.Columns != nil:
 	case isLive && f.staged.FromTable == nil:
@@ -79,7 +80,7 @@ func (f *statementFitter) chooseColumns() error {
 		return fmt.Errorf("%w: there is no table %s to take the columns from; create it, check --table, --shards and --dsn, or list `columns` in a job file",
 			stage.ErrRefused, f.target.Name)
 	default:
-		f.followsTable, f.told.FromTable = true, new(stage.FromTable)
+		f.followsTable, f.told.FromTable = true, new(specs.FromTable)
 		for _, c := range setup.OwnColumns(f.staged) {
 			if c.Column = followColumn(c.Column, f.staged.Layout, f.target.Table); c.Dropped {
 				f.told.FromTable.Ignored = append(f.told.FromTable.Ignored, c.Name)
@@ -91,8 +92,8 @@ func (f *statementFitter) chooseColumns() error {
 }
 
 // own returns the job's column of a name, or nil.
-func (f *statementFitter) own(name string) *stage.Column {
-	if at := slices.IndexFunc(f.told.Columns, func(c stage.Column) bool { return strings.EqualFold(c.Name, name) }); at >= 0 {
+func (f *statementFitter) own(name string) *specs.Column {
+	if at := slices.IndexFunc(f.told.Columns, func(c specs.Column) bool { return strings.EqualFold(c.Name, name) }); at >= 0 {
 		return &f.told.Columns[at]
 	}
 	return nil
@@ -105,7 +106,7 @@ func (f *statementFitter) isLineID(name string) bool {
 }
 
 // takesField reports whether a column of the job reads the field of its name, itself or in its expression.
-func takesField(c stage.Column) bool { return c.Field() != "" || reads(c.Source.Value, c.Name) }
+func takesField(c specs.Column) bool { return c.Field() != "" || reads(c.Source.Value, c.Name) }
 
 func reads(expression, field string) bool {
 	if expression == "" {
@@ -138,8 +139,8 @@ func (f *statementFitter) readFields() error {
 	for _, name := range fields {
 		field, err := name, error(nil)
 		switch have := f.target.Table.Column(name); {
-		case strings.HasPrefix(name, stage.VariableMark):
-		case have != nil && have.Generated || stage.IsAmongFields(f.target.Ignored, name):
+		case strings.HasPrefix(name, specs.VariableMark):
+		case have != nil && have.Generated || specs.IsAmongFields(f.target.Ignored, name):
 			field = leftOutVariable
 		case f.named[strings.ToLower(name)]:
 			return fmt.Errorf("%w: the column list has %s twice", statement.ErrSyntax, name)
@@ -162,7 +163,7 @@ func (f *statementFitter) readSet() (err error) {
 			return refuse("%s gets both a value and DEFAULT; read its field into a variable, as in (@unused)", a.Column)
 		case isDefault && f.own(a.Column) == nil && f.target.Table.Column(a.Column) == nil:
 			return fmt.Errorf("%w %s in SET", ErrUnknownColumn, shards.Quote(a.Column))
-		case isDefault || stage.IsAmongFields(f.target.Ignored, a.Column):
+		case isDefault || specs.IsAmongFields(f.target.Ignored, a.Column):
 			continue
 		}
 		if have := f.target.Table.Column(a.Column); have != nil && have.AutoIncrement && a.Value.Kind == statement.NullLiteral && !f.named[strings.ToLower(a.Column)] {
@@ -180,7 +181,7 @@ func (f *statementFitter) readSet() (err error) {
 func (f *statementFitter) name(column string) (string, error) {
 	f.named[strings.ToLower(column)] = true
 	own, have := f.own(column), f.target.Table.Column(column)
-	isRead := func(c stage.Column) bool { return reads(c.Source.Value, column) }
+	isRead := func(c specs.Column) bool { return reads(c.Source.Value, column) }
 	switch {
 	case own != nil && takesField(*own) && !own.Dropped:
 		return own.Name, nil
@@ -212,7 +213,7 @@ func (f *statementFitter) addTableColumns() error {
 		switch {
 		case f.own(c.Name) != nil:
 		case f.named[strings.ToLower(c.Name)] || hidesLineID:
-			f.told.Columns = append(f.told.Columns, stage.Column{Column: c.Column, Source: asLoadDataReads(c)})
+			f.told.Columns = append(f.told.Columns, specs.Column{Column: c.Column, Source: asLoadDataReads(c)})
 		case f.isLineID(c.Name):
 			f.told.StoresLineID = true
 		case c.Required:
@@ -232,12 +233,12 @@ func (f *statementFitter) addTableColumns() error {
 }
 
 // asLoadDataReads says how the server would read a column's field, where a file might be doubted.
-func asLoadDataReads(c catalog.DescribedColumn) (source stage.Source) {
+func asLoadDataReads(c catalog.DescribedColumn) (source specs.Source) {
 	switch {
 	case c.Type.Kind == shards.Bit:
-		source.Bits = stage.BitsBytes
+		source.Bits = specs.BitsBytes
 	case c.Type.IsBinary():
-		source.Bytes = stage.BytesRaw
+		source.Bytes = specs.BytesRaw
 	case c.AutoIncrement: // The server would number the row, as it does for NULL.
 		source.Nulls = []string{"0"}
 	}

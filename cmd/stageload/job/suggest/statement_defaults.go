@@ -9,7 +9,7 @@ import (
 
 	"stageload/loadinfile/catalog"
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/statement"
 )
 
@@ -31,7 +31,7 @@ func (f *statementFitter) fillOmitted() error {
 	return nil
 }
 
-func (f *statementFitter) omittedValue(c stage.Column) (string, error) {
+func (f *statementFitter) omittedValue(c specs.Column) (string, error) {
 	have := f.target.Table.Column(c.Name)
 	switch {
 	case c.Dropped:

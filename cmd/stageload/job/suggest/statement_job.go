@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/setup"
 	"stageload/transform/statement"
 	"stageload/transform/statement/assign"
@@ -18,7 +18,7 @@ import (
 // FitWithoutTable is Fit for a job that will learn its table's columns only when it runs.
 func (s Statement) FitWithoutTable(told setup.Settings) (setup.Settings, error) {
 	if told.Columns != nil {
-		return s.Fit(Target{Name: told.Table, Settings: told}, stage.Spec{})
+		return s.Fit(Target{Name: told.Table, Settings: told}, specs.Spec{})
 	}
 	f := statementFitter{statement: s, told: told.WithoutReading()}
 	f.told.Format, f.told.Dialect, f.told.Fields = "mysql", s.Dialect, s.Fields

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"stageload/loadinfile/markers"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform"
 	"stageload/transform/setup"
 )
@@ -35,7 +35,7 @@ type Result struct {
 
 // Column is a suggested column.
 type Column struct {
-	stage.Column
+	specs.Column
 	Note string
 	// Off says that it cannot be loaded until the user completes it.
 	Off bool
@@ -51,7 +51,7 @@ func FromSample(sample *transform.Preview) *Result {
 }
 
 // Use replaces the suggested columns with a job's own.
-func (r *Result) Use(columns []stage.Column) {
+func (r *Result) Use(columns []specs.Column) {
 	r.Columns = nil
 	for _, c := range columns {
 		r.Columns = append(r.Columns, Column{Column: c})

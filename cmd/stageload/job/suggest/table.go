@@ -10,6 +10,7 @@ import (
 	"stageload/loadinfile/catalog"
 	"stageload/shards"
 	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/convert"
 	"stageload/transform/encode/doubt"
 	"stageload/transform/setup"
@@ -45,7 +46,7 @@ func (m *columnMatcher) fit(target Target) error {
 		return err
 	}
 	r.Columns = nil
-	extends, hasAll := staged != nil, slices.ContainsFunc(told.Columns, stage.Column.IsAllFields)
+	extends, hasAll := staged != nil, slices.ContainsFunc(told.Columns, specs.Column.IsAllFields)
 	for _, c := range told.Columns {
 		if extends || !c.IsAllFields() { // otherwise the table says which fields are wanted
 			m.keep(c)
@@ -79,7 +80,7 @@ func (m *columnMatcher) fit(target Target) error {
 
 // sampledField is a field of the sample, with the column that it would have by default.
 type sampledField struct {
-	stage.Column
+	specs.Column
 	values [][]byte // in the sample's rows
 	// isOptional says that it is none of the inputs' own, like the one that gathers the other keys of JSON.
 	isOptional bool
@@ -127,7 +128,7 @@ func (m *columnMatcher) findFields(target Target) error {
 	}
 	if spec.InputFormat.Chosen {
 		for _, name := range target.Unread {
-			m.fields = append(m.fields, sampledField{Column: stage.Column{Source: stage.Source{Field: name}}})
+			m.fields = append(m.fields, sampledField{Column: specs.Column{Source: specs.Source{Field: name}}})
 		}
 		return nil
 	}
@@ -163,7 +164,7 @@ func (m *columnMatcher) joinObjects() {
 			path = path[:strings.LastIndexByte(path, '.')]
 		}
 		if path != f.Source.Field && hasColumn(path) {
-			f = sampledField{Column: stage.Column{Source: stage.Source{Field: path}}}
+			f = sampledField{Column: specs.Column{Source: specs.Source{Field: path}}}
 		}
 		if !slices.ContainsFunc(joined, func(other sampledField) bool { return other.Source.Field == f.Source.Field }) {
 			joined = append(joined, f)
@@ -178,7 +179,7 @@ func (m *columnMatcher) ignore(field string) {
 	}
 }
 
-func (m *columnMatcher) isIgnored(field string) bool { return stage.IsAmongFields(m.ignored, field) }
+func (m *columnMatcher) isIgnored(field string) bool { return specs.IsAmongFields(m.ignored, field) }
 
 // fieldsFor returns the field of a column's own name, or else those that are spelled like it and
 // belong to no other column.
@@ -196,7 +197,7 @@ func (m *columnMatcher) fieldsFor(column string) (alike []sampledField) {
 }
 
 // keep adds a column of the job file, with the table's type if it names none.
-func (m *columnMatcher) keep(c stage.Column) {
+func (m *columnMatcher) keep(c specs.Column) {
 	if have := m.table.Column(c.Name); have != nil && c.Type == (shards.Type{}) {
 		c.Type, c.NotNull = have.Type, have.NotNull
 		c.Source.SwapUUID = c.Source.SwapUUID || swapsUUID(*have)
@@ -206,7 +207,7 @@ func (m *columnMatcher) keep(c stage.Column) {
 
 // add adds a column of the table, or says why it does not.
 func (m *columnMatcher) add(c catalog.DescribedColumn) {
-	column, fields := Column{Column: stage.Column{Column: c.Column}}, m.fieldsFor(c.Name)
+	column, fields := Column{Column: specs.Column{Column: c.Column}}, m.fieldsFor(c.Name)
 	column.Source.SwapUUID = swapsUUID(c)
 	leaveOut := func(why string) { m.result.Remarks = append(m.result.Remarks, c.Name+" is left out: "+why) }
 	refuse := func(why, otherwise string) {
@@ -244,14 +245,14 @@ func (m *columnMatcher) add(c catalog.DescribedColumn) {
 func swapsUUID(c catalog.DescribedColumn) bool { return c.SwapsUUID && convert.TakesUUID(c.Type) }
 
 // sourceFor says how a column reads a field, as far as the sample shows.
-func (m *columnMatcher) sourceFor(t shards.Type, f sampledField) stage.Source {
+func (m *columnMatcher) sourceFor(t shards.Type, f sampledField) specs.Source {
 	source, inputFormat := f.Source, m.result.Sample.Spec.InputFormat
 	switch {
 	case t.IsText() || t.IsBinary() || t.Kind == shards.JSON:
-		return stage.Source{Field: source.Field}
+		return specs.Source{Field: source.Field}
 	case t.Kind == shards.Bit && len(f.values) > 0 && convert.DeclaredBits(inputFormat, f.Field()) == "":
 		source.Bits = convert.SuggestBits(t, f.values, convert.Options{RawBits: inputFormat.Format == "mysql"})
-		if source.Bits == stage.BitsBinary && inputFormat.Format == "json" { // whose numbers are decimal, even if too large
+		if source.Bits == specs.BitsBinary && inputFormat.Format == "json" { // whose numbers are decimal, even if too large
 			source.Bits = ""
 		}
 	case t.IsNumber():

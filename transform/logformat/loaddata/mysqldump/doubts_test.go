@@ -3,7 +3,7 @@ package mysqldump_test
 import (
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/setup"
 	tt "stageload/transform/transformtest"
 )
@@ -22,17 +22,17 @@ const oldServer = "-- Server version\t8.4.2\n"
 func TestBitsThatSpellNull(t *testing.T) {
 	for name, c := range map[string]struct {
 		top, column, rows, stop string
-		dialect                 stage.Dialect
+		dialect                 specs.Dialect
 		want                    []string
 	}{
 		"not null":       {top: oldServer, column: "bit(16) NOT NULL", rows: "1\t\\N\n", want: []string{"23630"}},
 		"too narrow":     {top: oldServer, column: "bit(14)", rows: "1\t\\N\n", want: []string{""}},
 		"escaped":        {top: "-- Server version\t9.6.0\n", column: "bit(16)", rows: "1\t\\N\n2\t\\\\N\n", want: []string{"", "23630"}},
-		"in quotes":      {top: oldServer, column: "bit(16)", rows: "1\t\\N\n2\t\"\\N\"\n", dialect: stage.Dialect{FieldsEnclosedBy: new(`"`)}, want: []string{"", "23630"}},
+		"in quotes":      {top: oldServer, column: "bit(16)", rows: "1\t\\N\n2\t\"\\N\"\n", dialect: specs.Dialect{FieldsEnclosedBy: new(`"`)}, want: []string{"", "23630"}},
 		"either":         {top: oldServer, column: "bit(15)", rows: "1\t\\N\n", stop: `--null '\N'`, want: []string{""}},
 		"unknown server": {column: "bit(16)", rows: "1\t\\N\n", stop: `--null '\N'`, want: []string{""}},
 		"optional quotes": {
-			top: oldServer, column: "bit(16)", rows: "1\t\\N\n2\t\x01\x01\n", dialect: stage.Dialect{FieldsEnclosedBy: new(`"`)},
+			top: oldServer, column: "bit(16)", rows: "1\t\\N\n2\t\x01\x01\n", dialect: specs.Dialect{FieldsEnclosedBy: new(`"`)},
 			stop: `--null '\N'`, want: []string{"", "257"},
 		},
 	} {
@@ -62,12 +62,12 @@ func TestCompactDumpNeedsItsZone(t *testing.T) {
 func TestForgottenOptionsOfADump(t *testing.T) {
 	for _, c := range []struct {
 		rows, stop string
-		dialect    stage.Dialect
+		dialect    specs.Dialect
 		want       string
 	}{
-		{"1\t\"a\"\n", `--fields-enclosed-by '"'`, stage.Dialect{FieldsEnclosedBy: new(`"`)}, "a"},
-		{"1\t\"a\"\n", "--fields-enclosed-by ''", stage.Dialect{FieldsEnclosedBy: new("")}, `"a"`},
-		{"1\ta\r\n", `--lines-terminated-by '\r\n'`, stage.Dialect{LinesTerminatedBy: new("\r\n")}, "a"},
+		{"1\t\"a\"\n", `--fields-enclosed-by '"'`, specs.Dialect{FieldsEnclosedBy: new(`"`)}, "a"},
+		{"1\t\"a\"\n", "--fields-enclosed-by ''", specs.Dialect{FieldsEnclosedBy: new("")}, `"a"`},
+		{"1\ta\r\n", `--lines-terminated-by '\r\n'`, specs.Dialect{LinesTerminatedBy: new("\r\n")}, "a"},
 	} {
 		site := newDump(t, oldServer, "text", c.rows)
 		tt.WantStop(t, site, c.stop)
@@ -96,7 +96,7 @@ func TestDumpIsNotReadAsTSV(t *testing.T) {
 
 func TestBitsFillANumber(t *testing.T) {
 	site := newDump(t, oldServer, "bit(8)", "1\t5\n2\t\x01\n3\t\\N\n")
-	site.Job.Settings.Columns = []stage.Column{tt.Column(t, "v", "INT", stage.Source{})}
+	site.Job.Settings.Columns = []specs.Column{tt.Column(t, "v", "INT", specs.Source{})}
 	site.MustRun(t)
 	tt.WantColumn(t, site, "v", "53", "1", "")
 }

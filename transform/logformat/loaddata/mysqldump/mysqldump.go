@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 )
 
 // MaxSize is how much of a .sql file is read. Only triggers follow the table.
@@ -38,7 +38,7 @@ var (
 // Table is a dumped table.
 type Table struct {
 	Name string
-	stage.Dump
+	specs.Dump
 	// HidesZone says that a TIMESTAMP is InUTC only by default, since --compact has left out the settings.
 	HidesZone bool
 }
@@ -62,7 +62,7 @@ func Parse(sql []byte) (Table, bool) {
 			continue
 		}
 		sqlType, attributes := m[2], literalSyntax.ReplaceAllString(m[3], "")
-		c := stage.DumpColumn{
+		c := specs.DumpColumn{
 			Column:    shards.Column{Name: unquote(m[1])},
 			Generated: strings.Contains(attributes, " GENERATED ALWAYS AS "),
 			InUTC:     (namesUTC || isCompact) && strings.HasPrefix(sqlType, "timestamp"),

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/logformat/formattest"
 	"stageload/transform/logformat/loaddata/mysqldump"
 	"stageload/transform/setup"
@@ -52,7 +52,7 @@ func newSite(t *testing.T, charset, rows string) *tt.Site {
 }
 
 func TestTextThatReadsInTwoCharacterSets(t *testing.T) {
-	for encoding, want := range map[string]string{"utf-8": "é", stage.BinaryEncoding: "Ã©"} {
+	for encoding, want := range map[string]string{"utf-8": "é", specs.BinaryEncoding: "Ã©"} {
 		site := newSite(t, "latin1", "1\té\n")
 		tt.WantStop(t, site, "--encoding "+encoding)
 		site.Job.Settings.Encoding = encoding
@@ -66,7 +66,7 @@ func TestColumnsGoByNameOrElseByOrder(t *testing.T) {
 	for names, column := range map[string]string{"v": "v", "V,k": "V", "one,two": "two"} {
 		site := newSite(t, "utf8mb4", "1\tx\n")
 		for name := range strings.SplitSeq(names, ",") {
-			site.Job.Settings.Columns = append(site.Job.Settings.Columns, tt.Column(t, name, "TEXT", stage.Source{}))
+			site.Job.Settings.Columns = append(site.Job.Settings.Columns, tt.Column(t, name, "TEXT", specs.Source{}))
 		}
 		site.MustRun(t)
 		site.Write(t, "more.txt", "2\ty\n")
@@ -102,8 +102,8 @@ func FuzzRows(f *testing.F) {
 	f.Add("\"\"\"\t\"x\"\t\"abc\"\n", `"`)
 	f.Add("\"\n00", `"`)
 	f.Fuzz(func(t *testing.T, rows, quote string) {
-		formattest.CheckAnyData(t, stage.InputFormat{
-			Format: "mysql", Dump: dumped.Dump, Fields: []string{"a", "b", "c"}, Dialect: stage.Dialect{FieldsEnclosedBy: &quote},
+		formattest.CheckAnyData(t, specs.InputFormat{
+			Format: "mysql", Dump: dumped.Dump, Fields: []string{"a", "b", "c"}, Dialect: specs.Dialect{FieldsEnclosedBy: &quote},
 		}, rows)
 	})
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"stageload/shards"
-	"stageload/stage"
+	"stageload/stage/specs"
 	"stageload/transform/convert"
 )
 
@@ -47,7 +47,7 @@ func TestAConverterGivesTheSameIfItExpectsTheType(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, source := range []stage.Source{{}, {Nulls: []string{"0", "0.00"}}} {
+		for _, source := range []specs.Source{{}, {Nulls: []string{"0", "0.00"}}} {
 			slow, _ := convert.New(shards.Column{Type: columnType}, source, shards.PlainText, convert.Options{Typed: true})
 			quick, _ := convert.New(shards.Column{Type: columnType}, source, shards.PlainText, convert.Options{Typed: true})
 			for range 1500 {

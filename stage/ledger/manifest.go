@@ -1,10 +1,11 @@
-package stage
+package ledger
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
 	"time"
 
@@ -12,6 +13,9 @@ import (
 	"stageload/stage/chunk"
 	"stageload/stage/internal/stagefs"
 )
+
+// ErrUnfinished marks a part that is planned and has no manifest yet.
+var ErrUnfinished = errors.New("not staged yet")
 
 // Manifest is the result of a part. A chunk counts only once a manifest lists it.
 type Manifest struct {
@@ -118,7 +122,9 @@ func parseManifest(file stored, part Part) (*Manifest, error) {
 func (m *Manifest) check(part Part) error {
 	planned := func(o Outcome, in Input) bool {
 		in.From.State = o.From.State // which a recovered entry or manifest lacks
-		return equalJSON(o.Input, in)
+		ours, errOurs := json.Marshal(o.Input)
+		theirs, errTheirs := json.Marshal(in)
+		return errOurs == nil && errTheirs == nil && bytes.Equal(ours, theirs)
 	}
 	if m.PartID != part.ID || !slices.EqualFunc(m.Inputs, part.Inputs, planned) {
 		return errors.New("its inputs are not those in the ledger")
@@ -167,11 +173,11 @@ func (l *Ledger) Manifests(ctx context.Context, batch *Batch) ([]*Manifest, erro
 
 func (l *Ledger) missingManifest(id PartID) error {
 	return fmt.Errorf("%w: %s is missing; %s. If no load has seen that part, delete %s, then run transform to stage it again",
-		ErrDamaged, l.root.FileURL(manifestPath(id)), RecoverAdvice, l.root.FileURL(checkpointFile))
+		stagefs.ErrDamaged, l.root.FileURL(manifestPath(id)), stagefs.RecoverAdvice, l.root.FileURL(stagefs.CheckpointFile))
 }
 
-// needManifest is Manifest for a reader that cannot go on without it.
-func (l *Ledger) needManifest(ctx context.Context, part Part) (*Manifest, error) {
+// NeedManifest is Manifest for a reader that cannot go on without it.
+func (l *Ledger) NeedManifest(ctx context.Context, part Part) (*Manifest, error) {
 	finished := l.wasFinished(part.ID.Batch)
 	m, err := l.Manifest(ctx, part)
 	switch {
@@ -188,29 +194,9 @@ func (l *Ledger) needManifest(ctx context.Context, part Part) (*Manifest, error)
 	}
 }
 
-// FinishedManifests yields the manifests of the parts that a summary counts, from a batch on.
-func (l *Ledger) FinishedManifests(ctx context.Context, batch int, sum *Summary) iter.Seq2[*Manifest, error] {
-	return func(yield func(*Manifest, error) bool) {
-		pending := map[PartID]bool{}
-		for _, part := range sum.Pending {
-			pending[part.ID] = true
-		}
-		for part, err := range l.parts(ctx, PartID{Batch: batch, Part: 1}) {
-			switch {
-			case err != nil:
-				yield(nil, err)
-			case part.ID.Batch > sum.Batches:
-				return
-			case !pending[part.ID] && !yield(l.needManifest(ctx, part)):
-				return
-			}
-		}
-	}
-}
-
-// publish finishes a part with m, unless another run has finished it. It returns the part's
+// Publish finishes a part with m, unless another run has finished it. It returns the part's
 // manifest, which is m only if this call won.
-func (l *Ledger) publish(ctx context.Context, part Part, m *Manifest) (*Manifest, error) {
+func (l *Ledger) Publish(ctx context.Context, part Part, m *Manifest) (*Manifest, error) {
 	won, err := l.create(ctx, part.ID.Batch, manifestPath(part.ID), m)
 	if err != nil {
 		return nil, err

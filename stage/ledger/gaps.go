@@ -1,4 +1,4 @@
-package stage
+package ledger
 
 import (
 	"context"
@@ -8,8 +8,8 @@ import (
 
 // A lost entry must not be taken for the ledger's end, or its inputs would be staged again.
 
-// checkNoGaps fails if any entry is missing before the last, or after a pack.
-func (l *Ledger) checkNoGaps(ctx context.Context) error {
+// CheckNoGaps fails if any entry is missing before the last, or after a pack.
+func (l *Ledger) CheckNoGaps(ctx context.Context) error {
 	files, err := l.Folder().List(ctx)
 	if err != nil {
 		return err
@@ -43,9 +43,9 @@ func (l *Ledger) checkNoGaps(ctx context.Context) error {
 	return nil
 }
 
-// nextBatch is findBatch for a reader that takes nil for the ledger's end.
-func (l *Ledger) nextBatch(ctx context.Context, number int) (*Batch, error) {
-	batch, err := l.findBatch(ctx, number)
+// NextBatch is FindBatch for a reader that takes nil for the ledger's end.
+func (l *Ledger) NextBatch(ctx context.Context, number int) (*Batch, error) {
+	batch, err := l.FindBatch(ctx, number)
 	if batch != nil || err != nil {
 		return batch, err
 	}

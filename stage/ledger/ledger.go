@@ -1,4 +1,9 @@
-package stage
+// Package ledger keeps a stage's history: an entry for each batch that is planned, and a manifest for each part
+// of a batch that is staged.
+//
+// Both are created only if absent, and never change. That is all the coordination that concurrent runs need.
+// Old ones are folded into packs, which the [Ledger] hides.
+package ledger
 
 import (
 	"context"
@@ -11,6 +16,7 @@ import (
 
 	"stageload/stage/internal/memo"
 	"stageload/stage/internal/stagefs"
+	"stageload/stage/specs"
 )
 
 // Ledger is a stage's batches, and the manifests of their parts. It is safe for concurrent use.
@@ -22,9 +28,16 @@ type Ledger struct {
 	batches   memo.Memo[int, Batch]
 	manifests memo.Memo[PartID, Manifest]
 	packs     packCache
-	lastSpec  atomic.Pointer[Spec] // of the entry that was read last
+	lastSpec  atomic.Pointer[specs.Spec] // of the entry that was read last
 	// finished is the batch up to which every part is known to have had a manifest.
 	finished atomic.Int64
+}
+
+// Open returns the ledger in a stage's folder. It need not exist.
+func Open(root stagefs.Folder) *Ledger {
+	l := &Ledger{Now: time.Now, root: root}
+	l.packs.blocks.NeverKeeps = true
+	return l
 }
 
 // Folder returns the folder of the ledger's entries.
@@ -49,7 +62,7 @@ func (l *Ledger) Append(ctx context.Context, batch *Batch) (bool, error) {
 
 // Batch returns an entry that the ledger is known to have had.
 func (l *Ledger) Batch(ctx context.Context, number int) (*Batch, error) {
-	batch, err := l.findBatch(ctx, number)
+	batch, err := l.FindBatch(ctx, number)
 	if batch == nil && err == nil {
 		err = l.missing(number)
 	}
@@ -60,8 +73,8 @@ func (l *Ledger) missing(number int) error {
 	return l.Folder().Damaged(batchFile(number), "it is missing, and no pack has it")
 }
 
-// findBatch returns an entry, or nil if there is none yet.
-func (l *Ledger) findBatch(ctx context.Context, number int) (*Batch, error) {
+// FindBatch returns an entry, or nil if there is none yet.
+func (l *Ledger) FindBatch(ctx context.Context, number int) (*Batch, error) {
 	if batch := l.batches.Get(number); batch != nil {
 		return batch, nil
 	}
@@ -105,48 +118,11 @@ func parseBatch(entry stored, number int) (*Batch, error) {
 	return batch, nil
 }
 
-// LastPlanned returns a summary's last batch, apart from those that record only the time and the horizon.
-func (l *Ledger) LastPlanned(ctx context.Context, sum *Summary) (*Batch, error) {
-	for number := sum.Batches; ; number-- {
-		batch, err := l.Batch(ctx, number)
-		if err != nil || number <= sum.FirstBatch || !batch.recordsOnlyTime() {
-			return batch, err
-		}
-	}
-}
-
-// LastParts returns the parts of the LastPlanned batch, finished or not.
-func (l *Ledger) LastParts(ctx context.Context, sum *Summary) ([]Part, error) {
-	if sum.Batches == 0 {
-		return nil, nil
-	}
-	batch, err := l.LastPlanned(ctx, sum)
-	if err != nil {
-		return nil, err
-	}
-	return batch.asStaged(nil, sum.Spec).AllParts(), nil
-}
-
-// FirstSince returns the first of the batches at the ledger's end that were planned at or after a
-// time. If there is none, that is the number of the next.
-func (l *Ledger) FirstSince(ctx context.Context, sum *Summary, since time.Time) (int, error) {
-	for number := sum.Batches; number >= sum.FirstBatch; number-- {
-		batch, err := l.Batch(ctx, number)
-		if err != nil {
-			return 0, err
-		}
-		if batch.Created.Before(since.Truncate(time.Second)) {
-			return number + 1, nil
-		}
-	}
-	return sum.FirstBatch, nil
-}
-
-// parts yields the ledger's parts in order, starting with from.
-func (l *Ledger) parts(ctx context.Context, from PartID) iter.Seq2[Part, error] {
+// Parts yields the ledger's parts in order, starting with from.
+func (l *Ledger) Parts(ctx context.Context, from PartID) iter.Seq2[Part, error] {
 	return func(yield func(Part, error) bool) {
 		for at := from; ; at = (PartID{Batch: at.Batch + 1, Part: 1}) {
-			batch, err := l.findBatch(ctx, at.Batch)
+			batch, err := l.FindBatch(ctx, at.Batch)
 			if err == nil && batch == nil && l.wasFinished(at.Batch) {
 				err = l.missing(at.Batch)
 			}
@@ -164,6 +140,9 @@ func (l *Ledger) parts(ctx context.Context, from PartID) iter.Seq2[Part, error] 
 		}
 	}
 }
+
+// NoteFinished says that every part up to a batch has had a manifest, so that a missing one is damage.
+func (l *Ledger) NoteFinished(batch int) { l.finished.Store(int64(batch)) }
 
 // wasFinished reports whether a batch is known to have had all its manifests.
 func (l *Ledger) wasFinished(batch int) bool { return int64(batch) <= l.finished.Load() }

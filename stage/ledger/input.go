@@ -1,6 +1,7 @@
-package stage
+package ledger
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 
@@ -145,3 +146,27 @@ type OpenLine struct {
 	// WholeHash covers the extent's other bytes too. Format 1 has none.
 	WholeHash string `json:"whole_hash,omitempty"`
 }
+
+// PathValue is what a field of the path is for all the rows of an input.
+type PathValue struct {
+	Text   string `json:"text,omitempty"`
+	IsNull bool   `json:"is_null,omitempty"`
+}
+
+// Origin returns the file number of the first input of the log that this one starts or continues.
+func (in Input) Origin() int { return cmp.Or(in.From.Origin, in.File) }
+
+// Upload is what an input that came through serve keeps of its statement. How to read it is in its batch's spec.
+type Upload struct {
+	// OnDuplicate is the rule that its rows go by, whichever command loads them.
+	OnDuplicate string `json:"on_duplicate"`
+	// Statement is a hash of all that the statement says, other than the file's name.
+	Statement string `json:"statement"`
+}
+
+// IsUpload reports whether the input came through serve. It then has a batch of its own.
+func (in Input) IsUpload() bool { return in.Upload != Upload{} }
+
+// UnknownState is the State of an extent that was recovered, and so has lost the text of its headers.
+// They must be read from the input again.
+const UnknownState = "?"

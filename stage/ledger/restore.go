@@ -1,4 +1,4 @@
-package stage
+package ledger
 
 import (
 	"context"
@@ -10,49 +10,9 @@ import (
 	"stageload/stage/internal/stagefs"
 )
 
-// RecoverAdvice is the remedy for a stage that is lost, old or damaged.
-const RecoverAdvice = stagefs.RecoverAdvice
-
-// UnknownState is the State of an extent that was recovered, and so has lost the text of its headers.
-// They must be read from the input again.
-const UnknownState = "?"
-
-const (
-	recoveredFile = "recovered.txt"
-	recoveredText = "stageload recover has rebuilt this stage from MySQL, which has no chunks, rejects or row hashes.\n"
-)
-
-// Reopen returns the same stage, with nothing remembered of its files.
-func (s *Stage) Reopen() *Stage {
-	fresh := open(s.Root)
-	fresh.Ledger.Now = s.Ledger.Now
-	return fresh
-}
-
-// BeginRecovery comes before any file is restored or taken away.
-func (s *Stage) BeginRecovery(ctx context.Context) error {
-	if err := s.Root.CheckCreate(ctx); err != nil {
-		return err
-	}
-	if err := s.Root.PutBytes(ctx, recoveredFile, []byte(recoveredText)); err != nil {
-		return err
-	}
-	return s.Root.Remove(ctx, checkpointFile)
-}
-
-// WasRecovered reports whether the stage may lack files because it was rebuilt from MySQL.
-func (s *Stage) WasRecovered(ctx context.Context) (bool, error) {
-	return s.Root.Has(ctx, recoveredFile)
-}
-
-// FindBatch returns an entry of the ledger, or nil if there is no such file.
-func (l *Ledger) FindBatch(ctx context.Context, number int) (*Batch, error) {
-	return l.findBatch(ctx, number)
-}
-
 // RestoreBatch writes an entry as it was read, in its own format, unless the stage has one of that number.
 func (l *Ledger) RestoreBatch(ctx context.Context, batch *Batch) error {
-	if ours, err := l.findBatch(ctx, batch.Number); ours != nil || err != nil {
+	if ours, err := l.FindBatch(ctx, batch.Number); ours != nil || err != nil {
 		return err
 	}
 	if batch.Number == 1 {
@@ -141,23 +101,4 @@ func numbered(ctx context.Context, folder stagefs.Folder, first, last int) (numb
 		}
 	}
 	return numbers, err
-}
-
-// ChunkFilesFrom returns the paths of all that is in the folders of the parts from one on.
-func (s *Stage) ChunkFilesFrom(ctx context.Context, from PartID) (paths []string, err error) {
-	folders, err := s.Root.Sub("parts").List(ctx)
-	for _, folder := range folders {
-		id, ok := ParsePartID(folder.Name)
-		if !ok || id.Compare(from) < 0 {
-			continue
-		}
-		files, err := s.ChunkFolder(id).Files.List(ctx)
-		if err != nil {
-			return nil, err
-		}
-		for _, file := range files {
-			paths = append(paths, id.FolderPath()+"/"+file.Name)
-		}
-	}
-	return paths, err
 }

@@ -1,4 +1,4 @@
-package stage
+package ledger
 
 import (
 	"context"
@@ -95,17 +95,12 @@ func (l *Ledger) findPack(ctx context.Context, batch int) (Pack, *archive.Reader
 			return p, nil, stagefs.ReadError(err)
 		}
 		r, err := archive.Open(ctx, folder.Store, file)
-		if isReplaced(err) && ctx.Err() == nil {
+		if archive.IsReplaced(err) && ctx.Err() == nil {
 			return l.findPack(ctx, batch)
 		}
 		return p, r, l.explainPack(p, err)
 	}
 	return Pack{}, nil, nil
-}
-
-// isReplaced reports whether reading an archive failed because another run has merged or rewritten it.
-func isReplaced(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, store.ErrChanged)
 }
 
 func (l *Ledger) explainPack(p Pack, err error) error {
@@ -128,7 +123,7 @@ func (l *Ledger) knownBlock(ctx context.Context, batch int) (*block, error) {
 		if r == nil {
 			continue
 		}
-		if b, err := l.readBlock(ctx, p, r, batch); !isReplaced(err) {
+		if b, err := l.readBlock(ctx, p, r, batch); !archive.IsReplaced(err) {
 			return b, err
 		}
 	}
@@ -142,7 +137,7 @@ func (l *Ledger) findBlock(ctx context.Context, batch int) (*block, error) {
 		if r == nil {
 			return nil, err
 		}
-		if b, err := l.readBlock(ctx, p, r, batch); !isReplaced(err) || ctx.Err() != nil {
+		if b, err := l.readBlock(ctx, p, r, batch); !archive.IsReplaced(err) || ctx.Err() != nil {
 			return b, err
 		}
 	}

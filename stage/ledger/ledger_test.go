@@ -1,4 +1,4 @@
-package stage_test
+package ledger_test
 
 import (
 	"errors"
@@ -70,7 +70,7 @@ func TestFirstSince(t *testing.T) {
 	f.Add("a")
 	f.Add("b")
 	for offset, want := range map[time.Duration]int{-time.Hour: 1, time.Hour: 3} {
-		if got, err := f.Stage.Ledger.FirstSince(t.Context(), f.Summary(), time.Now().Add(offset)); got != want || err != nil {
+		if got, err := f.Stage.FirstSince(t.Context(), f.Summary(), time.Now().Add(offset)); got != want || err != nil {
 			t.Errorf("since %v from now: got %d, %v; want %d", offset, got, err, want)
 		}
 	}

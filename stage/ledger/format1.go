@@ -1,9 +1,10 @@
-package stage
+package ledger
 
 import (
-	"context"
 	"fmt"
 	"slices"
+
+	"stageload/stage/specs"
 )
 
 // The release that wrote format 1 lost the settings whose value is zero when it read its
@@ -18,24 +19,9 @@ type Misread struct {
 	Settings  []string `json:"settings"`
 }
 
-// EndsInFormat1 reports whether a summary's last batch is of format 1.
-func (l *Ledger) EndsInFormat1(ctx context.Context, sum *Summary) (bool, error) {
-	last, err := l.Batch(ctx, sum.Batches)
-	return err == nil && last.IsFormat1(), err
-}
-
-// PartOf returns a manifest's part, with the settings under which it was staged.
-func (l *Ledger) PartOf(ctx context.Context, sum *Summary, m *Manifest) (Part, error) {
-	batch, err := l.Batch(ctx, m.Batch)
-	if err != nil {
-		return Part{}, err
-	}
-	return batch.asStaged(m, sum.Spec).Part(m.Part), nil
-}
-
-// restoreZeros returns the batch with the settings that it has lost since the one before, and
+// RestoreZeros returns the batch with the settings that it has lost since the one before, and
 // the inputs that were staged without them.
-func (b *Batch) restoreZeros(before Spec, manifests []*Manifest) (_ *Batch, misread []Misread) {
+func (b *Batch) RestoreZeros(before specs.Spec, manifests []*Manifest) (_ *Batch, misread []Misread) {
 	restored, lost := b.withZerosOf(before)
 	for _, m := range manifests {
 		if len(lost) == 0 || m == nil || m.Version > 1 {
@@ -50,9 +36,9 @@ func (b *Batch) restoreZeros(before Spec, manifests []*Manifest) (_ *Batch, misr
 	return restored, misread
 }
 
-// asStaged returns the batch with the settings under which one of its parts was staged, or with
+// AsStaged returns the batch with the settings under which one of its parts was staged, or with
 // no manifest will be.
-func (b *Batch) asStaged(m *Manifest, current Spec) *Batch {
+func (b *Batch) AsStaged(m *Manifest, current specs.Spec) *Batch {
 	if m != nil && m.Version == 1 {
 		return b
 	}
@@ -62,7 +48,7 @@ func (b *Batch) asStaged(m *Manifest, current Spec) *Batch {
 
 // withZerosOf returns the batch with the settings that it lacks and another spec of its stage
 // has, and names them.
-func (b *Batch) withZerosOf(whole Spec) (_ *Batch, lost []string) {
+func (b *Batch) withZerosOf(whole specs.Spec) (_ *Batch, lost []string) {
 	if b.Version > 1 || b.Spec.ID != whole.ID || b.Spec.IsUndecided() {
 		return b, nil
 	}

@@ -1,8 +1,7 @@
-package stage
+package ledger
 
 import (
 	"cmp"
-	"slices"
 
 	"stageload/stage/fingerprint"
 )
@@ -126,41 +125,6 @@ func (c *Counts) Add(other Counts) {
 
 // Parsed returns how many lines suit the format: the rows, and those that were left out on purpose.
 func (c Counts) Parsed() int64 { return c.Rows + c.Expired + c.Filtered }
-
-// current returns the outcomes that still matter: at each URL the last and the last that took
-// lines, and of each log the last that advanced it and the last that moved it.
-func current(outcomes []Outcome) []Outcome {
-	var kept []Outcome
-	seenAt, takenAt := map[string]bool{}, map[string]bool{}
-	advanced, renamed := map[int]bool{}, map[int]bool{}
-	for _, o := range slices.Backward(outcomes) {
-		if o.Lost {
-			continue // another file may have its URL by now
-		}
-		matters := isFirst(seenAt, o.URL) || len(o.Supersedes) > 0
-		if o.HasRows() {
-			matters = isFirst(takenAt, o.URL) || matters
-		}
-		if o.Advances() {
-			matters = isFirst(advanced, o.To.Origin) || matters
-		}
-		if o.Verdict == Known && o.From.Origin != 0 {
-			matters = isFirst(renamed, o.From.Origin) || matters
-		}
-		if matters {
-			kept = append(kept, o)
-		}
-	}
-	slices.Reverse(kept)
-	return kept
-}
-
-// isFirst adds a key to a set, and reports whether it is new there.
-func isFirst[K comparable](set map[K]bool, key K) bool {
-	wasThere := set[key]
-	set[key] = true
-	return !wasThere
-}
 
 // LineRange returns the numbers of the first and last line that the input added.
 func (o Outcome) LineRange() (first, last int64) {

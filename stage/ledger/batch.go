@@ -1,12 +1,14 @@
-package stage
+package ledger
 
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"stageload/stage/chunk"
 	"stageload/stage/internal/stagefs"
+	"stageload/stage/specs"
 )
 
 // Batch is one entry of the ledger. It fixes all that decides its chunks, so that any run, at
@@ -17,7 +19,7 @@ type Batch struct {
 	Created time.Time `json:"created"`
 	// Nonce is random, so that two copies of a stage never add the same entry.
 	Nonce       uint32            `json:"nonce,omitempty"`
-	Spec        Spec              `json:"spec"`
+	Spec        specs.Spec        `json:"spec"`
 	ChunkSize   int64             `json:"chunk_size"`
 	Compression chunk.Compression `json:"compression"`
 	// Unsorted says that its rows stay in input order, whatever the key.
@@ -84,3 +86,40 @@ func (p Part) Size() (size int64) {
 // IsFormat1 reports whether the batch is of format 1. Its parts keep no skipped
 // lines, and must be made again just as they were then.
 func (b *Batch) IsFormat1() bool { return b.Version == 1 }
+
+// RecordsOnlyTime reports whether the batch was added just for the time and the horizon. A planned one has a chunk size, even if it is empty.
+func (b *Batch) RecordsOnlyTime() bool {
+	return b.ChunkSize == 0 && b.Refresh.IsZero() && len(b.Parts)+len(b.Passed)+len(b.Succeeded)+len(b.Removes.Files) == 0
+}
+
+// clockSkew is how far the clock of an input's writer may be ahead of ours.
+const clockSkew = time.Hour
+
+// LatestPlausible returns the time after which a row of the batch is dated in the future. Such a
+// row is loaded like any other, but does not count as the newest.
+func (b *Batch) LatestPlausible() time.Time { return b.Created.Add(clockSkew) }
+
+// RefreshStep is what a batch records of refreshes. Every batch belongs to the refresh that is open, if one is.
+type RefreshStep struct {
+	// GivesUp ends the open refresh for good, before the rest of the step.
+	GivesUp bool `json:"gives_up,omitempty"`
+	// Starts opens a refresh with these files.
+	Starts []FileVersion `json:"starts,omitempty"`
+	// Completes says that the open refresh is a whole export, and all staged. Such a batch has no parts.
+	Completes bool `json:"completes,omitempty"`
+	// Repeats are a later export that holds just what the current refresh does.
+	Repeats []FileVersion `json:"repeats,omitempty"`
+	// LastUpload is that of the inputs on S3 which the step has accounted for.
+	LastUpload time.Time `json:"last_upload,omitzero"`
+}
+
+// IsZero reports whether the step changes nothing.
+func (s RefreshStep) IsZero() bool {
+	return !s.GivesUp && !s.Completes && len(s.Starts)+len(s.Repeats) == 0 && s.LastUpload.IsZero()
+}
+
+// ParsePartID reads the start of a name that begins with a PartID.
+func ParsePartID(name string) (id PartID, ok bool) {
+	_, err := fmt.Sscanf(name, "%d-%d", &id.Batch, &id.Part)
+	return id, err == nil && strings.HasPrefix(name, id.String())
+}

@@ -1,4 +1,4 @@
-package stage
+package specs
 
 import (
 	"slices"
@@ -71,20 +71,6 @@ func (m Masking) IsOn() bool { return len(m.Masks) > 0 }
 
 // HidesText reports whether rejects and messages must go without the text of lines.
 func (m Masking) HidesText() bool { return m.IsOn() && !m.KeepsRejectText }
-
-// Following returns the masking of a stage's next batch, with AfterFile set.
-func (m Masking) Following(sum *Summary) Masking {
-	was := sum.Spec.Masking
-	switch {
-	case !m.IsOn():
-		m.AfterFile = 0
-	case m.MayHideMore(was):
-		m.AfterFile = sum.LastFile
-	default:
-		m.AfterFile = was.AfterFile
-	}
-	return m
-}
 
 // PlacesRowsBy reports whether a column keys or routes the rows, so that no mask of another column may change it.
 func (s Spec) PlacesRowsBy(column int) bool { return s.keysOrRoutesBy(s.Layout.Columns[column].Name) }

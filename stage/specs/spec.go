@@ -1,4 +1,6 @@
-package stage
+// Package specs defines what a stage's rows are: how its inputs are read, where each column's values come from,
+// and which changes a stage that has rows accepts. It does no I/O.
+package specs
 
 import (
 	"bytes"
@@ -148,7 +150,7 @@ func (s Spec) Amendments(other Spec) (amendments []string) {
 func (s Spec) Equal(other Spec) bool { return equalJSON(s, other) }
 
 // equalJSON compares two values as the ledger would hold them.
-func equalJSON[T Spec | Source | Input](a, b T) bool {
+func equalJSON[T Spec | Source](a, b T) bool {
 	x, errX := json.Marshal(a)
 	y, errY := json.Marshal(b)
 	return errX == nil && errY == nil && bytes.Equal(x, y)

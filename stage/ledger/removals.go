@@ -1,7 +1,6 @@
-package stage
+package ledger
 
 import (
-	"context"
 	"slices"
 
 	"stageload/shards"
@@ -16,8 +15,8 @@ type Removals struct {
 	Files []int `json:"withdrawn_files,omitempty"`
 }
 
-// with returns what either of two removals removes. It changes neither.
-func (r Removals) with(more Removals) Removals {
+// With returns what either of two removals removes. It changes neither.
+func (r Removals) With(more Removals) Removals {
 	r.Horizon = max(r.Horizon, more.Horizon)
 	if len(more.Files) > 0 {
 		r.Files = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Files, more.Files))))
@@ -57,42 +56,4 @@ func (r Removals) ExpiredRows(c chunk.Chunk) (rows int64) {
 func (r Removals) HasFile(file int) bool {
 	_, found := slices.BinarySearch(r.Files, file)
 	return found
-}
-
-// remove adds to the summary's removals, and takes the rejects of newly withdrawn files out of its count.
-func (s *Summary) remove(more Removals) {
-	before := s.Removals
-	s.Removals = before.with(more)
-	if len(s.Removals.Files) == len(before.Files) {
-		return
-	}
-	// A planned input may never use its number, and no other must get it.
-	s.LastFile = max(s.LastFile, slices.Max(s.Removals.Files))
-	for _, f := range s.RejectsByFile {
-		if s.Removals.HasFile(f.File) && !before.HasFile(f.File) {
-			s.Rejects -= f.Rejects
-		}
-	}
-}
-
-// WithdrawsSince reports whether the ledger, up to a finished part, withdraws an input that a summary does not know to be withdrawn.
-func (l *Ledger) WithdrawsSince(ctx context.Context, sum *Summary, through PartID) (bool, error) {
-	parts := slices.Clip(sum.Pending)
-	for number := sum.Batches + 1; number <= through.Batch; number++ {
-		batch, err := l.Batch(ctx, number)
-		if err != nil || len(batch.Removes.Files) > 0 {
-			return err == nil, err
-		}
-		parts = append(parts, batch.AllParts()...)
-	}
-	for _, part := range parts {
-		if part.ID.Compare(through) > 0 || !slices.ContainsFunc(part.Inputs, func(in Input) bool { return in.OnChange == ReplaceOnChange }) {
-			continue
-		}
-		m, err := l.needManifest(ctx, part)
-		if err != nil || slices.ContainsFunc(m.Inputs, func(o Outcome) bool { return len(o.Supersedes) > 0 }) {
-			return err == nil, err
-		}
-	}
-	return false, nil
 }

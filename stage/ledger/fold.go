@@ -1,4 +1,4 @@
-package stage
+package ledger
 
 import (
 	"context"
@@ -15,25 +15,17 @@ import (
 	"stageload/stage/store"
 )
 
-// parallelDeletes is how many files are deleted at a time.
-const parallelDeletes = 8
-
 // foldedFence takes the place of a first entry of format 1. The release of that format knows no
 // packs, and refuses this version where it would otherwise find a ledger of one batch.
 const foldedFence = `{"version": 2, "folded": true}` + "\n"
 
-// FoldLedger moves finished batches into packs, and merges those. It returns how many batches it moved.
+// Fold moves finished batches into packs, and merges those. It returns how many batches it moved.
 // It spools in tmpDir, and is safe to kill and to call beside anything else.
 //
 // The last batch stays loose, so that a lost pack always leaves a gap. So does the first, for the
 // sake of the release that knows no packs.
-func (s *Stage) FoldLedger(ctx context.Context, tmpDir string) (folded int, err error) {
-	sum, err := s.Read(ctx)
-	if err != nil {
-		return 0, err
-	}
-	l := s.Ledger
-	through := min(int(l.finished.Load()), sum.Batches-1)
+func (l *Ledger) Fold(ctx context.Context, last int, tmpDir string) (folded int, err error) {
+	through := min(int(l.finished.Load()), last-1)
 	if through < blockBatches {
 		return 0, nil
 	}
@@ -88,7 +80,7 @@ func (l *Ledger) writePack(ctx context.Context, p Pack, tmpDir string) (moved in
 func (l *Ledger) addBlock(ctx context.Context, w *archive.Writer, member Pack) (wasLoose bool, err error) {
 	p, r, err := l.findPack(ctx, member.First)
 	if r != nil {
-		if err = w.Copy(ctx, r, member.String()); !isReplaced(err) {
+		if err = w.Copy(ctx, r, member.String()); !archive.IsReplaced(err) {
 			return false, l.explainPack(p, err)
 		}
 	} else if err != nil {
@@ -150,7 +142,7 @@ func (l *Ledger) removeFolded(ctx context.Context, packs []Pack) error {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelDeletes)
+	group.SetLimit(stagefs.ParallelDeletes)
 	for _, file := range slices.Concat(entries, folders) {
 		number, _ := strconv.Atoi(strings.TrimSuffix(file.Name, ".json"))
 		switch {
@@ -173,7 +165,7 @@ func (l *Ledger) removeFolded(ctx context.Context, packs []Pack) error {
 func (l *Ledger) fence(ctx context.Context) error {
 	var first struct{ stagefs.Header }
 	found, err := l.root.Read(ctx, batchPath(1), &first)
-	if found && first.Version > 1 || err != nil && !errors.Is(err, ErrDamaged) {
+	if found && first.Version > 1 || err != nil && !errors.Is(err, stagefs.ErrDamaged) {
 		return err
 	}
 	return l.root.PutBytes(ctx, batchPath(1), []byte(foldedFence))
