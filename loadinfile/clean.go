@@ -34,7 +34,7 @@ const (
 // Clean deletes the chunks whose markers it sees, of the named tables or with none named of all.
 // It takes no locks, and needs only SELECT. With DELETE, it also folds their markers.
 func Clean(ctx context.Context, cleaning *upkeep.Cleaning, spec specs.Spec, databases []*conn.Database, only []string, scope CleanScope) (spared []SparedTable, err error) {
-	err = despiteSwaps(func() (err error) {
+	err = target.DespiteSwaps(func() (err error) {
 		spared, err = clean(ctx, cleaning, spec, databases, only, scope)
 		return err
 	})
@@ -116,7 +116,7 @@ func (c *cleaner) addLoaded(ctx context.Context, schema *target.Schema, t *targe
 		return err
 	}
 	c.spared = append(c.spared, SparedTable{t.Label, "it is " + loss.Describe(t.Lost) + ". " + loss.Advise(cleaned)})
-	return checkStillClaimed(ctx, schema, t)
+	return target.CheckStillClaimed(ctx, schema, t)
 }
 
 // foldMarkers leaves those that the next clean will read, and those of chunks that are given up.

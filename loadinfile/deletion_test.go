@@ -8,8 +8,8 @@ import (
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/mysqltest"
 	"stageload/stage/ledger"
-	"stageload/transform"
 	tt "stageload/transform/transformtest"
+	"stageload/transform/withdraw"
 )
 
 // interruption is a meter that calls a function once, after a load's checks and before it locks any table.
@@ -23,7 +23,7 @@ func (i interruption) Remaining(int64) { i.once() }
 func TestALoaderWithAnOlderSummaryHeedsAWithdrawal(t *testing.T) {
 	f := loadtest.New(t, mysqltest.One(t), 1)
 	f.Options.Loading = interruption{once: sync.OnceFunc(func() {
-		tt.Withdraw(t, f.Site, transform.Withdrawal{Files: []int{1}})
+		tt.Withdraw(t, f.Site, withdraw.Request{Files: []int{1}})
 		st, _ := f.Open(t)
 		tt.Check(t, f.NewLoader(t, st).DeleteWithdrawn(t.Context()))
 	})}
@@ -51,7 +51,7 @@ func TestIdleTablesLoseWithdrawnRows(t *testing.T) {
 	f.Add(t, "b", 1, 40)
 	f.Options.CheckAllUpTo = 1
 	f.MustLoad(t, 340)
-	tt.Withdraw(t, f.Site, transform.Withdrawal{Files: []int{1}})
+	tt.Withdraw(t, f.Site, withdraw.Request{Files: []int{1}})
 	if deleted := f.MustLoad(t, 0).WithdrawnDeleted; deleted != 300 {
 		t.Errorf("deleted %d rows, want 300", deleted)
 	}

@@ -2,10 +2,10 @@ package loadinfile
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"stageload/loadinfile/conn"
+	"stageload/loadinfile/inspect"
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/shadow"
 	"stageload/loadinfile/target"
@@ -98,8 +98,8 @@ func (l *Loader) maySwap(ctx context.Context, schemas target.Schemas) (bool, err
 
 // checkNoneGivenUp refuses a shadow that has all its markers, but has done without some rows.
 func (l *Loader) checkNoneGivenUp(ctx context.Context, schema *target.Schema, t *target.Table) error {
-	var status TableStatus
-	if err := addGivenUp(ctx, schema, l.checker.View(), t, &status); err != nil || !t.IsShadow() || len(status.GivenUp)+len(t.Lost) == 0 {
+	givenUp, err := inspect.GivenUp(ctx, schema, l.checker.View(), t)
+	if err != nil || !t.IsShadow() || len(givenUp)+len(t.Lost) == 0 {
 		return err
 	}
 	return schema.DB.Refuse(fmt.Sprintf("rows of the refresh of %s were given up, so no table is replaced; run with --replace-table on a new export", t.LiveName()))
@@ -115,23 +115,4 @@ func (l *Loader) tellOfShadows(schemas target.Schemas) {
 			}
 		}
 	}
-}
-
-// despiteSwaps runs a look at the databases that takes no locks again, if a refresh has moved its tables meanwhile.
-func despiteSwaps(look func() error) (err error) {
-	for range mostPasses {
-		if err = look(); !errors.Is(err, target.ErrChanged) && !conn.IsCode(err, conn.CodeNoSuchTable) {
-			break
-		}
-	}
-	return err
-}
-
-// checkStillClaimed returns target.ErrChanged if the rows that a table seems to lack may have been swapped out since its claim was read.
-func checkStillClaimed(ctx context.Context, schema *target.Schema, t *target.Table) error {
-	holds, err := markers.IsCurrent(ctx, schema.Session, schema.Spec.Task, t.Claim)
-	if err == nil && !holds {
-		return target.ErrChanged
-	}
-	return err
 }

@@ -69,7 +69,7 @@ func TestAKilledCleanLosesNothingAndLeavesNothing(t *testing.T) {
 		site.MustRun(t)
 		disk.left.Store(changes)
 		err = cleanAll(t, *site, disk)
-		if done, err := repair(t, site); err != nil || done.Rebuilt.Chunks > 0 || done.Sound+done.Cleaned != 4 {
+		if done, err := tt.Repair(t, site); err != nil || done.Rebuilt.Chunks > 0 || done.Sound+done.Cleaned != 4 {
 			t.Fatalf("after %d changes, a repair did %+v: %v", changes, done, err)
 		}
 		wantNoChunks(t, site)

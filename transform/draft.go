@@ -12,6 +12,7 @@ import (
 	"stageload/transform/logformat/registry"
 	"stageload/transform/plan"
 	"stageload/transform/source"
+	"stageload/transform/source/find"
 )
 
 // draft is the plan of a batch, for the first of some files.
@@ -36,8 +37,7 @@ func (r *run) loadHistory(sum *stage.Summary, spec specs.Spec) {
 	if open := sum.Refreshes.Open; open != nil { // A refresh may repeat any earlier input.
 		sum = &stage.Summary{LastFile: sum.LastFile, Inputs: open.Inputs, Unsettled: sum.Unsettled, Pending: sum.Pending}
 	}
-	isData := registry.NamesItsFields(spec.InputFormat.Format) && spec.InputFormat.Wrapping.Wrapper == ""
-	r.history = plan.NewHistory(sum, isData, spec.InputFormat.Path)
+	r.history = plan.NewHistory(sum, registry.ReadsDataFiles(spec.InputFormat), spec.InputFormat.Path)
 	r.samples = plan.NewSamples(r.history)
 }
 
@@ -84,12 +84,18 @@ func (r *run) plan(ctx context.Context, spec specs.Spec, list *listing) (d draft
 
 // probe finds out what the planner needs to know of each file.
 func (r *run) probe(ctx context.Context, spec specs.Spec, files []store.File) ([]plan.Probe, error) {
-	format, err := registry.New(spec.InputFormat)
+	prober, err := source.NewProber(r.job.Store, r.history, spec.InputFormat)
 	if err != nil {
 		return nil, err
 	}
-	prober := &source.Prober{
-		Store: r.job.Store, History: r.history, InputFormat: spec.InputFormat, Format: format, Threads: r.job.Threads, OnChange: r.job.OnChange,
-	}
+	prober.Threads, prober.OnChange = r.job.Threads, r.job.OnChange
 	return prober.ProbeAll(ctx, files, r.job.Identity)
+}
+
+// refuseLakeTables stops a stage of Parquet files from taking some that belong to a table with a log of its own.
+func (r *run) refuseLakeTables(ctx context.Context, spec specs.Spec, files []store.File) error {
+	if spec.InputFormat.Format != specs.FormatParquet {
+		return nil
+	}
+	return find.RefuseLakeTables(ctx, r.job.Store, files)
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"stageload/stage/store"
-	"stageload/transform/plan"
+	"stageload/transform/filename"
 )
 
 // listing is the files of a round, and the rest of them that no batch has dealt with.
@@ -28,6 +28,6 @@ func (l *listing) has(url string) bool {
 
 // hasSameArchive reports whether no file has been rotated or compressed since an earlier listing.
 func (l *listing) hasSameArchive(earlier *listing) bool {
-	isLive := func(file store.File) bool { return plan.ParseName(file.URL).IsLive() }
+	isLive := func(file store.File) bool { return filename.Parse(file.URL).IsLive() }
 	return slices.Equal(slices.DeleteFunc(slices.Clone(l.all), isLive), slices.DeleteFunc(slices.Clone(earlier.all), isLive))
 }

@@ -2,12 +2,11 @@ package transform
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"slices"
 
 	"stageload/stage/ledger"
 	"stageload/stage/store"
+	"stageload/transform/filename"
 	"stageload/transform/plan"
 	"stageload/transform/source"
 )
@@ -40,7 +39,7 @@ func (r *run) addLost(ctx context.Context, list *listing, todo *plan.Plan) error
 		if o.Lost || r.job.Inputs.Exclude.Match(o.URL) {
 			continue
 		}
-		gone, err := isGone(ctx, r.job.Store, o.URL)
+		gone, err := source.IsGone(ctx, r.job.Store, o.URL)
 		if err != nil {
 			return err
 		}
@@ -59,14 +58,14 @@ func (r *run) addLost(ctx context.Context, list *listing, todo *plan.Plan) error
 // isBetweenNames reports whether a container's log that is gone has a rotation which a run has not listed.
 // A link to it leads nowhere until the runtime starts the next file, and then brings the rotations again.
 func (r *run) isBetweenNames(ctx context.Context, list *listing, url string) bool {
-	name := plan.ParseName(url)
+	name := filename.Parse(url)
 	if !name.IsContainerLog() || !store.OnDisk(url) {
 		return false
 	}
 	entries, _ := r.job.Store.List(ctx, name.Folder) // a folder that is gone has none
 	return slices.ContainsFunc(entries, func(entry store.File) bool {
-		return plan.ParseName(entry.URL).Live == name.Live && !list.has(entry.URL) && !r.job.Inputs.Exclude.Match(entry.URL) &&
-			(entry.URL == url || plan.IsRotationOf(name.Folder+name.Live, entry.URL))
+		return filename.Parse(entry.URL).Live == name.Live && !list.has(entry.URL) && !r.job.Inputs.Exclude.Match(entry.URL) &&
+			(entry.URL == url || filename.IsRotationOf(name.Folder+name.Live, entry.URL))
 	})
 }
 
@@ -76,12 +75,4 @@ func lostOrDeleted(o ledger.Outcome) ledger.Outcome {
 		return deleted
 	}
 	return plan.Lost(o)
-}
-
-func isGone(ctx context.Context, files store.Store, url string) (bool, error) {
-	_, err := files.Stat(ctx, url)
-	if url == source.Stdin || errors.Is(err, fs.ErrNotExist) {
-		return true, nil
-	}
-	return false, err
 }

@@ -8,8 +8,8 @@ import (
 	"stageload/stage/ledger"
 	"stageload/stage/specs"
 	"stageload/stage/upkeep"
+	"stageload/transform/attempt"
 	"stageload/transform/shape/funcs"
-	"stageload/transform/source"
 )
 
 // partWork sees to it that a part has a manifest, by this run's work or another's. It touches what
@@ -108,45 +108,37 @@ func (w *partWork) finish(ctx context.Context) (err error) {
 // so when one fails after giving some, the others are staged again without it. The manifest
 // is nil if another run was first.
 func (w *partWork) stage(ctx context.Context) (*ledger.Manifest, error) {
-	// Standard input cannot be read again, and a piece cannot pass the limit on rejects.
-	mayStop := w.part.Inputs[0].URL != source.Stdin && w.part.Inputs[0].Piece.Number == 0
-	stops := make([]int64, len(w.outcomes))
-	for first := true; ; first = false {
-		a := w.run.newAttempt(w.part, w.outcomes, w.share)
-		a.pipeline.Env = w.env
-		a.mayStopWriting, a.reader.stops = first && mayStop, stops
-		m, spoiled, err := w.write(ctx, a)
-		if !spoiled {
+	job := w.run.attempts()
+	job.Env, job.Threads, job.AheadMemory = w.env, w.share.threads, w.share.aheadMemory
+	if w.run.isWorker {
+		job.MaxRejects = w.part.Batch.MaxRejects
+	}
+	for a := job.First(w.part, w.outcomes); ; a = a.Next() {
+		if m, spoiled, err := w.write(ctx, a); !spoiled {
 			return m, err
-		}
-		for i, outcome := range a.outcomes() {
-			if !outcome.Taken() {
-				w.outcomes[i] = outcome
-			}
 		}
 	}
 }
 
 // write writes the part's chunks, and its manifest unless they are spoiled.
-func (w *partWork) write(ctx context.Context, a *attempt) (m *ledger.Manifest, spoiled bool, err error) {
+func (w *partWork) write(ctx context.Context, a *attempt.Attempt) (m *ledger.Manifest, spoiled bool, err error) {
 	out := w.run.job.Stage.NewPartWriter(ctx, w.part, w.run.job.TmpDir)
 	defer out.Close()
 	if w.share.turn.hasCome() {
-		spoiled, err = a.write(ctx, w.share.sortSpace, out.Add)
+		spoiled, err = a.Write(ctx, w.share.sortSpace, out.Add)
 	} else {
-		spoiled, err = a.writeEarly(ctx, w.share, out)
+		spoiled, err = a.WriteEarly(ctx, w.share.sortSpace, out, w.share.turn.await)
 	}
 	if err != nil || spoiled {
 		return nil, spoiled, err
 	}
-	if err := w.run.listSuperseded(ctx, a.outcomes()); err != nil {
+	if err := w.run.listSuperseded(ctx, a.Outcomes()); err != nil {
 		return nil, false, err
 	}
-	if spoiled, err = w.run.checkReplacements(ctx, a.outcomes()); err != nil || spoiled {
+	if spoiled, err = w.run.checkReplacements(ctx, a.Outcomes()); err != nil || spoiled {
 		return nil, spoiled, err
 	}
-	out.Assumptions, out.Newest = a.pipeline.Assumptions(), a.pipeline.Newest()
-	m, err = out.Finish(ctx, a.outcomes())
+	m, err = a.Finish(ctx, out)
 	return m, false, err
 }
 

@@ -9,7 +9,6 @@ import (
 	"stageload/stage/chunk"
 	"stageload/stage/ledger"
 	"stageload/stage/specs"
-	"stageload/transform/encode"
 	"stageload/transform/plan"
 )
 
@@ -54,7 +53,8 @@ func (r *run) divideParts(ctx context.Context, spec specs.Spec, todo *plan.Plan)
 				parts[len(parts)-1], free = append(parts[len(parts)-1], in), free-expectedText(in)
 				continue
 			}
-			pieces, whole, err := r.prescan(ctx, spec, in)
+			r.job.Meter.Remaining(2*in.Size + r.unplanned)
+			pieces, whole, err := r.attempts().Prescan(ctx, spec, in, r.job.partText())
 			if err != nil {
 				return err
 			}
@@ -70,56 +70,6 @@ func (r *run) divideParts(ctx context.Context, spec specs.Spec, todo *plan.Plan)
 	}
 	todo.Parts = parts
 	return nil
-}
-
-// prescan reads all of an input without staging any, and returns its pieces. So it is judged as a
-// whole: one that is damaged at its end, or has too many rejects, has no pieces and gives no rows.
-func (r *run) prescan(ctx context.Context, spec specs.Spec, in ledger.Input) (pieces []ledger.Input, whole ledger.Outcome, err error) {
-	r.job.Meter.Remaining(2*in.Size + r.unplanned)
-	var total encode.Tally
-	var looseHashes []uint32
-	repeats := plan.NewRepeatFinder(r.samples, []ledger.Input{in})
-	for piece, more := in, true; more; {
-		piece.Piece = ledger.Piece{Number: len(pieces) + 1, Bytes: r.job.partText()}
-		a := r.newAttemptAt(spec, piece, 0)
-		a.repeats = repeats
-		if err := a.pipeline.Count(ctx); err != nil {
-			return nil, whole, err
-		}
-		a.judge()
-		if looseHashes == nil {
-			looseHashes = a.reader.looseHashes[0]
-		}
-		whole = a.outcomes()[0]
-		whole.Input = in
-		if !whole.Taken() {
-			return nil, whole, nil
-		}
-		total.Append(encode.Tally{Counts: whole.Counts, Doubt: a.tallies[0].Doubt, Causes: a.tallies[0].Causes, Foreign: a.tallies[0].Foreign})
-		pieces, piece.From, more = append(pieces, piece), whole.To, whole.Cut
-	}
-	if repeated, isRepeat := repeats.Repeats(0); isRepeat {
-		repeated.Gist = looseHashes
-		return nil, repeated, nil
-	}
-	if why := whyNotTaken(r.job.MaxRejects, in.From, total); why != "" {
-		whole = in.Judged(ledger.SetAside, withForeignHint(why, total))
-		whole.Causes, whole.Gist = explainRejects(total), looseHashes
-		return nil, whole, nil
-	}
-	if first, held := holdForeign(r.job.MaxRejects, in, total); first > 0 {
-		held.Causes, held.Gist = explainRejects(total), looseHashes
-		return nil, held, nil
-	}
-	if len(pieces) > 1 && repeats.Supersedes(0) {
-		whole = tooLargeToReplace(in)
-		whole.Gist = looseHashes
-		return nil, whole, nil
-	}
-	for i := range pieces {
-		pieces[i].Piece.Of = len(pieces)
-	}
-	return pieces, whole, nil
 }
 
 // followPiece returns a piece's outcome so far. It has a verdict unless the piece before it has

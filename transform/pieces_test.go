@@ -57,7 +57,7 @@ func TestPiecesGiveTheRowsAndRejectsOfTheWhole(t *testing.T) {
 			if again := cut.MustRun(t); again.Known != 1 || again.Lines != 0 {
 				t.Errorf("a second run did %+v", again)
 			}
-			wantAllBack(t, cut)
+			tt.WantAllBack(t, cut)
 		})
 	}
 }

@@ -14,11 +14,11 @@ import (
 	"stageload/stage/specs"
 	"stageload/stage/store"
 	"stageload/transform/encode"
+	"stageload/transform/filename"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/parquettext"
 	"stageload/transform/logformat/registry"
 	"stageload/transform/pathfield"
-	"stageload/transform/plan"
 	"stageload/transform/source"
 	"stageload/transform/source/find"
 )
@@ -76,7 +76,7 @@ func (j *Job) Preview(ctx context.Context, sum *stage.Summary) (*Preview, error)
 		files = fresh
 	}
 	for _, compressed := range []bool{false, true} {
-		alike := func(f store.File) bool { return plan.HasCompressedName(f.URL) == compressed }
+		alike := func(f store.File) bool { return filename.IsCompressed(f.URL) == compressed }
 		yield, err := p.sampleFirst(ctx, r, files, alike)
 		if err != nil {
 			return nil, err
@@ -166,7 +166,7 @@ func (p *Preview) encodeSample(ctx context.Context, r *run, file store.File, tex
 // encodeFirstPiece is encode for a Parquet file, whose rows are read from the file itself so that they have their numbers.
 func (p *Preview) encodeFirstPiece(ctx context.Context, r *run, file store.File) (yield, error) {
 	trial := r.newTrial(p.Spec, Job{})
-	defer trial.kept.close()
+	defer trial.kept.Close()
 	in := ledger.Input{File: 1, URL: file.URL, Version: file.Version, Piece: ledger.Piece{Number: 1, Bytes: previewBytes}}
 	return p.encode(ctx, r, file, trial, p.Spec, in)
 }
@@ -186,9 +186,9 @@ func (p *Preview) encode(ctx context.Context, r *run, file store.File, trial *ru
 		r.note(ledger.Input{URL: file.URL, Version: file.Version}.Judged(ledger.SetAside, err.Error()))
 		return yield{}, nil
 	}
-	a := trial.newAttemptAt(spec, in, p.Horizon)
+	a := trial.attempts().Alone(spec, in, p.Horizon)
 	tables, rows := make([]stage.Totals, len(p.Tables)), make([][][][]byte, len(p.Tables))
-	_, err = a.write(ctx, &trial.sortSpace, func(frame *chunk.Frame) error {
+	_, err = a.Write(ctx, &trial.sortSpace, func(frame *chunk.Frame) error {
 		if frame.Shard == chunk.RejectShard {
 			return nil
 		}
@@ -201,7 +201,7 @@ func (p *Preview) encode(ctx context.Context, r *run, file store.File, trial *ru
 	if err != nil {
 		return yield{}, err
 	}
-	outcome := a.outcomes()[0]
+	outcome := a.Outcomes()[0]
 	if outcome.Verdict == ledger.SetAside {
 		outcome.URL = file.URL
 		r.note(outcome)
@@ -209,7 +209,7 @@ func (p *Preview) encode(ctx context.Context, r *run, file store.File, trial *ru
 	}
 	p.Sampled.Add(outcome.Counts)
 	p.addRows(slices.Concat(rows...))
-	for _, cause := range a.tallies[0].Causes {
+	for _, cause := range a.Causes(0) {
 		if len(p.Causes) < encode.MaxCauses {
 			p.Causes = append(p.Causes, fmt.Sprintf("%s:%d: %s", file.URL, cause.Line, cause.Reason))
 		}

@@ -167,8 +167,7 @@ func (r *run) repeatsRefresh(ctx context.Context, current *stage.Refresh, spec s
 	for _, file := range files {
 		in := ledger.Input{File: 1, URL: file.URL, Version: file.Version}
 		in.PathValues, _ = paths.Values(file.URL) // A path that lacks them matches no text.
-		a := r.newAttemptAt(spec, in, 0)
-		if err := a.pipeline.Count(ctx); err != nil || !texts.Take(a.outcomes()[0]) {
+		if read, err := r.attempts().Read(ctx, spec, in); err != nil || !texts.Take(read) {
 			return false, err
 		}
 	}
@@ -228,15 +227,4 @@ func (r *run) concludeRefresh(ctx context.Context, cause error) (Result, error) 
 	}
 	result.Refresh.IsSettled = err == nil
 	return result, err
-}
-
-// judgeWhole keeps a file out of a refresh unless it looks whole, and reports whether it did.
-func judgeWhole(o *ledger.Outcome) (isKeptOut bool) {
-	switch {
-	case o.Verdict == ledger.Partial:
-		*o = o.Judged(ledger.Waiting, "its last line has no newline, so it may still be being written; a later run takes it")
-	case o.To.Last.Bytes > 0 && !o.To.Last.IsRow:
-		*o = o.Judged(ledger.SetAside, "it ends in the middle of a line. If it is whole, end it with a newline")
-	}
-	return !o.Taken()
 }

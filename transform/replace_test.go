@@ -2,28 +2,20 @@ package transform_test
 
 import (
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
 	"stageload/stage"
 	"stageload/stage/ledger"
-	"stageload/transform"
 	tt "stageload/transform/transformtest"
+	"stageload/transform/withdraw"
 )
-
-func wantWithdrawn(t *testing.T, site *tt.Site, files ...int) {
-	t.Helper()
-	if _, sum := site.Open(t); !slices.Equal(sum.Removals.Files, files) {
-		t.Fatalf("files %v are withdrawn, want %v", sum.Removals.Files, files)
-	}
-}
 
 func tryWithdraw(t *testing.T, site *tt.Site, names ...string) error {
 	t.Helper()
 	job := site.Job
 	job.Stage, _ = site.Open(t)
-	_, err := job.Withdraw(t.Context(), transform.Withdrawal{Names: names})
+	_, err := withdraw.Job{Stage: job.Stage, Store: job.Store, Check: job.CheckWithdrawal}.Run(t.Context(), withdraw.Request{Names: names})
 	return err
 }
 
@@ -41,13 +33,13 @@ func TestWithdrawTakesTheLogThatANameMeansNow(t *testing.T) {
 	site.Write(t, "access.log", tt.Lines("b", 1, 7))
 	tt.WantError(t, tryWithdraw(t, site, live), stage.ErrRefused, "--file 1 for the 110 rows")
 	tt.Check(t, tryWithdraw(t, site, live+".1"))
-	wantWithdrawn(t, site, 1, 3)
+	tt.WantWithdrawn(t, site, 1, 3)
 	if _, sum := site.Open(t); sum.Rejects != 0 || len(site.Rejects(t)) != 0 {
 		t.Errorf("%d rejects are left", sum.Rejects)
 	}
 	tt.WantRun(t, site, 7, 0)
 	tt.Check(t, tryWithdraw(t, site, live+".1"))
-	wantWithdrawn(t, site, 1, 3)
+	tt.WantWithdrawn(t, site, 1, 3)
 
 	tt.Check(t, os.Remove(live+".1"))
 	site.Write(t, "access.log.2.gz", tt.Gzipped(old+tt.Lines("a", 111, 112)))
@@ -67,13 +59,13 @@ func TestWithdrawingANewVersionKeepsTheOld(t *testing.T) {
 	for _, name := range []string{path, site.Logs + "/*.csv", site.Logs} {
 		tt.WantError(t, tryWithdraw(t, site, name), stage.ErrRefused, "--file 2 for the 20 rows")
 	}
-	wantWithdrawn(t, site)
+	tt.WantWithdrawn(t, site)
 
 	// Taking the old version back ends the doubt about a new one.
 	site.Write(t, "prices.csv", tt.Prices(3, 22))
 	tt.WantRun(t, site, 0, 0, ledger.SetAside)
-	tt.Withdraw(t, site, transform.Withdrawal{Files: []int{2}})
-	wantWithdrawn(t, site, 2)
+	tt.Withdraw(t, site, withdraw.Request{Files: []int{2}})
+	tt.WantWithdrawn(t, site, 2)
 	tt.WantRun(t, site, 20, 0)
 	site.Write(t, "unrelated.csv", tt.Prices(1, 20))
 	tt.WantRun(t, site, 0, 0, ledger.Copy)
@@ -91,7 +83,7 @@ func TestWithdrawAPlannedInput(t *testing.T) {
 	tt.WantRun(t, site, 3, 0)
 	site.Write(t, "a.log", tt.Lines("a", 1, 6))
 	tt.WantRun(t, site, 1, 0)
-	wantWithdrawn(t, site, 1)
+	tt.WantWithdrawn(t, site, 1)
 }
 
 func TestOnChangeForLogs(t *testing.T) {
@@ -110,7 +102,7 @@ func TestOnChangeForLogs(t *testing.T) {
 			if rule == ledger.ReplaceOnChange {
 				replaced = []int{1, 2}
 			}
-			wantWithdrawn(t, site, replaced...)
+			tt.WantWithdrawn(t, site, replaced...)
 
 			site.Write(t, "access.log.1", edited+tt.Lines("a", 211, 212))
 			site.Write(t, "access.log", tt.Lines("b", 1, 30))
@@ -124,7 +116,7 @@ func TestOnChangeForLogs(t *testing.T) {
 				site.Job.OnChange = ledger.AddOnChange
 			}
 			tt.WantRun(t, site, 10, 0)
-			wantWithdrawn(t, site, replaced...)
+			tt.WantWithdrawn(t, site, replaced...)
 		})
 	}
 }
@@ -140,22 +132,22 @@ func TestOnlyAWholeVersionReplacesADataFile(t *testing.T) {
 		if result, err := site.Run(t); result.Rows != 0 || err == nil {
 			t.Errorf("%q gives %d rows, and %v", text, result.Rows, err)
 		}
-		wantWithdrawn(t, site)
+		tt.WantWithdrawn(t, site)
 	}
 	site.Write(t, "prices.csv", whole)
 	tt.WantRun(t, site, 30, 0)
-	wantWithdrawn(t, site, 1)
+	tt.WantWithdrawn(t, site, 1)
 	site.Write(t, "prices.csv", tt.Prices(1, 20)) // back to the first version
 	tt.WantRun(t, site, 20, 0)
-	wantWithdrawn(t, site, 1, 2)
+	tt.WantWithdrawn(t, site, 1, 2)
 
 	site.Write(t, "prices.csv.1", tt.Prices(1, 20)) // rotated, as a log in this format would be
 	site.Write(t, "prices.csv", tt.Prices(201, 205))
 	tt.WantRun(t, site, 5, 0)
-	wantWithdrawn(t, site, 1, 2)
+	tt.WantWithdrawn(t, site, 1, 2)
 
 	site.Job.MaxStageSize = 10_000
 	site.Write(t, "prices.csv", tt.Prices(1000, 3000))
 	tt.WantSetAside(t, site, "Raise --max-stage-size")
-	wantWithdrawn(t, site, 1, 2)
+	tt.WantWithdrawn(t, site, 1, 2)
 }

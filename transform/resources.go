@@ -13,9 +13,6 @@ import (
 	"stageload/transform/shape/funcs"
 )
 
-// errResources marks a batch whose functions cannot have the key, the databases or the rules that they had.
-var errResources = errors.New("its functions cannot run as planned")
-
 // newEnv returns the key and databases for a spec's functions, and prefers those that are wanted.
 func (j *Job) newEnv(spec specs.Spec, wanted specs.Resources) (*funcs.Env, error) {
 	calls, err := shape.Calls(spec)
@@ -30,14 +27,14 @@ func (j *Job) newEnv(spec specs.Spec, wanted specs.Resources) (*funcs.Env, error
 }
 
 // EnvOf returns the env of a batch's spec. If the job has another key or database than the batch had,
-// it returns the job's together with errResources, and if it has none, only the error.
+// it returns the job's together with funcs.ErrResources, and if it has none, only the error.
 func (j *Job) EnvOf(spec specs.Spec) (*funcs.Env, error) {
 	env, err := j.newEnv(spec, spec.Resources)
 	if err == nil {
 		err = env.ChangedSince(spec.Resources)
 	}
 	if err != nil {
-		err = fmt.Errorf("%w: %w", errResources, err)
+		err = fmt.Errorf("%w: %w", funcs.ErrResources, err)
 	}
 	return env, err
 }

@@ -11,6 +11,7 @@ import (
 	"stageload/stage/ledger"
 	"stageload/stage/specs"
 	"stageload/stage/store"
+	"stageload/transform/attempt"
 	"stageload/transform/encode"
 	"stageload/transform/encode/doubt"
 	"stageload/transform/late"
@@ -18,6 +19,7 @@ import (
 	"stageload/transform/redact"
 	"stageload/transform/setup"
 	"stageload/transform/shape/funcs"
+	"stageload/transform/source"
 )
 
 // maxRounds is how often a run lists its inputs while they keep moving.
@@ -47,7 +49,7 @@ type run struct {
 	hasStartedRefresh bool
 
 	sortSpace encode.SortSpace
-	kept      keptInput
+	kept      source.KeptInput
 	unplanned int64 // bytes of the files that wait for a later batch
 
 	deferred map[string]store.Version // the files that have had to wait for another of the same log
@@ -192,5 +194,13 @@ func (r *run) newBatch(sum *stage.Summary, spec specs.Spec, todo plan.Plan) *led
 		Passed:      todo.ToRecord,
 		Succeeded:   todo.Succeeded,
 		Removes:     ledger.Removals{Horizon: sum.NextHorizon(spec, r.job.Horizon)},
+	}
+}
+
+// attempts returns what a pass over some inputs needs of the run, with all of its threads.
+func (r *run) attempts() attempt.Job {
+	return attempt.Job{
+		Store: r.job.Store, Progress: r.job.Meter.Advance, Kept: &r.kept, History: r.history, Samples: r.samples, Env: r.env,
+		MaxRejects: r.job.MaxRejects, MustBeWhole: r.job.Refresh.IsWanted, Threads: r.job.Threads,
 	}
 }

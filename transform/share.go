@@ -10,7 +10,7 @@ import (
 
 	"stageload/stage/ledger"
 	"stageload/transform/encode"
-	"stageload/transform/plan"
+	"stageload/transform/filename"
 )
 
 // spareSpools is how many chunks a part may spool beside one for each shard: its rejects, and those being stored.
@@ -64,7 +64,7 @@ func (c capacity) slots(part ledger.Part) int {
 }
 
 func hasCompressed(part ledger.Part) bool {
-	return slices.ContainsFunc(part.Inputs, func(in ledger.Input) bool { return plan.HasCompressedName(in.URL) })
+	return slices.ContainsFunc(part.Inputs, func(in ledger.Input) bool { return filename.IsCompressed(in.URL) })
 }
 
 // share is what a part may use of a run.

@@ -5,6 +5,7 @@ import (
 
 	"stageload/shards"
 	"stageload/stage/ledger"
+	"stageload/transform/filename"
 	"stageload/transform/plan"
 	"stageload/transform/source"
 )
@@ -34,7 +35,7 @@ func newText(in ledger.Input, ratio int64) int64 {
 	switch {
 	case in.Piece.Bytes > 0:
 		return in.Piece.Bytes
-	case plan.HasCompressedName(in.URL) || plan.HasParquetName(in.URL):
+	case filename.IsCompressed(in.URL) || filename.IsParquet(in.URL):
 		return max(in.Size*ratio-in.From.Bytes, in.Size)
 	default:
 		return max(in.Size-in.From.Bytes, 0)

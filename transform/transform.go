@@ -2,8 +2,8 @@
 //
 // A run works in rounds. Each lists and probes the inputs (package source), decides the stage's
 // spec (setup), works out what is new (plan), and appends that to the ledger as a batch of parts.
-// Each part's lines then go through the hot loop (encode) into chunks and a manifest. Repair,
-// Withdraw and Preview use the same steps.
+// An attempt at each part (attempt) then takes its lines through the hot loop (encode) into chunks and a
+// manifest. Preview uses the same steps.
 package transform
 
 import (
@@ -11,7 +11,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"runtime"
 	"slices"
 
 	"stageload/shards"
@@ -22,6 +21,7 @@ import (
 	"stageload/stage/store"
 	"stageload/transform/encode"
 	"stageload/transform/refresh"
+	"stageload/transform/repair"
 	"stageload/transform/setup"
 	"stageload/transform/shape/funcs"
 	"stageload/transform/source/find"
@@ -30,12 +30,8 @@ import (
 // ErrSetAside marks a run that staged all its inputs but some.
 var ErrSetAside = errors.New("set aside")
 
-const (
-	// DefaultMemory is for sorts, and for text that is decompressed ahead.
-	DefaultMemory = 256 << 20
-	// maxDefaultThreads is about as many as one reader keeps busy.
-	maxDefaultThreads = 16
-)
+// DefaultMemory is for sorts, and for text that is decompressed ahead.
+const DefaultMemory = 256 << 20
 
 // Meter follows the bytes of input that a run works through. It must be safe for concurrent use.
 type Meter interface {
@@ -80,7 +76,7 @@ type Job struct {
 	// WaitForSpace, if set, is called before each part with the most bytes that it and the
 	// parts under way are expected to need.
 	WaitForSpace func(ctx context.Context, need int64) error
-	// CheckWithdrawal, if set, is asked before staged files are withdrawn or replaced. It returns
+	// CheckWithdrawal, if set, is asked before staged files are replaced. It returns
 	// stage.ErrRefused if their rows could not be taken back.
 	CheckWithdrawal func(ctx context.Context, files []int) error
 
@@ -102,7 +98,7 @@ func (j *Job) withDefaults() Job {
 	if j.Upload != nil && j.Upload.File != nil {
 		job.Store = j.Upload.File.AddTo(job.Store)
 	}
-	job.Threads = cmp.Or(j.Threads, min(runtime.GOMAXPROCS(0), maxDefaultThreads))
+	job.Threads = cmp.Or(j.Threads, encode.DefaultThreads())
 	job.Compression = cmp.Or(j.Compression, j.autoCompression())
 	if j.Refresh.IsWanted && j.MaxRejects == ledger.DefaultRejectLimit { // The swap would drop the old row of a rejected line.
 		job.MaxRejects = ledger.RejectLimit{}
@@ -169,7 +165,7 @@ func (r Result) Having(verdicts ...ledger.Verdict) []ledger.Outcome {
 func (j *Job) Run(ctx context.Context) (Result, error) {
 	chunk.SweepSpools(j.TmpDir)
 	r := j.newRun()
-	defer r.kept.close()
+	defer r.kept.Close()
 	if j.Upload != nil {
 		err := r.stageUpload(ctx)
 		return r.result, err
@@ -178,4 +174,15 @@ func (j *Job) Run(ctx context.Context) (Result, error) {
 		return r.concludeRefresh(ctx, r.rounds(ctx))
 	}
 	return r.conclude(r.rounds(ctx), "settle each as its line says, or give it up with stageload withdraw, and run again")
+}
+
+// Repair checks the files of all finished parts, and makes those again that are missing or damaged.
+func (j *Job) Repair(ctx context.Context, sum *stage.Summary, restoreCleaned bool) (repair.Result, error) {
+	return j.Repairer().Repair(ctx, sum, restoreCleaned, j.withDefaults().Meter)
+}
+
+// Repairer returns a job that makes files of the stage again, and looks among the inputs for a log that has moved.
+func (j *Job) Repairer() repair.Job {
+	job := j.withDefaults()
+	return repair.Job{Stage: job.Stage, Store: job.Store, Inputs: job.Inputs, Threads: job.Threads, SortSpace: job.sortSpace(), EnvOf: job.EnvOf}
 }

@@ -99,17 +99,6 @@ func (r *run) tryUpload(ctx context.Context, sum *stage.Summary) (isDone bool, e
 // uploadIsGone is the note on an upload whose part a later run has come to.
 const uploadIsGone = "serve stopped before it was staged"
 
-// leaveOutUpload settles an upload that is not taken. Its client is told, and no later run could read it.
-func leaveOutUpload(o *ledger.Outcome) {
-	if !o.IsUpload() || o.Taken() {
-		return
-	}
-	o.Verdict, o.Gist = ledger.LeftOut, nil
-	if o.Note == noLineParses {
-		o.Note = "no line of it gives a row"
-	}
-}
-
 // checkKind keeps files and uploads in stages of their own.
 func (r *run) checkKind(sum *stage.Summary) error {
 	if r.job.Settings.IsServed {

@@ -80,3 +80,15 @@ func (r *run) noteNotStaged(todo draft) {
 		}
 	}
 }
+
+// plansRest reports whether the run looks at an input once more: to say why it has stopped before the end, or
+// because a format that its batch lacked may read it.
+func (r *run) plansRest(o ledger.Outcome, lacksFormats bool) bool {
+	hasStopped := o.Cut && o.Piece.Number == 0
+	if r.isWorker || !hasStopped && (!lacksFormats || o.Verdict != ledger.SetAside && o.Verdict != ledger.Waiting) {
+		return false
+	}
+	r.note(o)
+	r.again = true
+	return true
+}

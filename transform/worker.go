@@ -91,7 +91,7 @@ func (j *Job) Work(ctx context.Context, w Worker) (Result, error) {
 
 	chunk.SweepSpools(j.TmpDir)
 	r := j.newRun()
-	defer r.kept.close()
+	defer r.kept.Close()
 	r.isWorker, r.job.Inputs = true, find.Query{}
 	if err := r.checkRefresh(sum, sum.Spec); err != nil {
 		return Result{}, err

@@ -11,6 +11,7 @@ import (
 
 	"stageload/loadinfile"
 	"stageload/loadinfile/conn"
+	"stageload/loadinfile/inspect"
 	"stageload/loadinfile/mysqltest"
 	"stageload/loadinfile/throttle"
 	"stageload/stage"
@@ -126,10 +127,10 @@ func (f *Fixture) MustFail(t *testing.T, kind error, texts ...string) {
 }
 
 // Status returns that of each table.
-func (f *Fixture) Status(t *testing.T) []loadinfile.TableStatus {
+func (f *Fixture) Status(t *testing.T) []inspect.TableStatus {
 	t.Helper()
 	st, sum := f.Open(t)
-	status, err := loadinfile.Status(t.Context(), st, sum.Spec, f.Databases(t))
+	status, err := inspect.Status(t.Context(), st, sum.Spec, f.Databases(t))
 	tt.Check(t, err)
 	return status
 }

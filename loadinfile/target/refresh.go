@@ -3,10 +3,12 @@ package target
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"strings"
 
 	"stageload/loadinfile/catalog"
+	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
 	"stageload/stage"
 	"stageload/stage/chunk"
@@ -165,6 +167,26 @@ func (schema *Schema) CheckSeesRefreshes(ctx context.Context, sum *stage.Summary
 	denied, err := schema.IsDenied(ctx, SelectProbe, markers.RefreshesTable.Name)
 	if denied {
 		return schema.DB.Refuse("cannot read " + markers.RefreshesTable.Name + ": " + schema.Session.LacksInDatabase("SELECT").Error())
+	}
+	return err
+}
+
+// DespiteSwaps runs a look at the databases that takes no locks again, if a refresh has moved its tables meanwhile.
+func DespiteSwaps(look func() error) (err error) {
+	const mostLooks = 10
+	for range mostLooks {
+		if err = look(); !errors.Is(err, ErrChanged) && !conn.IsCode(err, conn.CodeNoSuchTable) {
+			break
+		}
+	}
+	return err
+}
+
+// CheckStillClaimed returns ErrChanged if the rows that a table seems to lack may have been swapped out since its claim was read.
+func CheckStillClaimed(ctx context.Context, schema *Schema, t *Table) error {
+	holds, err := markers.IsCurrent(ctx, schema.Session, schema.Spec.Task, t.Claim)
+	if err == nil && !holds {
+		return ErrChanged
 	}
 	return err
 }

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"stageload/loadinfile"
 	"stageload/loadinfile/conn"
+	"stageload/loadinfile/inspect"
 	"stageload/loadinfile/loadtest"
 	"stageload/loadinfile/markers"
 	"stageload/loadinfile/mysqltest"
@@ -20,7 +20,7 @@ import (
 func refusedRows(f *loadtest.Fixture, t *testing.T) (rows []markers.RefusedRow) {
 	t.Helper()
 	_, sum := f.Open(t)
-	tt.Check(t, loadinfile.Refused(t.Context(), sum.Spec, sum.Removals, f.Databases(t), func(r markers.RefusedRow) error {
+	tt.Check(t, inspect.Refused(t.Context(), sum.Spec, sum.Removals, f.Databases(t), func(r markers.RefusedRow) error {
 		rows = append(rows, r)
 		return nil
 	}))

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"cmp"
+	"slices"
 
 	"stageload/stage/fingerprint"
 )
@@ -137,4 +138,12 @@ func (o Outcome) LineRange() (first, last int64) {
 		first = max(o.To.Lines+2-o.Lines, o.From.Lines+1)
 	}
 	return first, first + o.Lines - 1
+}
+
+// FileNumbers returns those of some inputs, in their order.
+func FileNumbers(inputs []Outcome) (files []int) {
+	for _, o := range inputs {
+		files = append(files, o.File)
+	}
+	return slices.Compact(files) // pieces share a number
 }

@@ -25,6 +25,8 @@ const (
 var (
 	ErrLateLine = errors.New("the start of this line was staged as a row, when the file seemed to end there; " +
 		"mend that row from this line")
+	ErrCutLine = errors.New("this last line has no newline, and fewer fields than the file's first lines; " +
+		"if it is whole, end it with a newline")
 	ErrNotInCharset = errors.New("the line has bytes that are not in the character set; check --encoding")
 	errCREndings    = errors.New(`lines end in CR alone; convert the file with tr '\r' '\n'`)
 

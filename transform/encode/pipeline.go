@@ -7,6 +7,7 @@ package encode
 
 import (
 	"context"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -173,3 +174,6 @@ func (p *Pipeline) flow(ctx context.Context, produce func(context.Context, *bloc
 	})
 	return group.Wait()
 }
+
+// DefaultThreads is one for each core, up to about as many as one reader keeps busy.
+func DefaultThreads() int { return min(runtime.GOMAXPROCS(0), 16) }

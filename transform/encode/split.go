@@ -202,3 +202,13 @@ func (s *Splitter) flush() {
 		s.emit(s.block)
 	}
 }
+
+// NewFeed returns the feed of the rest of a text, which is that of a part's input i.
+func NewFeed(i int, cursor *source.Cursor, isLateLine bool) Feed {
+	f := Feed{Text: cursor, Records: cursor.Records, Took: cursor.Took, Input: i, FirstLine: cursor.Extent().Lines + 1}
+	f.IsUnicode, f.Example, f.Types = cursor.HasByteOrderMark(), cursor.Example(), cursor.FieldTypes()
+	if isLateLine {
+		f.ForcedReject = ErrLateLine
+	}
+	return f
+}

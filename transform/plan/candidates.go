@@ -6,6 +6,7 @@ import (
 	"stageload/stage"
 	"stageload/stage/ledger"
 	"stageload/stage/store"
+	"stageload/transform/filename"
 )
 
 // OwnLog returns the log that a file's path last held, if the file may start with it. Otherwise it returns nil.
@@ -31,14 +32,14 @@ func (h *History) Candidates(in ledger.Input, start Start) (logs []*Log, groups 
 	if own := h.OwnLog(in); own != nil {
 		logs = append(logs, own)
 	}
-	if in.Identity == ledger.ByPath && in.URL != Stdin {
+	if in.Identity == ledger.ByPath && in.URL != filename.Stdin {
 		return logs, nil
 	}
 	var keys []stage.InputKey
 	for mark := range start.all() {
 		keys = append(keys, stage.MarkKey(mark))
 	}
-	ix, name := h.about(keys...).index(), ParseName(in.URL)
+	ix, name := h.about(keys...).index(), filename.Parse(in.URL)
 	logs = append(logs, ix.byMark.find(namedMark{name.Folder, name.Live, start.Key()})...)
 	if live := h.LogAt(name.LiveURL()); live != nil && live.mayStartLike(in) {
 		logs = append(logs, live)
@@ -63,14 +64,14 @@ func (h *History) Candidates(in ledger.Input, start Start) (logs []*Log, groups 
 
 // MayBe reports whether a file's name allows it to be a log.
 func (h *History) MayBe(in ledger.Input, log *Log) bool {
-	return in.Identity != ledger.Auto || !areDistinctObjects(in.URL, log.At.URL)
+	return in.Identity != ledger.Auto || !filename.AreDistinctObjects(in.URL, log.At.URL)
 }
 
 // BeforeRename returns an input with the same head and version, whose verdict holds for the file too if
 // that has merely been renamed. Otherwise it returns nil.
 func (h *History) BeforeRename(in ledger.Input) *ledger.Outcome {
 	o := h.about(stage.VersionKey(in.Version)).index().byRenameKey[renameKey{in.Head, in.Version}]
-	if o == nil || in.Identity == ledger.ByPath || in.Identity == ledger.ByContent && o.Repeats || in.Identity == ledger.Auto && areDistinctObjects(in.URL, o.URL) {
+	if o == nil || in.Identity == ledger.ByPath || in.Identity == ledger.ByContent && o.Repeats || in.Identity == ledger.Auto && filename.AreDistinctObjects(in.URL, o.URL) {
 		return nil
 	}
 	if h.paths.kinship(in.URL, o.URL) >= archived || h.isOutdatedCopy(o) {
@@ -82,15 +83,15 @@ func (h *History) BeforeRename(in ledger.Input) *ledger.Outcome {
 // NeedsProbe returns a test of whether a file must be opened for its plan, among all that are new.
 // Most objects on S3 and HDFS need not, since no other has a related name.
 func (h *History) NeedsProbe(files []store.File, identity ledger.Identity) func(store.File) bool {
-	listed := newNameSet()
+	listed := filename.NewSet()
 	for _, file := range files {
-		listed.add(ParseName(file.URL))
+		listed.Add(filename.Parse(file.URL))
 	}
 	return func(file store.File) bool {
-		if !isRemote(file.URL) || identity == ledger.ByContent || h.lastAt(file.URL) != nil {
+		if !filename.IsRemote(file.URL) || identity == ledger.ByContent || h.lastAt(file.URL) != nil {
 			return true
 		}
-		name := ParseName(file.URL)
-		return identity == ledger.Auto && listed.relatives(name)+h.all().index().names().relatives(name)+h.pending.names.relatives(name) > 1
+		name := filename.Parse(file.URL)
+		return identity == ledger.Auto && listed.Relatives(name)+h.all().index().names().Relatives(name)+h.pending.names.Relatives(name) > 1
 	}
 }

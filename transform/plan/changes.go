@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"stageload/stage/ledger"
+	"stageload/transform/filename"
 )
 
 // onChangeHint ends the note on a known file that is set aside because it has changed.
@@ -15,7 +16,7 @@ func (h *History) HasDelivered(url string) bool { return h.earlierVersion(url) !
 // earlierVersion returns the log that a changed file at a path would be a version of, or nil. A log
 // that has been rotated is none, but a data file is held against the last delivery even after that was archived.
 func (h *History) earlierVersion(url string) *Log {
-	if url == Stdin {
+	if url == filename.Stdin {
 		return nil
 	}
 	if log := h.LogAt(url); log != nil && log.HasRows() {
@@ -89,7 +90,7 @@ func (o *overlap) succession() succession {
 		return followsIt
 	}
 	url := o.in.URL
-	isOverwritten := o.history.isData(url) && ParseName(url).Count == 0 && log.firstURL() == url && (log.At.URL == url || isBackup(log.At.URL))
+	isOverwritten := o.history.isData(url) && filename.Parse(url).Count == 0 && log.firstURL() == url && (log.At.URL == url || isBackup(log.At.URL))
 	var e evidence
 	for shared := range o.shared {
 		if shared.To.Origin == o.in.Replaces {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"stageload/stage/ledger"
+	"stageload/transform/filename"
 )
 
 // mustWait reports, for each probe, whether it can be judged only once others are staged or recorded.
@@ -29,10 +30,10 @@ func (j *judge) mustWait(probes []Probe, best []*pair, outcomes []ledger.Outcome
 		probe, paths := probes[i], j.history.paths
 		keys := append(paths.keys(probe.URL), "")
 		isLinked := func(url string) bool {
-			return (probe.Identity != ledger.Auto || !areDistinctObjects(probe.URL, url)) && min(paths.kinship(probe.URL, url), paths.kinship(url, probe.URL)) < otherValues
+			return (probe.Identity != ledger.Auto || !filename.AreDistinctObjects(probe.URL, url)) && min(paths.kinship(probe.URL, url), paths.kinship(url, probe.URL)) < otherValues
 		}
 		isLinkedToLonger := func(url string) bool {
-			return isLinked(url) && (!j.history.isData(probe.URL) || relateNames(ParseName(probe.URL), ParseName(url)).isRotation())
+			return isLinked(url) && (!j.history.isData(probe.URL) || filename.Relate(filename.Parse(probe.URL), filename.Parse(url)).IsRotation())
 		}
 		waits[i] = wholes.has(probe.Prefixes, keys, isLinked) || prefixes.has([]string{probe.Whole}, keys, isLinkedToLonger)
 		if !waits[i] {

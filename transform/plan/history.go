@@ -8,6 +8,7 @@ import (
 	"stageload/stage/ledger"
 	"stageload/stage/specs"
 	"stageload/stage/store"
+	"stageload/transform/filename"
 	"stageload/transform/pathfield"
 )
 
@@ -70,7 +71,7 @@ func (h *History) IsWithdrawn(file int) bool { return h.removals.HasFile(file) }
 // isData reports whether a file is a delivery of rows, which another may rightly repeat. The lines
 // of a log are events, so they come only once; and a log may be written in a tabular format.
 func (h *History) isData(url string) bool {
-	return h.isTabular && (HasParquetName(url) || !logName.MatchString(ParseName(url).Live))
+	return h.isTabular && (filename.IsParquet(url) || !filename.Parse(url).IsLikeLog())
 }
 
 // Knows reports whether a file has nothing new, going by its URL and version alone.
@@ -111,7 +112,7 @@ func (h *History) IsRetried(url string) bool {
 }
 
 // hasSeenLive reports whether the live file of a name was an input of an earlier batch, and in order.
-func (h *History) hasSeenLive(name Name) bool {
+func (h *History) hasSeenLive(name filename.Name) bool {
 	last := h.lastAt(name.LiveURL())
 	return last != nil && last.Verdict != ledger.SetAside
 }

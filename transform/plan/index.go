@@ -8,6 +8,7 @@ import (
 	"stageload/stage/fingerprint"
 	"stageload/stage/ledger"
 	"stageload/stage/store"
+	"stageload/transform/filename"
 )
 
 // maxCompared is how many logs with one head a file is compared with one by one: the latest. Among
@@ -25,7 +26,7 @@ type logIndex struct {
 	byRenameKey map[renameKey]*ledger.Outcome   // the files that are settled, or set aside for repeating lines
 	unsettled   map[namedMark][]*ledger.Outcome // the latest, by the last mark; with and without their folder
 	firstURLs   map[string]bool                 // the URLs at which a log was first staged
-	names       func() nameSet                  // built when the first object on S3 or HDFS needs it
+	names       func() filename.Set             // built when the first object on S3 or HDFS needs it
 }
 
 type namedMark struct {
@@ -91,7 +92,7 @@ func indexOnce(h *History, k *known) func() *logIndex {
 			byMark: &markIndex{isData: h.isData}, headless: map[string]*HeadGroup{}, byRenameKey: make(map[renameKey]*ledger.Outcome, n),
 			unsettled: map[namedMark][]*ledger.Outcome{}, firstURLs: make(map[string]bool, n), byPathHead: map[pathMark]*HeadGroup{},
 		}
-		ix.names = sync.OnceValue(func() nameSet { return namesOf(ix.byMark.logs, h.unsettled) })
+		ix.names = sync.OnceValue(func() filename.Set { return namesOf(ix.byMark.logs, h.unsettled) })
 		for _, log := range k.logs {
 			ix.addLog(log, h.paths)
 		}
@@ -112,7 +113,7 @@ func indexOnce(h *History, k *known) func() *logIndex {
 		}
 		for i := range h.unsettled {
 			o := &h.unsettled[i]
-			name := ParseName(o.URL)
+			name := filename.Parse(o.URL)
 			for _, key := range []namedMark{{mark: o.Head.Last()}, {folder: name.Folder, mark: o.Head.Last()}} {
 				ix.unsettled[key] = withLatest(ix.unsettled[key], o)
 			}
@@ -124,13 +125,13 @@ func indexOnce(h *History, k *known) func() *logIndex {
 	})
 }
 
-func namesOf(logs []*Log, unsettled []ledger.Outcome) nameSet {
-	names := newNameSet()
+func namesOf(logs []*Log, unsettled []ledger.Outcome) filename.Set {
+	names := filename.NewSet()
 	for _, log := range logs {
-		names.add(log.name())
+		names.Add(log.name())
 	}
 	for _, o := range unsettled {
-		names.add(ParseName(o.URL))
+		names.Add(filename.Parse(o.URL))
 	}
 	return names
 }

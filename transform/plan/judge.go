@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"stageload/stage/ledger"
+	"stageload/transform/filename"
 )
 
 // judge gives each probe of one plan its verdict.
@@ -36,7 +37,7 @@ func newJudge(h *History, found Findings) *judge {
 
 // isBackup reports whether a name is what an editor gives the file that it has changed.
 func isBackup(url string) bool {
-	return slices.Contains([]string{"bak", "orig", "~"}, ParseName(url).Label)
+	return slices.Contains([]string{"bak", "orig", "~"}, filename.Parse(url).Label)
 }
 
 // bestPair returns the staged log that a file most likely is, or nil.
@@ -66,21 +67,21 @@ func (j *judge) matters(p pair) bool {
 		return false
 	case p.match == Longer:
 		// Case "rotated", unless it is "two hosts". Every file starts with an empty log, so that needs a fitting name.
-		hasMoved := j.history.wasTakenBack(p.log) && p.names.related && !p.stays && !j.history.isData(p.file.URL)
-		return (p.log.HasRows() || p.samePath || p.names.isRotation() || hasMoved) && !j.isFinishedElsewhere(p)
+		hasMoved := j.history.wasTakenBack(p.log) && p.names.Related && !p.stays && !j.history.isData(p.file.URL)
+		return (p.log.HasRows() || p.samePath || p.names.IsRotation() || hasMoved) && !j.isFinishedElsewhere(p)
 	case j.history.wasTakenBack(p.log):
 		// Its start may rightly come again, corrected. Any later lines that the file repeats show as it is read.
 		return false
 	case !p.log.HasRows() || p.match != Prefix && !p.log.startsLike(p.file):
 		// Case "replaced": not even the first row is shared.
 		return false
-	case p.samePath || p.file.URL == Stdin:
+	case p.samePath || p.file.URL == filename.Stdin:
 		// Case "edited", or a shorter standard input.
 		return true
 	case p.match == Differs:
 		// Case "joined or split" if logs of one folder share their whole head. Otherwise it is
 		// "two hosts" or "new delivery".
-		return p.names.sameFolder && !p.names.numbered && !j.history.isData(p.file.URL) && p.file.Head.Last() == p.log.LogHead().Last()
+		return p.names.SameFolder && !p.names.Numbered && !j.history.isData(p.file.URL) && p.file.Head.Last() == p.log.LogHead().Last()
 	case j.history.isData(p.file.URL):
 		// The start of a data file is case "new delivery", unless its name shows that it was made from that.
 		return p.isDerived()
@@ -128,7 +129,7 @@ func (j *judge) decidePair(p pair) ledger.Outcome {
 	case p.match == Differs:
 		// Case "joined or split".
 		return setAsideAsRepeat(p.file, fmt.Sprintf("it starts as %s does, and then differs", p.log.At.URL))
-	case p.file.Identity == ledger.ByContent || p.file.URL == Stdin || p.log.At.URL == Stdin:
+	case p.file.Identity == ledger.ByContent || p.file.URL == filename.Stdin || p.log.At.URL == filename.Stdin:
 		// Names do not count under --identity content, and standard input has none.
 		return p.byProof()
 	case j.history.isData(p.file.URL):
@@ -144,10 +145,10 @@ func (j *judge) decideNew(in ledger.Input) ledger.Outcome {
 	switch {
 	case was == nil || in.Head == "" && in.ByContent:
 		// It takes the place of no staged log, or has no rows yet.
-	case in.Identity == ledger.ByPath && in.URL != Stdin:
+	case in.Identity == ledger.ByPath && in.URL != filename.Stdin:
 		return in.Judged(ledger.SetAside, fmt.Sprintf("it has changed since it was staged as file %d, and --identity path knows it by its path; "+
 			"give it a new name if all its lines are new", was.File)+onChangeHint)
-	case was.Sample.Records == 0 && in.Identity == ledger.Auto && in.URL != Stdin:
+	case was.Sample.Records == 0 && in.Identity == ledger.Auto && in.URL != filename.Stdin:
 		// Without a sample, case "replaced" cannot be told from "edited".
 		return in.Judged(ledger.SetAside, fmt.Sprintf("it has changed since it was staged as file %d, in a format that keeps too little "+
 			"to tell which lines it had. If all its lines are new, run once with --identity content; if none is, withdraw it", was.File)+onChangeHint)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"stageload/stage/ledger"
+	"stageload/transform/filename"
 )
 
 // decideData is for a data file that has the rows of a staged one, or their start, under another
@@ -16,7 +17,7 @@ func (j *judge) decideData(p pair) ledger.Outcome {
 	case p.match == Same && p.keepsTime() && !p.stays:
 		// Case "archived": it was moved with its modification time.
 		return p.known()
-	case p.name.Count == 0 && !p.name.isArchivedFrom(ParseName(p.log.firstURL())) && j.isOlderDelivery(p):
+	case p.name.Count == 0 && !p.name.IsArchivedFrom(filename.Parse(p.log.firstURL())) && j.isOlderDelivery(p):
 		// Case "older version".
 		return olderDelivery(p)
 	case p.isDerived():
@@ -39,12 +40,12 @@ func (j *judge) decideData(p pair) ledger.Outcome {
 // isDerived reports whether a data file's name says that it was made from the log's file: it has
 // gained a compressor's suffix, a label or a rotation, or lies in an archive folder.
 func (p pair) isDerived() bool {
-	was, first := p.log.name(), ParseName(p.log.firstURL())
+	was, first := p.log.name(), filename.Parse(p.log.firstURL())
 	isRotated := p.name.Count > was.Count && first.Count == 0
 	isCompressed := p.name.Compressed && !was.Compressed && p.name.Count == was.Count
 	hasGained := isRotated || isCompressed || p.name.Label != "" && was.Label == "" && was.Count == 0
-	isInArchive := p.name.isArchivedFrom(first)
-	return p.names.related && (isInArchive || !p.names.numbered && (hasGained || p.names.sameFolder && p.name.IsLive()))
+	isInArchive := p.name.IsArchivedFrom(first)
+	return p.names.Related && (isInArchive || !p.names.Numbered && (hasGained || p.names.SameFolder && p.name.IsLive()))
 }
 
 // isOlderDelivery reports whether the file's path has delivered other rows since it had the log's.

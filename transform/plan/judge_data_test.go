@@ -12,6 +12,7 @@ import (
 	"stageload/stage/ledger"
 	"stageload/transform"
 	tt "stageload/transform/transformtest"
+	"stageload/transform/withdraw"
 )
 
 func TestAnExportThatChangesAtItsPathStops(t *testing.T) {
@@ -95,7 +96,7 @@ func TestARunningTotalStopsUntilItIsSettled(t *testing.T) {
 
 	copied := site.Write(t, "wed.csv", tt.Prices(1, 700))
 	tt.WantSetAside(t, site, "If it is a copy, withdraw it")
-	tt.Withdraw(t, site, transform.Withdrawal{Names: []string{copied}})
+	tt.Withdraw(t, site, withdraw.Request{Names: []string{copied}})
 	tt.WantRun(t, site, 0, 0)
 	tt.Check(t, os.Rename(copied, filepath.Join(site.Logs, "moved.csv")))
 	tt.WantRun(t, site, 0, 0)

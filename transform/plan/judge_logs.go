@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"stageload/stage/ledger"
+	"stageload/transform/filename"
 )
 
 // decideLog is for a log that has the lines of a staged one, or their start, under another name.
@@ -11,7 +12,7 @@ import (
 // health checks.
 func (j *judge) decideLog(p pair) ledger.Outcome {
 	isHost := j.isOtherHost(p)
-	mayBeHost := isHost || p.names.numbered || !p.names.sameFolder && p.names.related && p.name.IsLive()
+	mayBeHost := isHost || p.names.Numbered || !p.names.SameFolder && p.names.Related && p.name.IsLive()
 	switch {
 	case p.match == Same && (p.stays || isHost):
 		// Case "copy". If it is another host's log after all, it is judged again when it grows.
@@ -19,10 +20,10 @@ func (j *judge) decideLog(p pair) ledger.Outcome {
 	case p.match == Same:
 		// Case "rotated": the log has been renamed, compressed or moved.
 		return p.known()
-	case p.match == Longer && (p.names.isRotation() || !p.stays && !isHost):
+	case p.match == Longer && (p.names.IsRotation() || !p.stays && !isHost):
 		// Case "rotated": it had more lines before it moved.
 		return p.continued()
-	case p.match == Longer && (p.names.related || p.names.numbered) && p.stays && p.log.name().mayGrow() && j.listed(p.log.At.URL):
+	case p.match == Longer && (p.names.Related || p.names.Numbered) && p.stays && p.log.name().MayGrow() && j.listed(p.log.At.URL):
 		// Case "two hosts", where the shorter log is staged and may still grow.
 		return p.file.Judged(ledger.Waiting, fmt.Sprintf("it starts with all of %s; once that grows, it shows whether they are one log or two", p.log.At.URL))
 	case p.match == Longer:
@@ -32,7 +33,7 @@ func (j *judge) decideLog(p pair) ledger.Outcome {
 	case !mayBeHost && p.match == Prefix:
 		// Case "copy".
 		return p.copied()
-	case mayBeHost && p.name.mayGrow() && (p.match == Prefix || j.wasWaiting(p.file.URL)):
+	case mayBeHost && p.name.MayGrow() && (p.match == Prefix || j.wasWaiting(p.file.URL)):
 		// Case "two hosts", where the longer log is staged and this one may still grow.
 		return p.file.Judged(ledger.Waiting, fmt.Sprintf("so far it is only the start of %s; once it grows, it shows whether they are one log or two", p.log.At.URL))
 	case p.match == Prefix:
@@ -47,8 +48,8 @@ func (j *judge) decideLog(p pair) ledger.Outcome {
 
 // isOtherHost reports whether a file lies where another server writes a log of the same name.
 func (j *judge) isOtherHost(p pair) bool {
-	live, first := p.name.LiveURL(), ParseName(p.log.firstURL())
-	return !p.names.sameFolder && p.names.related && p.name.Folder != first.Folder && (p.names.numbered || j.history.isFirstURL(live) || j.history.holdsCopy(live))
+	live, first := p.name.LiveURL(), filename.Parse(p.log.firstURL())
+	return !p.names.SameFolder && p.names.Related && p.name.Folder != first.Folder && (p.names.Numbered || j.history.isFirstURL(live) || j.history.holdsCopy(live))
 }
 
 // isFinishedElsewhere reports whether, of two hosts' logs, the shorter has been rotated. It then gets no
@@ -57,12 +58,12 @@ func (j *judge) isFinishedElsewhere(p pair) bool {
 	if p.file.Identity != ledger.Auto || j.history.isData(p.file.URL) || !j.isOtherHost(p) {
 		return false
 	}
-	hasOwnLogs := p.names.numbered || j.history.isFirstURL(p.name.LiveURL())
+	hasOwnLogs := p.names.Numbered || j.history.isFirstURL(p.name.LiveURL())
 	switch p.match {
 	case Longer:
-		return hasOwnLogs && IsRotationOf(p.log.firstURL(), p.log.At.URL) && !p.log.name().mayGrow()
+		return hasOwnLogs && filename.IsRotationOf(p.log.firstURL(), p.log.At.URL) && !p.log.name().MayGrow()
 	case Prefix:
-		return hasOwnLogs && !p.name.mayGrow() && j.history.lastAt(p.name.LiveURL()) != nil
+		return hasOwnLogs && !p.name.MayGrow() && j.history.lastAt(p.name.LiveURL()) != nil
 	default:
 		return false
 	}

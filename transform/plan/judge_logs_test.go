@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"stageload/stage/ledger"
-	"stageload/transform"
 	tt "stageload/transform/transformtest"
+	"stageload/transform/withdraw"
 )
 
 func TestManyHostsWithTheSameHealthChecks(t *testing.T) {
@@ -56,7 +56,7 @@ func TestJoinedAndSplitLogsStop(t *testing.T) {
 			for range 2 {
 				tt.WantRun(t, site, 0, 0, slices.Repeat([]ledger.Verdict{ledger.SetAside}, len(files))...)
 			}
-			tt.Withdraw(t, site, transform.Withdrawal{Names: []string{site.Logs}})
+			tt.Withdraw(t, site, withdraw.Request{Names: []string{site.Logs}})
 			tt.WantRun(t, site, 0, 0)
 		})
 	}
@@ -89,7 +89,7 @@ func TestStandardInputThatRepeatsSomeLinesStops(t *testing.T) {
 	tt.WantRun(t, site, 0, 0, ledger.SetAside)
 	pipe(tt.Lines("w", 101, 200) + tt.Lines("w", 1, 100)) // which settles nothing
 	tt.WantRun(t, site, 0, 0, ledger.Copy, ledger.SetAside)
-	tt.Withdraw(t, site, transform.Withdrawal{Names: []string{"-"}})
+	tt.Withdraw(t, site, withdraw.Request{Names: []string{"-"}})
 	pipe(tt.Lines("w", 201, 300))
 	tt.WantRun(t, site, 100, 0)
 	tt.WantEachLineOnce(t, site, 300)

@@ -2,13 +2,9 @@ package plan
 
 import (
 	"fmt"
-	"strings"
 
 	"stageload/stage/ledger"
 )
-
-// HasParquetName reports whether a name ends as that of a Parquet file mostly does.
-func HasParquetName(url string) bool { return strings.HasSuffix(url, ".parquet") }
 
 // stopRewritten sets aside a Parquet file that would be case "replaced". Its rows are read only in the job's columns,
 // which may have changed, so they cannot show that it keeps none of the earlier file's: it is case "edited".

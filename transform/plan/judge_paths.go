@@ -19,7 +19,7 @@ func (j *judge) isApart(p pair) bool {
 		return false
 	case p.stays:
 		// It may have been renumbered since it was seen to stay.
-		return !p.names.isRotation() || !p.keepsTime()
+		return !p.names.IsRotation() || !p.keepsTime()
 	case p.keepsTime():
 		return false
 	default:
@@ -31,13 +31,13 @@ func (j *judge) isApart(p pair) bool {
 // cannot show that for a log, since a copy may get any: only the logs that its path has had can.
 func (j *judge) isSibling(p pair) bool {
 	switch {
-	case p.names.isRotation() || p.name.isArchivedFrom(p.log.name()):
+	case p.names.IsRotation() || p.name.IsArchivedFrom(p.log.name()):
 		return false
 	case p.match == Longer: // it may be the log itself, which was renamed and has grown
 		return false
 	case j.history.isData(p.file.URL):
 		return true
-	case p.names.sameFolder && p.name.Live == p.log.name().Live:
+	case p.names.SameFolder && p.name.Live == p.log.name().Live:
 		return false
 	default:
 		return j.history.isFirstURL(p.name.LiveURL()) || len(j.history.byLiveURL()[p.name.LiveURL()]) > 0
@@ -47,7 +47,7 @@ func (j *judge) isSibling(p pair) bool {
 // lacksValues returns why a file's path has no values, if the file lies beside a log as another host's might. Only
 // its values could tell that from a copy.
 func (j *judge) lacksValues(p pair) error {
-	if !p.stays || p.names.isRotation() || p.name.isArchivedFrom(p.log.name()) {
+	if !p.stays || p.names.IsRotation() || p.name.IsArchivedFrom(p.log.name()) {
 		return nil
 	}
 	_, err := j.history.paths.Values(p.file.URL)
@@ -65,8 +65,8 @@ func (j *judge) mayBeEither(p pair) bool {
 		// A log is at two names while it is copied and truncated. A data file is only while it is compressed.
 		// Rotation leaves neither under two numbers, which may then be those of hosts, as in web.1 and web.2.
 		hasTwoNumbers := p.name.Count > 0 && p.log.name().Count > 0
-		return p.stays && (j.history.isData(p.file.URL) || hasTwoNumbers) && !isCompressed && p.names.sameFolder
-	case p.names.isRotation() && !p.stays:
+		return p.stays && (j.history.isData(p.file.URL) || hasTwoNumbers) && !isCompressed && p.names.SameFolder
+	case p.names.IsRotation() && !p.stays:
 		return !p.keepsTime() && p.name.Compressed == p.log.name().Compressed
 	default:
 		return true

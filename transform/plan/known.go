@@ -6,6 +6,7 @@ import (
 
 	"stageload/stage"
 	"stageload/stage/ledger"
+	"stageload/transform/filename"
 )
 
 // A history starts with only the inputs that are not dormant, and wakes the others at the first
@@ -114,7 +115,7 @@ func (h *History) takenAt(url string) *ledger.Outcome {
 
 // takenAtOrUncompressed is takenAt, but also looks at the URL that a file had before it was compressed.
 func (h *History) takenAtOrUncompressed(url string) *ledger.Outcome {
-	taken, name := h.takenAt(url), ParseName(url)
+	taken, name := h.takenAt(url), filename.Parse(url)
 	if taken == nil && name.Count == 0 && name.Label == "" {
 		return h.takenAt(name.LiveURL())
 	}

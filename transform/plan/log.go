@@ -5,6 +5,7 @@ import (
 
 	"stageload/stage/fingerprint"
 	"stageload/stage/ledger"
+	"stageload/transform/filename"
 )
 
 // Log is a sequence of lines that the stage has taken from one file, under all its names. A data
@@ -18,7 +19,7 @@ type Log struct {
 	isPast bool
 }
 
-func (l *Log) name() Name { return ParseName(l.At.URL) }
+func (l *Log) name() filename.Name { return filename.Parse(l.At.URL) }
 
 func (l *Log) firstURL() string { return cmp.Or(l.FirstURL, l.URL) }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"stageload/stage/ledger"
+	"stageload/transform/filename"
 )
 
 // When the file that a path had is still there under another name, the next one at that path may follow it or correct it.
@@ -19,7 +20,7 @@ func (h *History) HasGivenRows(url string) bool { return h.lastVersion(url) != n
 
 // lastVersion is earlierVersion, wherever that log is now.
 func (h *History) lastVersion(url string) *Log {
-	if log := h.earlierVersion(url); log != nil || url == Stdin {
+	if log := h.earlierVersion(url); log != nil || url == filename.Stdin {
 		return log
 	}
 	if taken := h.takenAt(url); taken != nil {
@@ -46,7 +47,7 @@ func (j *judge) movedVersion(url string) (log *Log, holder string) {
 
 // isCompressionOf reports whether a name is another with a compressor's suffix.
 func isCompressionOf(url, plain string) bool {
-	return compressedName.ReplaceAllString(url, "") == plain
+	return filename.Uncompressed(url) == plain
 }
 
 // settleMoved is settleChange for a file whose earlier version has moved to holder.
@@ -69,8 +70,8 @@ func (j *judge) settleMoved(probe Probe, best *pair, earlier *Log, holder string
 // wasRotatedAsLog reports whether a data file has moved as a log in its format would: to a name that logrotate gives or, if it
 // has grown as a log does, to any rotated or archived one.
 func (j *judge) wasRotatedAsLog(url string, earlier *Log, holder string) bool {
-	was, now := ParseName(url), ParseName(holder)
-	suffix := strings.TrimPrefix(compressedName.ReplaceAllString(holder[len(now.Folder):], ""), was.Live)
+	was, now := filename.Parse(url), filename.Parse(holder)
+	suffix := strings.TrimPrefix(filename.Uncompressed(holder[len(now.Folder):]), was.Live)
 	hasGrown := earlier.hasGrown() || j.grown[earlier]
 	return was.Live == now.Live && (now.Count > 0 || dateextSuffix.MatchString(suffix) || hasGrown)
 }

@@ -7,6 +7,7 @@ import (
 
 	"stageload/stage/fingerprint"
 	"stageload/stage/ledger"
+	"stageload/transform/filename"
 )
 
 // overlap follows the records of an input as it is staged, and finds out whether it repeats those
@@ -28,7 +29,7 @@ func newOverlap(in ledger.Input, staged, scratch *Samples) *overlap {
 	switch {
 	case in.Identity == ledger.ByPath && in.OnChange != ledger.ReplaceOnChange:
 		// The user has said that all its lines are new.
-	case in.URL == Stdin || !o.history.isData(in.URL) && in.ByContent && in.Identity != ledger.ByPath:
+	case in.URL == filename.Stdin || !o.history.isData(in.URL) && in.ByContent && in.Identity != ledger.ByPath:
 		// A log must repeat no other: case "joined or split".
 		o.among = []*Samples{staged, scratch}
 		if o.earlier != nil && o.history.paths.IsUsed() {
@@ -113,53 +114,53 @@ func (o *overlap) isApart(log *sampled) bool {
 // the second of a rotation, and one health check reaches every host. So the further apart two
 // files are, the more it takes.
 func (o *overlap) repeats(log *sampled) bool {
-	name := ParseName(o.in.URL)
+	name := filename.Parse(o.in.URL)
 	names, e := o.relateNames(log, name), o.weigh(log)
-	isOwnGrowth := o.in.From.Origin != 0 && (o.in.FirstURL == "" || relateNames(ParseName(o.in.FirstURL), name).related)
-	isNamesake := names.related || ParseName(log.firstURL()).Live == name.Live
+	isOwnGrowth := o.in.From.Origin != 0 && (o.in.FirstURL == "" || filename.Relate(filename.Parse(o.in.FirstURL), name).Related)
+	isNamesake := names.Related || filename.Parse(log.firstURL()).Live == name.Live
 	switch {
-	case log.To.Origin == o.in.Replaces || o.in.URL == Stdin && o.in.From.Origin == 0:
+	case log.To.Origin == o.in.Replaces || o.in.URL == filename.Stdin && o.in.From.Origin == 0:
 		// Case "edited", or "joined or split" for standard input. One shared row is enough.
 		return true
 	case log.lacksSample() && o.hasFirstRowOf(log):
 		// Case "joined or split", for a log of which only the first row is known.
-		return o.in.URL == Stdin || names.sameFolder && (!names.numbered || o.shared[log][log.LogHead().First().Hash()] > 0)
-	case isNamesake && !names.sameFolder:
+		return o.in.URL == filename.Stdin || names.SameFolder && (!names.Numbered || o.shared[log][log.LogHead().First().Hash()] > 0)
+	case isNamesake && !names.SameFolder:
 		// Case "near copy" if it is as long and lacks at most one later row. Otherwise it is "two hosts".
-		isHost := names.numbered || isOwnGrowth || o.history.hasSeenLive(name) || !name.IsLive() && o.history.hasSeenLive(name.inParent())
+		isHost := names.Numbered || isOwnGrowth || o.history.hasSeenLive(name) || !name.IsLive() && o.history.hasSeenLive(name.InParent())
 		isAsLong := max(o.records-log.Sample.Records, log.Sample.Records-o.records) <= 1
 		return !isHost && isAsLong && e.laterShared >= fingerprint.SampleTail && e.laterShared >= e.later-1
 	case isOwnGrowth:
 		// Case "joined or split": another log of the folder has been appended to this one.
-		return names.sameFolder && e.shared >= 2 && e.hasNearlyAll()
-	case names.isRotation():
+		return names.SameFolder && e.shared >= 2 && e.hasNearlyAll()
+	case names.IsRotation():
 		// Case "joined or split". A line or two may rightly come on both sides of a rotation.
 		return e.inside >= 3 || e.shared >= 2 && (e.hasNearlyAll() || e.isStretch)
-	case names.sameFolder && names.numbered:
+	case names.SameFolder && names.Numbered:
 		// Case "joined or split". These may be the logs of two hosts, so a common start counts for little.
 		return e.laterInside >= 2 || e.laterShared >= 2 && e.isStretch || e.shared >= 2 && e.shared == e.sampled
-	case names.sameFolder || log.At.URL == Stdin || o.in.URL == Stdin:
+	case names.SameFolder || log.At.URL == filename.Stdin || o.in.URL == filename.Stdin:
 		// Case "joined or split", under an unrelated name.
 		return e.hasNearlyAll() || e.inside >= 2 || e.isStretch && (e.shared >= 2 || e.inside == 1)
 	default:
 		// Case "joined or split", in another folder.
-		return e.shared >= 3 && (e.hasNearlyAll() && !names.numbered || e.laterShared >= 3 && e.isStretch)
+		return e.shared >= 3 && (e.hasNearlyAll() && !names.Numbered || e.laterShared >= 3 && e.isStretch)
 	}
 }
 
 // relateNames relates the input's name to the log's. If either has moved to another folder, their first names count.
-func (o *overlap) relateNames(log *sampled, name Name) nameRelation {
+func (o *overlap) relateNames(log *sampled, name filename.Name) filename.Relation {
 	if last := o.history.lastAt(o.in.URL); last != nil && last.From.Origin == log.To.Origin && !name.IsLive() {
-		return relateNames(name, name) // it held a copy
+		return filename.Relate(name, name) // it held a copy
 	}
-	first, own := ParseName(log.firstURL()), ParseName(cmp.Or(o.in.FirstURL, o.in.URL))
-	if own.isArchivedFrom(first) && own.inParent().Folder == first.Folder {
-		own = own.inParent()
+	first, own := filename.Parse(log.firstURL()), filename.Parse(cmp.Or(o.in.FirstURL, o.in.URL))
+	if own.IsArchivedFrom(first) && own.InParent().Folder == first.Folder {
+		own = own.InParent()
 	}
 	if first.Folder == own.Folder && log.name().Folder != name.Folder {
-		return relateNames(first, own)
+		return filename.Relate(first, own)
 	}
-	return relateNames(log.name(), name)
+	return filename.Relate(log.name(), name)
 }
 
 func (o *overlap) hasFirstRowOf(log *sampled) bool {

@@ -5,26 +5,27 @@ import (
 	"fmt"
 
 	"stageload/stage/ledger"
+	"stageload/transform/filename"
 )
 
 // pair is a file and a log that it has been compared with.
 type pair struct {
 	file ledger.Input
-	name Name // the file's
+	name filename.Name // the file's
 	log  *Log
 	// match, stays and isUnproven are as in Relation.
 	match      Match
 	stays      bool
 	isUnproven bool
-	names      nameRelation
+	names      filename.Relation
 	// samePath says that the file is where the log was last seen, perhaps compressed.
 	samePath bool
 	kinship  kinship
 }
 
 func (h *History) newPair(in ledger.Input, r Relation) pair {
-	name, logName := ParseName(in.URL), r.Log.name()
-	p := pair{file: in, name: name, log: r.Log, match: r.Match, stays: r.Stays, isUnproven: r.IsUnproven, names: relateNames(logName, name)}
+	name, logName := filename.Parse(in.URL), r.Log.name()
+	p := pair{file: in, name: name, log: r.Log, match: r.Match, stays: r.Stays, isUnproven: r.IsUnproven, names: filename.Relate(logName, name)}
 	// A compressed file stands in the place of its original.
 	logName.Compressed = name.Compressed
 	p.samePath = in.URL == r.Log.At.URL || name == logName && !r.Stays
@@ -33,16 +34,16 @@ func (h *History) newPair(in ledger.Input, r Relation) pair {
 }
 
 // keepsTime reports whether the file has the log's modification time, as it does after a rename.
-func (p pair) keepsTime() bool { return p.file.Tag == p.log.At.Tag && !isRemote(p.file.URL) }
+func (p pair) keepsTime() bool { return p.file.Tag == p.log.At.Tag && !filename.IsRemote(p.file.URL) }
 
 // nearness ranks how likely the log is to have become the file, going by names alone. Higher is likelier.
 func (p pair) nearness() int {
 	switch {
 	case p.file.URL == p.log.At.URL:
 		return 3
-	case p.names.isRotation():
+	case p.names.IsRotation():
 		return 2
-	case p.names.sameFolder:
+	case p.names.SameFolder:
 		return 1
 	default:
 		return 0
@@ -64,7 +65,7 @@ func (p pair) byProof() ledger.Outcome {
 		return p.continued()
 	case p.match == Shorter:
 		return p.unproven()
-	case p.match == Same && !p.stays && p.file.URL != Stdin:
+	case p.match == Same && !p.stays && p.file.URL != filename.Stdin:
 		return p.known()
 	default:
 		return p.copied()

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"stageload/stage/ledger"
+	"stageload/transform/filename"
 	"stageload/transform/pathfield"
 )
 
@@ -33,11 +34,11 @@ func (p paths) kinship(url, earlier string) kinship {
 	if err != nil || wasErr != nil || slices.Equal(values, was) {
 		return sameValues
 	}
-	name, old := ParseName(url), ParseName(earlier)
+	name, old := filename.Parse(url), filename.Parse(earlier)
 	if name.Folder == old.Folder && name.Live == old.Live && name.IsContainerLog() {
 		return renamed // Kubelet takes back a rotation that fails, and gives the log another date later.
 	}
-	if !relateNames(old, name).related || isNumberedApart(url, earlier) {
+	if !filename.Relate(old, name).Related || isNumberedApart(url, earlier) {
 		return otherValues
 	}
 	gives := func(folder string, want []ledger.PathValue) bool {
@@ -47,7 +48,7 @@ func (p paths) kinship(url, earlier string) kinship {
 	if gives(name.Folder, was) {
 		return renamed
 	}
-	if !name.isArchivedFrom(old) {
+	if !name.IsArchivedFrom(old) {
 		return otherValues
 	}
 	switch folder := withoutArchives(name.Folder, old.Folder); {
@@ -63,10 +64,10 @@ func (p paths) kinship(url, earlier string) kinship {
 // isNumberedApart reports whether two names differ in a number before their extension, as those of hosts
 // (10.0.0.1.log) do, and those of some rotations (app.1.log).
 func isNumberedApart(a, b string) bool {
-	isInside := func(url string, name Name) bool {
+	isInside := func(url string, name filename.Name) bool {
 		return name.Count > 0 && !strings.HasPrefix(url, name.LiveURL())
 	}
-	x, y := ParseName(a), ParseName(b)
+	x, y := filename.Parse(a), filename.Parse(b)
 	return x.Count != y.Count && isInside(a, x) && isInside(b, y)
 }
 
@@ -74,7 +75,7 @@ func isNumberedApart(a, b string) bool {
 func withoutArchives(folder, other string) string {
 	others := strings.SplitAfter(other, "/")
 	return strings.Join(slices.DeleteFunc(strings.SplitAfter(folder, "/"), func(step string) bool {
-		return archiveName.MatchString(step) && !strings.Contains(step, "=") && !slices.Contains(others, step)
+		return filename.HasArchiveWord(step) && !strings.Contains(step, "=") && !slices.Contains(others, step)
 	}), "")
 }
 
@@ -102,9 +103,9 @@ func (p paths) keys(url string) []string {
 	if !p.IsUsed() {
 		return nil
 	}
-	name := ParseName(url)
+	name := filename.Parse(url)
 	var keys []string
-	for _, before := range []string{url, compressedName.ReplaceAllString(url, ""), name.LiveURL(), withoutArchives(name.Folder, "") + name.Live} {
+	for _, before := range []string{url, filename.Uncompressed(url), name.LiveURL(), withoutArchives(name.Folder, "") + name.Live} {
 		if key := p.key(before); key != "" && !slices.Contains(keys, key) {
 			keys = append(keys, key)
 		}

@@ -4,6 +4,7 @@ import (
 	"stageload/stage/fingerprint"
 	"stageload/stage/ledger"
 	"stageload/stage/store"
+	"stageload/transform/filename"
 )
 
 // pending indexes the inputs of unfinished parts. How much of each log they take is not known yet.
@@ -11,14 +12,14 @@ type pending struct {
 	versions     map[string]store.Version  // by URL
 	heads, marks map[fingerprint.Mark]bool // the last mark of each head, and all
 	origins      map[int]bool              // of the logs that they continue
-	names        nameSet                   // of all
-	headless     nameSet
+	names        filename.Set              // of all
+	headless     filename.Set
 }
 
 func newPending(parts []ledger.Part) pending {
 	p := pending{
 		versions: map[string]store.Version{}, heads: map[fingerprint.Mark]bool{}, marks: map[fingerprint.Mark]bool{}, origins: map[int]bool{},
-		names: newNameSet(), headless: newNameSet(),
+		names: filename.NewSet(), headless: filename.NewSet(),
 	}
 	for _, part := range parts {
 		for _, in := range part.Inputs {
@@ -29,11 +30,11 @@ func newPending(parts []ledger.Part) pending {
 }
 
 func (p pending) add(in ledger.Input) {
-	name := ParseName(in.URL)
+	name := filename.Parse(in.URL)
 	p.versions[in.URL] = in.Version
-	p.names.add(name)
+	p.names.Add(name)
 	if !in.ByContent {
-		p.headless.add(name)
+		p.headless.Add(name)
 	}
 	for mark := range in.Head.Marks() {
 		p.marks[mark], p.heads[in.Head.Last()] = true, true
@@ -54,7 +55,7 @@ func (h *History) IsPending(in ledger.Input, start Start) bool {
 			return true
 		}
 	}
-	return p.marks[start.Key()] && !h.isData(in.URL) || p.headless.relatives(ParseName(in.URL)) > 0
+	return p.marks[start.Key()] && !h.isData(in.URL) || p.headless.Relatives(filename.Parse(in.URL)) > 0
 }
 
 // awaits reports whether a probe can be judged only once the unfinished parts are staged.

@@ -7,6 +7,7 @@ import (
 	"stageload/shards"
 	"stageload/stage"
 	"stageload/stage/ledger"
+	"stageload/transform/filename"
 )
 
 // maxPartInputs bounds the size of a manifest, and the memory that writing it takes.
@@ -138,7 +139,7 @@ func groupIntoParts(files []ledger.Input, first int, partSize int64) [][]ledger.
 	var size int64
 	for i, file := range files {
 		// A part is read again if one of its inputs fails, which standard input cannot be.
-		if i == 0 || file.URL == Stdin || files[i-1].URL == Stdin || size+file.Size > partSize || len(parts[len(parts)-1]) == maxPartInputs {
+		if i == 0 || file.URL == filename.Stdin || files[i-1].URL == filename.Stdin || size+file.Size > partSize || len(parts[len(parts)-1]) == maxPartInputs {
 			parts, size = append(parts, nil), 0
 		}
 		size += file.Size

@@ -4,12 +4,13 @@ import (
 	"fmt"
 
 	"stageload/stage/ledger"
+	"stageload/transform/filename"
 )
 
 // setAsideAsRepeat sets an input aside because some of its lines are staged and others may not be.
 func setAsideAsRepeat(in ledger.Input, finding string) ledger.Outcome {
 	remedy := "withdraw it, and copy any new lines among those that this gives up into another file"
-	if in.URL == Stdin {
+	if in.URL == filename.Stdin {
 		remedy = "run stageload withdraw -, and then give only the new lines, or name the files themselves"
 	}
 	return setAsideForUser(in, fmt.Sprintf("%s. If it repeats staged lines, %s; if all its lines are new, %s", finding, remedy, loadWhole(in.URL)))
@@ -19,7 +20,7 @@ func setAsideAsRepeat(in ledger.Input, finding string) ledger.Outcome {
 func setAsideAsChanged(in ledger.Input, origin int, finding string) ledger.Outcome {
 	o := setAsideAsRepeat(in, finding)
 	o.RepeatsLog = origin
-	if in.URL != Stdin {
+	if in.URL != filename.Stdin {
 		o.Note += onChangeHint
 	}
 	return o
@@ -33,7 +34,7 @@ func setAsideForUser(in ledger.Input, note string) ledger.Outcome {
 }
 
 func loadWhole(url string) string {
-	if url == Stdin {
+	if url == filename.Stdin {
 		return "save them as a file, and load that alone with --identity path"
 	}
 	return "give it a new name, and load it alone with --identity path"
@@ -50,7 +51,7 @@ func Unlike(in ledger.Input, match Match) ledger.Outcome {
 	switch {
 	case match != Same:
 		return Changed(in, origin)
-	case in.URL == Stdin:
+	case in.URL == filename.Stdin:
 		return in.Judged(ledger.Copy, fmt.Sprintf("it has the lines that are staged as file %d, and no more", origin))
 	default:
 		return in.Judged(ledger.Known, "")

@@ -5,6 +5,7 @@ import (
 	"path"
 
 	"stageload/stage/ledger"
+	"stageload/transform/filename"
 )
 
 // splitName is the same for the files that splitting a log gives, like xaa and xab.
@@ -31,7 +32,7 @@ func (j *judge) stopSplits(probes []Probe, best []*pair, outcomes []ledger.Outco
 	for i, probe := range probes {
 		p := best[i]
 		isStart := p != nil && (p.match == Prefix || p.match == Shorter) && !p.samePath
-		if isStart && !p.names.related && !p.names.numbered && probe.Identity != ledger.ByPath && !j.history.isData(probe.URL) {
+		if isStart && !p.names.Related && !p.names.Numbered && probe.Identity != ledger.ByPath && !j.history.isData(probe.URL) {
 			splits[splitNameOf(probe.URL)] = split{first: i, log: p.log}
 		}
 	}
@@ -40,7 +41,7 @@ func (j *judge) stopSplits(probes []Probe, best []*pair, outcomes []ledger.Outco
 		if !hasSplitName || o.Verdict != "" || o.From.Origin != 0 || o.Head == "" || o.Size > found.log.To.Size() {
 			continue
 		}
-		if relateNames(found.log.name(), ParseName(o.URL)).related {
+		if filename.Relate(found.log.name(), filename.Parse(o.URL)).Related {
 			continue // it is the next log of that name
 		}
 		first, log := probes[found.first].Input, found.log.At.URL

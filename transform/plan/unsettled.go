@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"stageload/stage"
 	"stageload/stage/ledger"
 	"stageload/stage/store"
+	"stageload/transform/filename"
 )
 
 // Unsettled returns the inputs with lines that are neither staged nor given up.
@@ -18,9 +20,9 @@ func (h *History) Resembled(url string, start Start) (found []*ledger.Outcome) {
 	if len(h.unsettled) == 0 {
 		return nil
 	}
-	ix, name := h.recent.index(), ParseName(url)
+	ix, name := h.recent.index(), filename.Parse(url)
 	for mark := range start.all() {
-		for _, folder := range []string{name.Folder, name.inParent().Folder, ""} {
+		for _, folder := range []string{name.Folder, name.InParent().Folder, ""} {
 			found = append(found, ix.unsettled[namedMark{folder: folder, mark: mark}]...)
 		}
 	}
@@ -48,7 +50,7 @@ func newSuccessors(h *History, probes []Probe) successors {
 		for _, o := range file.Resembles {
 			s.byHead[o.FileVersion()] = append(s.byHead[o.FileVersion()], file)
 		}
-		name := ParseName(file.URL)
+		name := filename.Parse(file.URL)
 		s.byName[name.LiveURL()] = file
 	}
 	return s
@@ -60,10 +62,10 @@ func isNew(probe Probe) bool {
 
 // find looks for the input renamed, then changed at its path, then rotated, and last by its name alone.
 func (s successors) find(o ledger.Outcome) (Probe, bool) {
-	if o.URL == Stdin && o.Repeats {
+	if o.URL == filename.Stdin && o.Repeats {
 		return Probe{}, false // Only the user can say that its new lines have come another way.
 	}
-	name := ParseName(o.URL)
+	name := filename.Parse(o.URL)
 	if at := slices.IndexFunc(s.byVersion[o.Version], func(file Probe) bool { return isRenamed(o, file) }); at >= 0 {
 		return s.byVersion[o.Version][at], true
 	}
@@ -80,7 +82,7 @@ func (s successors) find(o ledger.Outcome) (Probe, bool) {
 		return Probe{}, false
 	}
 	// Nothing is known of it but its name, which it loses to rotation, or as it is completed.
-	for _, live := range []string{name.Live, ParseName(strings.TrimSuffix(name.Live, path.Ext(name.Live))).Live} {
+	for _, live := range []string{name.Live, filename.Parse(strings.TrimSuffix(name.Live, path.Ext(name.Live))).Live} {
 		if file, found := s.byName[name.Folder+live]; found {
 			return file, true
 		}
@@ -97,7 +99,7 @@ func isRenamed(o ledger.Outcome, file Probe) bool {
 func (s successors) isLaterVersion(o ledger.Outcome, file Probe) bool {
 	switch {
 	case o.Denied:
-		return file.Size >= o.Size && !s.history.isData(o.URL) && ParseName(o.URL).IsLive() // a log that has grown
+		return file.Size >= o.Size && !s.history.isData(o.URL) && filename.Parse(o.URL).IsLive() // a log that has grown
 	case o.Head != "" && o.Head.First() == file.Head.First() && (len(o.Gist) == 0 || !s.history.isData(o.URL)):
 		return true
 	case len(o.Gist) > 0 || (o.Verdict != ledger.SetAside || o.Lost) && o.Head != "" && !o.Unended:
@@ -120,25 +122,25 @@ func sharesLooseHashes(o ledger.Outcome, file Probe) bool {
 
 // isRotated reports whether a file that starts as an unsettled input did is that input under another name.
 func isRotated(o ledger.Outcome, file Probe) bool {
-	name := ParseName(file.URL)
-	names := relateNames(ParseName(o.URL), name)
-	if !names.sameFolder && (names.numbered || names.related && name.IsLive() && !isNew(file)) {
+	name := filename.Parse(file.URL)
+	names := filename.Relate(filename.Parse(o.URL), name)
+	if !names.SameFolder && (names.Numbered || names.Related && name.IsLive() && !isNew(file)) {
 		return false // it is another host's
 	}
-	return names.related || isNew(file) || !o.Repeats && o.From.Origin != 0 && file.From.Origin == o.From.Origin
+	return names.Related || isNew(file) || !o.Repeats && o.From.Origin != 0 && file.From.Origin == o.From.Origin
 }
 
 // wasRotated reports whether a log that moved before it could be read has been staged from its
 // rotated copy, as happens between the two steps of copytruncate.
 func (h *History) wasRotated(o ledger.Outcome) bool {
-	name := ParseName(o.URL)
+	name := filename.Parse(o.URL)
 	logs := h.about(stage.MarkKey(o.Head.First())).index().byMark.find(namedMark{name.Folder, name.Live, o.Head.First()})
 	return o.Verdict == ledger.Moved && slices.ContainsFunc(logs, func(log *Log) bool { return log.At.URL != o.URL })
 }
 
 // Lost returns the outcome of an unsettled input that is gone: case "vanished".
 func Lost(o ledger.Outcome) ledger.Outcome {
-	if o.URL == Stdin && o.Repeats {
+	if o.URL == filename.Stdin && o.Repeats {
 		o.Lost, o.Note = true, "an earlier standard input was set aside: "+o.Note
 		return o
 	}
@@ -156,4 +158,20 @@ func Lost(o ledger.Outcome) ledger.Outcome {
 	lost := o.Judged(ledger.SetAside, "it is gone or replaced, "+was+"; put it back among the inputs, or give it up with stageload withdraw --lost")
 	lost.Lost, lost.Gist, lost.Denied = true, o.Gist, o.Denied
 	return lost
+}
+
+// Deleted returns the outcome of an unsettled input that is gone, and reports whether that settles it: case
+// "deleted". Containers' logs go without notice and cannot be put back, so a last line that waited becomes a
+// reject. A person is still asked about a log that was set aside, or of which whole lines were left for later.
+func Deleted(o ledger.Outcome) (ledger.Outcome, bool) {
+	gone := o.Judged(ledger.GivenUp, "it was deleted, as containers' logs are, while it was waiting")
+	gone.File, gone.From, gone.Piece, gone.Lost = 0, ledger.Extent{}, ledger.Piece{}, true
+	if o.Verdict == ledger.Partial {
+		gone.File, gone.DeletedLine, gone.Counts = o.File, o.To.Lines+1, ledger.Counts{Lines: 1, Rejects: 1}
+		if o.Lines == 0 { // its own number may have passed to another input
+			gone.File = o.To.Origin
+		}
+		gone.Note = fmt.Sprintf("it was deleted, as containers' logs are, before line %d was whole; that is a reject", gone.DeletedLine)
+	}
+	return gone, o.Verdict != ledger.SetAside && !o.Cut && filename.Parse(o.URL).IsContainerLog()
 }

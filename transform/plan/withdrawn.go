@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"stageload/stage/ledger"
+	"stageload/transform/filename"
 )
 
 // IsWithdrawnData reports whether a file is a data file, and the last rows of a log were withdrawn.
@@ -24,7 +25,7 @@ func (j *judge) isCompleted(p pair) bool {
 // decideCompleted is for a file that may be the whole of an export which was cut short, or have new rows after bad ones.
 // If the rows before the withdrawn ones are staged, adding the whole file would repeat them.
 func (j *judge) decideCompleted(probe Probe, p pair) ledger.Outcome {
-	isAtItsPath := p.samePath && probe.URL != Stdin
+	isAtItsPath := p.samePath && probe.URL != filename.Stdin
 	switch {
 	case isAtItsPath && j.onChange == ledger.ReplaceOnChange && p.log.HasRows():
 		p.file.Replaces, p.file.OnChange = p.log.To.Origin, j.onChange

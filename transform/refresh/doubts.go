@@ -7,7 +7,7 @@ import (
 
 	"stageload/stage/ledger"
 	"stageload/stage/store"
-	"stageload/transform/plan"
+	"stageload/transform/filename"
 )
 
 // ErrUnclear marks inputs that may not be the whole contents of the tables.
@@ -67,7 +67,7 @@ func (f Findings) doubtOfBackups(files Export) error {
 		overwritten[was.Version] = true
 	}
 	backups := files.where(func(file ledger.FileVersion) bool {
-		n := plan.ParseName(file.URL)
+		n := filename.Parse(file.URL)
 		return !wasThere(file) && (overwritten[file.Version] || !n.IsLive() && isThere(ledger.FileVersion{URL: n.Folder + n.Live}))
 	})
 	if len(backups) == 0 {

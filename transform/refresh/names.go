@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"stageload/transform/plan"
+	"stageload/transform/filename"
 )
 
 var (
@@ -78,7 +78,7 @@ func matchesOf(pattern *regexp.Regexp, text string) [][]int {
 }
 
 func uncompressed(url string) string {
-	if plan.HasCompressedName(url) {
+	if filename.IsCompressed(url) {
 		return strings.TrimSuffix(url, path.Ext(url))
 	}
 	return url

@@ -17,6 +17,7 @@ import (
 	"stageload/transform/refresh"
 	"stageload/transform/setup"
 	tt "stageload/transform/transformtest"
+	"stageload/transform/withdraw"
 )
 
 // story is a folder of exports and a stage that refreshes from it. Each row has one value.
@@ -125,10 +126,10 @@ func (s *story) stops(kind error, text string) {
 	}
 }
 
-func (s *story) withdraw(w transform.Withdrawal) error {
+func (s *story) withdraw(w withdraw.Request) error {
 	job := s.Job
 	job.Stage, _ = s.Open(s.t)
-	_, err := job.Withdraw(s.t.Context(), w)
+	_, err := withdraw.Job{Stage: job.Stage, Store: job.Store, Check: job.CheckWithdrawal}.Run(s.t.Context(), w)
 	return err
 }
 
@@ -435,10 +436,10 @@ func TestOtherInputsWhileARefreshIsOpen(t *testing.T) {
 	})
 	t.Run("given up", func(t *testing.T) {
 		s := open(t)
-		tt.Check(t, s.withdraw(transform.Withdrawal{Names: []string{filepath.Join(s.Logs, "part-2.csv")}}))
+		tt.Check(t, s.withdraw(withdraw.Request{Names: []string{filepath.Join(s.Logs, "part-2.csv")}}))
 		s.keeps()
-		tt.WantError(t, s.withdraw(transform.Withdrawal{OpenRefresh: true}), stage.ErrRefused, "no refresh is open")
-		tt.WantError(t, s.withdraw(transform.Withdrawal{Files: []int{1}}), stage.ErrRefused, "no single input")
+		tt.WantError(t, s.withdraw(withdraw.Request{OpenRefresh: true}), stage.ErrRefused, "no refresh is open")
+		tt.WantError(t, s.withdraw(withdraw.Request{Files: []int{1}}), stage.ErrRefused, "no single input")
 		s.write("part-2.csv", "b")
 		s.stops(refresh.ErrUnclear, "untouched")
 		s.say(refresh.All).swaps("a b")

@@ -9,9 +9,9 @@ import (
 
 	"stageload/stage/specs"
 	"stageload/stage/store"
+	"stageload/transform/filename"
 	"stageload/transform/logformat/registry"
 	"stageload/transform/logformat/unwrap"
-	"stageload/transform/plan"
 	"stageload/transform/source"
 )
 
@@ -75,7 +75,7 @@ func showsNoRows(err error) bool {
 
 // awaitsWrapper reports whether a file is a container's by its name, and has too little yet to show its wrapper.
 func awaitsWrapper(r specs.InputFormat, file store.File, sample []byte) bool {
-	return !r.Wrapping.IsGiven && plan.ParseName(file.URL).IsContainerLog() && !bytes.Contains(sample, []byte("\n")) && unwrap.Sniff(sample) == nil
+	return !r.Wrapping.IsGiven && filename.Parse(file.URL).IsContainerLog() && !bytes.Contains(sample, []byte("\n")) && unwrap.Sniff(sample) == nil
 }
 
 // needsSample reports whether a reading has no columns until it has seen rows.

@@ -2,6 +2,8 @@ package source
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 
 	"stageload/stage/ledger"
 	"stageload/stage/store"
@@ -37,4 +39,13 @@ func Holds(ctx context.Context, files store.Store, url string, staged ledger.Ext
 	defer c.Close()
 	match, _, err := c.Resume(staged)
 	return match == plan.Same || match == plan.Longer, err
+}
+
+// IsGone reports whether no file has a URL any more. Standard input is always gone.
+func IsGone(ctx context.Context, files store.Store, url string) (bool, error) {
+	_, err := files.Stat(ctx, url)
+	if url == Stdin || errors.Is(err, fs.ErrNotExist) {
+		return true, nil
+	}
+	return false, err
 }

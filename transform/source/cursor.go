@@ -10,8 +10,8 @@ import (
 	"stageload/stage/chunk"
 	"stageload/stage/ledger"
 	"stageload/stage/store"
+	"stageload/transform/filename"
 	"stageload/transform/logformat"
-	"stageload/transform/plan"
 	"stageload/transform/source/decompress"
 )
 
@@ -79,7 +79,7 @@ func Reopen(ctx context.Context, files store.Store, in ledger.Input, records *lo
 
 // openPlanned is the half of Reopen that parses nothing, and so may run beside the reading of other files.
 func openPlanned(ctx context.Context, files store.Store, file store.Reader, in ledger.Input, encoding string, progress func(int64)) (*Cursor, error) {
-	now, mayGrow := file.Version(), in.ByContent && store.OnDisk(in.URL) && !plan.HasCompressedName(in.URL)
+	now, mayGrow := file.Version(), in.ByContent && store.OnDisk(in.URL) && !filename.IsCompressed(in.URL)
 	if now != in.Version && (!mayGrow || now.Size < in.Size) {
 		return nil, store.ErrChanged
 	}
@@ -99,7 +99,7 @@ func (c *Cursor) startPlanned(in ledger.Input, records *logformat.Reader) error 
 	switch err := c.start(records); {
 	case err == nil && in.ByContent && c.Head() != in.Head, err != nil && c.Version != in.Version:
 		return store.ErrChanged
-	case err == nil && c.isZeros() && plan.HasCompressedName(in.URL):
+	case err == nil && c.isZeros() && filename.IsCompressed(in.URL):
 		return UnfitError("it holds only zero bytes, as a crash can leave; copy it again")
 	default:
 		return err

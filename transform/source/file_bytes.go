@@ -5,11 +5,11 @@ import (
 	"io"
 
 	"stageload/stage/store"
-	"stageload/transform/plan"
+	"stageload/transform/filename"
 )
 
 // Stdin is the name and the URL of standard input.
-const Stdin = plan.Stdin
+const Stdin = filename.Stdin
 
 // unsized is the size of standard input.
 const unsized = 1<<63 - 1

@@ -8,7 +8,7 @@ import (
 
 	"stageload/stage/ledger"
 	"stageload/stage/store"
-	"stageload/transform/plan"
+	"stageload/transform/filename"
 )
 
 // How long a file must have been still before it counts as no longer growing.
@@ -53,7 +53,7 @@ func IsOpenForWriting(in ledger.Input) bool {
 // MayGrow reports whether a log that has grown before, or has a writer, may soon get more lines.
 func MayGrow(in ledger.Input) bool {
 	modified, _ := in.Modified()
-	isActive := store.OnDisk(in.URL) && plan.ParseName(in.URL).IsLive() && time.Since(modified) < stillIfOpen
+	isActive := store.OnDisk(in.URL) && filename.Parse(in.URL).IsLive() && time.Since(modified) < stillIfOpen
 	return isActive && (in.From.Origin != 0 || IsOpenForWriting(in))
 }
 
@@ -66,6 +66,6 @@ func isBeingWritten(ctx context.Context, files store.Store, in ledger.Input) boo
 	// A compressor removes the original when it is done.
 	original := strings.TrimSuffix(in.URL, path.Ext(in.URL))
 	_, err := files.Stat(ctx, original)
-	compressing := err == nil && plan.HasCompressedName(in.URL)
+	compressing := err == nil && filename.IsCompressed(in.URL)
 	return IsOpenForWriting(in) || compressing && time.Since(modified) < stillIfUnknown || HasChanged(ctx, files, in.FileVersion())
 }

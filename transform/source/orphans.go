@@ -11,6 +11,7 @@ import (
 
 	"stageload/stage/ledger"
 	"stageload/stage/store"
+	"stageload/transform/filename"
 	"stageload/transform/logformat"
 	"stageload/transform/plan"
 	"stageload/transform/source/find"
@@ -49,7 +50,7 @@ type ending struct{ open, unsure ledger.Streams }
 // Find returns the numbers of an input's lines that go on from the file before. An error may mean that
 // the input has moved.
 func (f *OrphanFinder) Find(ctx context.Context, in ledger.Input) ([]int64, error) {
-	name := plan.ParseName(in.URL)
+	name := filename.Parse(in.URL)
 	if in.From.Bytes >= orphanWindow || !store.OnDisk(in.URL) && !name.IsContainerLog() || in.URL == Stdin {
 		return nil, nil
 	}
@@ -89,7 +90,7 @@ func (f *OrphanFinder) readStart(ctx context.Context, in ledger.Input, records *
 
 // endingBefore returns how the log ended before an input with some start. If the file before is gone
 // or cannot be read, what the stage has recorded of it tells.
-func (f *OrphanFinder) endingBefore(ctx context.Context, in ledger.Input, name plan.Name, start []byte) (ending, error) {
+func (f *OrphanFinder) endingBefore(ctx context.Context, in ledger.Input, name filename.Name, start []byte) (ending, error) {
 	older, err := f.older(ctx, name)
 	if err != nil {
 		return ending{}, err
@@ -149,7 +150,7 @@ func isUnreadable(err error) bool {
 }
 
 // older returns the rotations of a log that were written before one, the latest first.
-func (f *OrphanFinder) older(ctx context.Context, name plan.Name) ([]find.Generation, error) {
+func (f *OrphanFinder) older(ctx context.Context, name filename.Name) ([]find.Generation, error) {
 	listings, isListed := f.folders[name.Folder]
 	for i := 0; i < len(listings) && !isListed; i++ {
 		var err error
@@ -201,5 +202,5 @@ func (f *OrphanFinder) readEnd(ctx context.Context, in ledger.Input, file store.
 
 // LiveURL returns the path at which a log was written before any rotation.
 func LiveURL(url string) string {
-	return plan.ParseName(url).LiveURL()
+	return filename.Parse(url).LiveURL()
 }

@@ -8,8 +8,8 @@ import (
 
 	"stageload/stage/ledger"
 	"stageload/stage/store"
+	"stageload/transform/filename"
 	"stageload/transform/logformat"
-	"stageload/transform/plan"
 	"stageload/transform/source/readahead"
 )
 
@@ -86,7 +86,7 @@ func (p Prefetcher) openAll(ctx context.Context, inputs []ledger.Outcome, budget
 		if err := budget.Acquire(ctx, o.weight); err != nil {
 			return err
 		}
-		if plan.HasCompressedName(in.URL) {
+		if filename.IsCompressed(in.URL) {
 			o.started = make(chan struct{})
 			go p.openAhead(ctx, o, previousStarted, threads, memory)
 			previousStarted = o.started

@@ -9,7 +9,9 @@ import (
 	"stageload/stage/ledger"
 	"stageload/stage/specs"
 	"stageload/stage/store"
+	"stageload/transform/filename"
 	"stageload/transform/logformat"
+	"stageload/transform/logformat/registry"
 	"stageload/transform/plan"
 )
 
@@ -29,6 +31,12 @@ type Prober struct {
 	mu      sync.Mutex
 	stays   map[*plan.Log]chan bool // each is looked for once; testing/synctest can wait for a channel, and not for a sync.Once
 	earlier []logformat.Format      // see earlierFormats
+}
+
+// NewProber returns one for files in a format, with one thread.
+func NewProber(files store.Store, history *plan.History, inputFormat specs.InputFormat) (*Prober, error) {
+	format, err := registry.New(inputFormat)
+	return &Prober{Store: files, History: history, InputFormat: inputFormat, Format: format, Threads: 1}, err
 }
 
 // ProbeAll returns a probe for each file. One that cannot be read has a verdict.
@@ -116,7 +124,7 @@ func (p *Prober) keepVerdictIfRenamed(ctx context.Context, probe *plan.Probe) bo
 			return false
 		}
 		probe.Verdict, probe.From.Origin = ledger.Known, max(earlier.To.Origin, earlier.From.Origin)
-	case earlier.Verdict == ledger.Copy && plan.IsRotationOf(earlier.URL, probe.URL):
+	case earlier.Verdict == ledger.Copy && filename.IsRotationOf(earlier.URL, probe.URL):
 		return false // Nobody rotates a copy, so it may be another host's log.
 	default:
 		probe.Verdict = ledger.Known

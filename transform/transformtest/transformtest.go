@@ -7,15 +7,20 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"stageload/stage"
 	"stageload/stage/chunk"
 	"stageload/stage/ledger"
 	"stageload/stage/store/disk"
 	"stageload/transform"
+	"stageload/transform/repair"
 	"stageload/transform/setup"
+	"stageload/transform/withdraw"
 )
 
 // Line returns a combined line, with its newline, that has the given URL and a client that
@@ -203,11 +208,11 @@ func NewCSVSite(t *testing.T) *Site {
 }
 
 // Withdraw withdraws inputs as a new process would.
-func Withdraw(t *testing.T, site *Site, w transform.Withdrawal) []ledger.Outcome {
+func Withdraw(t *testing.T, site *Site, w withdraw.Request) []ledger.Outcome {
 	t.Helper()
 	job := site.Job
 	job.Stage, _ = site.Open(t)
-	withdrawn, err := job.Withdraw(t.Context(), w)
+	withdrawn, err := withdraw.Job{Stage: job.Stage, Store: job.Store, Check: job.CheckWithdrawal}.Run(t.Context(), w)
 	Check(t, err)
 	return withdrawn.GivenUp
 }
@@ -225,4 +230,35 @@ func StageFiles(t *testing.T, site *Site, folder string) map[string]string {
 		return err
 	}))
 	return files
+}
+
+// Repair repairs the stage as a new process would.
+func Repair(t *testing.T, site *Site) (repair.Result, error) {
+	t.Helper()
+	job := site.Job
+	var sum *stage.Summary
+	job.Stage, sum = site.Open(t)
+	return job.Repair(t.Context(), sum, false)
+}
+
+// WantAllBack deletes all chunks, prints and rejects, and has a repair bring the same bytes back.
+func WantAllBack(t *testing.T, site *Site) {
+	t.Helper()
+	before := StageFiles(t, site, "")
+	Check(t, os.RemoveAll(filepath.Join(site.StagePath, "parts")))
+	done, err := Repair(t, site)
+	if err != nil {
+		t.Fatalf("%v: %+v", err, done.Failed[0].Cause)
+	}
+	if diff := cmp.Diff(before, StageFiles(t, site, "")); diff != "" {
+		t.Errorf("the stage differs (-before +after):\n%.2000s", diff)
+	}
+}
+
+// WantWithdrawn checks which file numbers the stage has withdrawn.
+func WantWithdrawn(t *testing.T, site *Site, files ...int) {
+	t.Helper()
+	if _, sum := site.Open(t); !slices.Equal(sum.Removals.Files, files) {
+		t.Fatalf("files %v are withdrawn, want %v", sum.Removals.Files, files)
+	}
 }

@@ -7,7 +7,7 @@ import (
 	"io"
 
 	"stageload/cmd/stageload/job/status"
-	"stageload/loadinfile"
+	"stageload/loadinfile/inspect"
 	"stageload/loadinfile/markers"
 	"stageload/transform/retrace"
 )
@@ -44,7 +44,7 @@ func RawRejects(ctx context.Context, j *Job, options RawOptions, out io.Writer) 
 	if request.FirstBatch, err = options.Since.firstBatch(ctx, s.stage, s.summary); err != nil {
 		return 0, nil, err
 	}
-	err = loadinfile.Refused(ctx, s.spec, s.summary.Removals, j.Load.Databases, func(r markers.RefusedRow) error {
+	err = inspect.Refused(ctx, s.spec, s.summary.Removals, j.Load.Databases, func(r markers.RefusedRow) error {
 		request.Refused = append(request.Refused, r.ID)
 		return nil
 	})

@@ -10,13 +10,14 @@ import (
 	"stageload/stage/ledger"
 	"stageload/stage/upkeep"
 	"stageload/transform"
+	"stageload/transform/repair"
 	"stageload/transform/source"
 )
 
 // rebuilder makes files of the stage again from the inputs, for a call that finds it needs them.
 type rebuilder struct {
-	transform transform.Job
-	log       *slog.Logger
+	repairer repair.Job
+	log      *slog.Logger
 
 	rebuilt stage.Totals
 	failed  map[ledger.PartID]bool // those are not tried again
@@ -25,16 +26,13 @@ type rebuilder struct {
 func (j *Job) newRebuilder() *rebuilder {
 	t := j.Transform
 	t.Inputs.Patterns = slices.DeleteFunc(slices.Clone(t.Inputs.Patterns), func(pattern string) bool { return pattern == source.Stdin })
-	return &rebuilder{
-		transform: transform.Job{Stage: t.Stage, Store: t.Store, Inputs: t.Inputs, Threads: t.Threads, TmpDir: t.TmpDir, Memory: t.Memory, Resources: t.Resources},
-		log:       j.Load.Log,
-		failed:    map[ledger.PartID]bool{},
-	}
+	t = transform.Job{Stage: t.Stage, Store: t.Store, Inputs: t.Inputs, Threads: t.Threads, TmpDir: t.TmpDir, Memory: t.Memory, Resources: t.Resources}
+	return &rebuilder{repairer: t.Repairer(), log: j.Load.Log, failed: map[ledger.PartID]bool{}}
 }
 
 // rebuild warns once of the files that it cannot make.
 func (b *rebuilder) rebuild(ctx context.Context, missing iter.Seq2[upkeep.Inspection, error]) error {
-	repairs, err := b.transform.Rebuild(ctx, func(yield func(upkeep.Inspection, error) bool) {
+	repairs, err := b.repairer.Rebuild(ctx, func(yield func(upkeep.Inspection, error) bool) {
 		for found, err := range missing {
 			if (err != nil || !b.failed[found.Part.ID]) && !yield(found, err) {
 				return
@@ -57,7 +55,7 @@ func (b *rebuilder) rebuildRowHashes(ctx context.Context, sum *stage.Summary, fi
 	for shard := range shards {
 		shards[shard] = shard
 	}
-	return b.rebuild(ctx, upkeep.FindMissingRowHashes(ctx, b.transform.Stage, sum, firstBatch, shards))
+	return b.rebuild(ctx, upkeep.FindMissingRowHashes(ctx, b.repairer.Stage, sum, firstBatch, shards))
 }
 
 // result is nil if nothing was made again.

@@ -17,14 +17,14 @@ func (j *Job) newRehasher(st *stage.Stage) withdrawal.Rehasher {
 	}
 	var mu sync.Mutex
 	known := map[input]map[int][]uint64{}
-	t := j.newRebuilder().transform
-	t.Stage = st
+	repairer := j.newRebuilder().repairer
+	repairer.Stage = st
 	return func(ctx context.Context, sum *stage.Summary, c stage.TableChunk, file int) (hashes []uint64, err error) {
 		mu.Lock()
 		defer mu.Unlock()
 		byShard, isKnown := known[input{c.PartID, file}]
 		if !isKnown {
-			if byShard, err = t.HashValuesAgain(ctx, sum, c.Manifest, file); err != nil {
+			if byShard, err = repairer.HashValuesAgain(ctx, sum, c.Manifest, file); err != nil {
 				return nil, err
 			}
 			known[input{c.PartID, file}] = byShard

@@ -7,7 +7,7 @@ import (
 	"iter"
 
 	"stageload/cmd/stageload/job/status"
-	"stageload/loadinfile"
+	"stageload/loadinfile/inspect"
 	"stageload/loadinfile/markers"
 	"stageload/stage"
 	"stageload/stage/specs"
@@ -35,7 +35,7 @@ func Rejects(ctx context.Context, j *Job, each func(Reject) error) (setAside []s
 	}
 	err = j.eachLine(ctx, s.spec, s.stage.Rejects(ctx, s.summary), each)
 	if (err == nil || errors.Is(err, stage.ErrDamaged)) && !s.spec.IsUndecided() {
-		refusedErr := loadinfile.Refused(ctx, s.spec, s.summary.Removals, j.Load.Databases, func(r markers.RefusedRow) error {
+		refusedErr := inspect.Refused(ctx, s.spec, s.summary.Removals, j.Load.Databases, func(r markers.RefusedRow) error {
 			return each(j.refusedReject(s.spec, r))
 		})
 		err = errors.Join(err, refusedErr)

@@ -5,12 +5,12 @@ import (
 	"time"
 
 	"stageload/stage/chunk"
-	"stageload/transform"
+	"stageload/transform/repair"
 )
 
 // RepairResult is what a repair found and did.
 type RepairResult struct {
-	transform.Repairs
+	repair.Result
 	Failed     []LostFile `json:"failed"`
 	Unfinished int        `json:"unfinished_parts"`
 	Seconds    float64    `json:"seconds"`
@@ -42,6 +42,6 @@ func Repair(ctx context.Context, j *Job, restoreCleaned bool) (Result, error) {
 		failed[i] = LostFile{File: lost.Path(), Holds: holds, Source: lost.Source(), Reason: lost.Cause.Error()}
 	}
 	r.Rows, r.Chunks = repairs.Rebuilt.Rows, repairs.Rebuilt.Chunks
-	r.Repair = &RepairResult{Repairs: repairs, Failed: failed, Unfinished: len(s.summary.Pending), Seconds: secondsSince(started)}
+	r.Repair = &RepairResult{Result: repairs, Failed: failed, Unfinished: len(s.summary.Pending), Seconds: secondsSince(started)}
 	return r, err
 }

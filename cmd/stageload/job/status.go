@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"stageload/cmd/stageload/job/status"
-	"stageload/loadinfile"
+	"stageload/loadinfile/inspect"
 	"stageload/stage"
 )
 
@@ -28,7 +28,7 @@ func (j *Job) status(ctx context.Context, s openedStage) (*status.Result, error)
 	if s.spec.IsUndecided() {
 		databases = nil // It has no tables yet.
 	}
-	loaded, err := loadinfile.Status(ctx, s.stage, s.spec, databases)
+	loaded, err := inspect.Status(ctx, s.stage, s.spec, databases)
 	if err != nil {
 		return nil, err
 	}

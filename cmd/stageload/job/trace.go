@@ -3,7 +3,7 @@ package job
 import (
 	"context"
 
-	"stageload/loadinfile"
+	"stageload/loadinfile/inspect"
 	"stageload/transform/retrace"
 )
 
@@ -64,7 +64,7 @@ func Trace(ctx context.Context, j *Job, id uint64) (Result, error) {
 }
 
 func (r *TraceResult) askTables(ctx context.Context, j *Job, s openedStage, among []int) error {
-	found, err := loadinfile.FindRow(ctx, s.spec, j.Load.Databases, among, r.ID, r.Fate == retrace.Unknown)
+	found, err := inspect.FindRow(ctx, s.spec, j.Load.Databases, among, r.ID, r.Fate == retrace.Unknown)
 	switch {
 	case err != nil:
 		return err

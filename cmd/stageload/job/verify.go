@@ -11,7 +11,6 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"stageload/cmd/stageload/job/status"
-	"stageload/loadinfile"
 	"stageload/loadinfile/recovery"
 	"stageload/loadinfile/verify"
 	"stageload/stage"
@@ -103,7 +102,7 @@ func (j *Job) checkCurrent(ctx context.Context, s openedStage, tables []verify.T
 	if len(findings) == 0 || slices.ContainsFunc(findings, func(f verify.Finding) bool { return f.Kind == verify.OtherStage }) {
 		return nil
 	}
-	if err := loadinfile.CheckCurrent(ctx, s.stage, s.spec, j.Load.Databases); errors.As(err, new(recovery.StaleError)) {
+	if err := recovery.CheckAllCurrent(ctx, s.stage, s.spec, j.Load.Databases); errors.As(err, new(recovery.StaleError)) {
 		return err
 	}
 	return nil

@@ -12,16 +12,16 @@ import (
 	"stageload/stage/activity"
 	"stageload/stage/ledger"
 	"stageload/stage/upkeep"
-	"stageload/transform"
+	"stageload/transform/withdraw"
 )
 
 // WithdrawResult is what was given up or taken back.
 type WithdrawResult struct {
 	Inputs []WithdrawnInput `json:"inputs"`
 	// TakenBack are the staged inputs, and Tables has their rows. Kept are those that a name fits, and that stay.
-	TakenBack []transform.StagedLog `json:"taken_back"`
-	Tables    []withdrawal.Rows     `json:"tables"`
-	Kept      []transform.StagedLog `json:"kept"`
+	TakenBack []withdraw.StagedLog `json:"taken_back"`
+	Tables    []withdrawal.Rows    `json:"tables"`
+	Kept      []withdraw.StagedLog `json:"kept"`
 	// Refresh has the files of the open refresh, if that was given up.
 	Refresh []string `json:"refresh,omitempty"`
 	// Deleted counts the rows that this call has deleted.
@@ -64,7 +64,7 @@ type WithdrawOptions struct {
 // Withdraw gives up the job's inputs that are set aside or waiting, and takes back those that are staged. It
 // checks that their rows can be deleted, records the withdrawal in the stage, and then deletes them.
 func Withdraw(ctx context.Context, j *Job, options WithdrawOptions) (r Result, err error) {
-	request := transform.Withdrawal{Names: j.Transform.Inputs.Patterns, Files: options.Files, Lost: options.Lost, OpenRefresh: options.OpenRefresh, DryRun: j.DryRun}
+	request := withdraw.Request{Names: j.Transform.Inputs.Patterns, Files: options.Files, Lost: options.Lost, OpenRefresh: options.OpenRefresh, DryRun: j.DryRun}
 	if len(request.Names)+len(request.Files) == 0 && !options.Lost && !options.OpenRefresh {
 		return r, Usagef("name the inputs to give up, or pass --lost for all that are gone; stageload status lists them")
 	}
@@ -78,18 +78,18 @@ func Withdraw(ctx context.Context, j *Job, options WithdrawOptions) (r Result, e
 	j = new(*j)
 	j.Transform.Inputs.AllowEmpty = true // They are where to look for lines, and may be gone.
 	result, loader := &WithdrawResult{Tables: []withdrawal.Rows{}, DryRun: j.DryRun}, j.newLoader(s.stage)
-	withdrawer := transform.Job{Stage: s.stage, Store: j.Transform.Store, Meter: j.Transform.Meter}
-	withdrawer.CheckWithdrawal = func(ctx context.Context, files []int) error {
+	withdrawer := withdraw.Job{Stage: s.stage, Store: j.Transform.Store}
+	withdrawer.Check = func(ctx context.Context, files []int) error {
 		tables, err := j.checkWithdrawal(ctx, s.stage, loader, files)
 		result.Tables = append([]withdrawal.Rows{}, tables...)
 		return err
 	}
-	done, err := withdrawer.Withdraw(ctx, request)
+	done, err := withdrawer.Run(ctx, request)
 	if err != nil {
 		return r, err
 	}
 	result.Inputs, result.Refresh = describeWithdrawn(done.GivenUp), done.Refresh
-	result.TakenBack, result.Kept = append([]transform.StagedLog{}, done.TakenBack...), append([]transform.StagedLog{}, done.Kept...)
+	result.TakenBack, result.Kept = append([]withdraw.StagedLog{}, done.TakenBack...), append([]withdraw.StagedLog{}, done.Kept...)
 	r.Withdraw = result
 	hasDatabase := len(j.Load.Databases) > 0 && !s.spec.IsUndecided()
 	switch {
@@ -173,7 +173,7 @@ func (j *Job) withdrawLostChunks(ctx context.Context, s openedStage) (*LostChunk
 	if s.summary.Staged().Chunks == 0 {
 		return lost, nil
 	}
-	done, err := loadinfile.WithdrawLost(ctx, s.stage, s.spec, j.Load.Databases, j.newRebuilder().transform.NewSalvage(), j.DryRun)
+	done, err := loadinfile.WithdrawLost(ctx, s.stage, s.spec, j.Load.Databases, j.newRebuilder().repairer.NewSalvage(), j.DryRun)
 	if err != nil {
 		return nil, err
 	}

@@ -4,15 +4,15 @@ import (
 	"context"
 	"fmt"
 
-	"stageload/loadinfile"
 	"stageload/loadinfile/conn"
+	"stageload/loadinfile/recovery"
 	"stageload/stage"
 	"stageload/stage/specs"
 )
 
 // addCopies compares the stage with the copies of its ledger, from which it would be recovered.
 func (r *CheckResult) addCopies(ctx context.Context, st *stage.Stage, spec specs.Spec, databases []*conn.Database) error {
-	copies, err := loadinfile.CopyStatuses(ctx, spec, databases)
+	copies, err := recovery.CopyStatuses(ctx, spec, databases)
 	if err != nil {
 		return err
 	}

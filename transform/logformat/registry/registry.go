@@ -164,3 +164,8 @@ func Infer(r specs.InputFormat, sample []byte) (specs.InputFormat, error) {
 	}
 	return k.infer(r, sample)
 }
+
+// ReadsDataFiles reports whether a stage's inputs are deliveries of rows, unless they are named like logs.
+func ReadsDataFiles(inputFormat specs.InputFormat) bool {
+	return NamesItsFields(inputFormat.Format) && inputFormat.Wrapping.Wrapper == ""
+}

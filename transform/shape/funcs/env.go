@@ -150,3 +150,6 @@ func (e *Env) ChangedSince(was specs.Resources) error {
 	}
 	return cmp.Or(key, database, rules)
 }
+
+// ErrResources marks a batch whose functions cannot have the key, the databases or the rules that they had.
+var ErrResources = errors.New("its functions cannot run as planned")

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"stageload/stage/store"
-	"stageload/transform/plan"
+	"stageload/transform/filename"
 )
 
 var (
@@ -38,7 +38,7 @@ func (w *walker) addLinkedRotations(ctx context.Context, file store.File) error 
 	if file.Name == path.Base(file.URL) || !store.OnDisk(file.URL) {
 		return nil
 	}
-	name := plan.ParseName(file.URL)
+	name := filename.Parse(file.URL)
 	if !name.IsContainerLog() {
 		return nil
 	}
@@ -47,7 +47,7 @@ func (w *walker) addLinkedRotations(ctx context.Context, file store.File) error 
 		return err
 	}
 	for _, entry := range entries {
-		if !entry.Folder && plan.IsRotationOf(file.URL, entry.URL) && !w.exclude.Match(entry.URL) {
+		if !entry.Folder && filename.IsRotationOf(file.URL, entry.URL) && !w.exclude.Match(entry.URL) {
 			w.found = append(w.found, entry)
 		}
 	}

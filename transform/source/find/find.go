@@ -15,7 +15,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"stageload/stage/store"
-	"stageload/transform/plan"
+	"stageload/transform/filename"
 )
 
 // ErrPattern marks an input that could never name a file.
@@ -73,8 +73,8 @@ func (w *walker) expand(ctx context.Context, pattern string) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrPattern, err)
 	}
-	if pattern == plan.Stdin {
-		url = plan.Stdin
+	if pattern == filename.Stdin {
+		url = filename.Stdin
 	}
 	// The longest start of the pattern that exists is no glob, whatever characters it has.
 	var steps []string

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"stageload/stage/store"
-	"stageload/transform/plan"
+	"stageload/transform/filename"
 )
 
 // Generation is a file's position among the rotations of one log.
@@ -37,7 +37,7 @@ func putOldestFirst(files []store.File) {
 	positions, logs := map[string][]int{}, map[string][]Generation{}
 	for i, file := range files {
 		live, g := file.URL, Generation{File: file}
-		name := plan.ParseName(file.URL)
+		name := filename.Parse(file.URL)
 		isLog := strings.HasSuffix(name.Live, "log") && strings.HasPrefix(file.URL, name.LiveURL())
 		if (name.Count > 0 || name.Label != "") && (isLog || listed[name.LiveURL()]) {
 			live, g.Count, g.date = name.LiveURL(), name.Count, name.Label
@@ -57,13 +57,13 @@ func putOldestFirst(files []store.File) {
 
 // OlderAmong returns the rotations of a log, among a folder's entries, that were written before the named one.
 // The latest is first. Of a file and its archive, it has the file.
-func OlderAmong(entries []store.File, name plan.Name) (older []Generation) {
+func OlderAmong(entries []store.File, name filename.Name) (older []Generation) {
 	own := Generation{Count: name.Count, date: name.Label}
 	for _, entry := range entries {
 		if entry.Folder || !strings.HasPrefix(entry.Name, name.Live) || isClutter(entry.Name) {
 			continue
 		}
-		other := plan.ParseName(entry.URL)
+		other := filename.Parse(entry.URL)
 		if g := (Generation{File: entry, Count: other.Count, date: other.Label}); other.Live == name.Live && g.compare(own) < 0 {
 			older = append(older, g)
 		}

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"stageload/stage/store"
-	"stageload/transform/plan"
+	"stageload/transform/filename"
 )
 
 // maxReplay is how much of standard input is kept, so that it can be opened once for its head
@@ -30,8 +30,8 @@ type stdinStore struct {
 
 // WithStdin adds the file plan.Stdin to a store, if the query names it.
 func (q Query) WithStdin(files store.Store, stdin io.Reader) store.Store {
-	s := &stdinStore{Store: files, file: store.File{URL: plan.Stdin, Name: plan.Stdin, Version: store.Version{Tag: rand.Text()}}}
-	if slices.Contains(q.Patterns, plan.Stdin) {
+	s := &stdinStore{Store: files, file: store.File{URL: filename.Stdin, Name: filename.Stdin, Version: store.Version{Tag: rand.Text()}}}
+	if slices.Contains(q.Patterns, filename.Stdin) {
 		// A read of the pipe can be interrupted, as one of a terminal cannot.
 		r, w := io.Pipe()
 		s.pipe = r
@@ -44,7 +44,7 @@ func (q Query) WithStdin(files store.Store, stdin io.Reader) store.Store {
 }
 
 func (s *stdinStore) Stat(ctx context.Context, url string) (store.File, error) {
-	if url != plan.Stdin {
+	if url != filename.Stdin {
 		return s.Store.Stat(ctx, url)
 	}
 	return s.file, nil
@@ -52,7 +52,7 @@ func (s *stdinStore) Stat(ctx context.Context, url string) (store.File, error) {
 
 func (s *stdinStore) Open(ctx context.Context, url string) (store.Reader, error) {
 	switch {
-	case url != plan.Stdin:
+	case url != filename.Stdin:
 		return s.Store.Open(ctx, url)
 	case s.pipe == nil:
 		return nil, fs.ErrNotExist

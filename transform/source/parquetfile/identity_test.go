@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"stageload/stage/ledger"
-	"stageload/transform"
 	tt "stageload/transform/transformtest"
+	"stageload/transform/withdraw"
 )
 
 func TestAFileIsKnownByItsBytes(t *testing.T) {
@@ -64,7 +64,7 @@ func TestAFileIsKnownByItsBytes(t *testing.T) {
 	}
 	t.Run("withdrawn, and corrected", func(t *testing.T) {
 		site := start(t)
-		tt.Withdraw(t, site, transform.Withdrawal{Files: []int{1}})
+		tt.Withdraw(t, site, withdraw.Request{Files: []int{1}})
 		site.Write(t, "orders.parquet", first)
 		tt.WantRun(t, site, 0, 0)
 		site.Write(t, "orders.parquet", longer)

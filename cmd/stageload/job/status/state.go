@@ -1,6 +1,6 @@
 package status
 
-import "stageload/loadinfile"
+import "stageload/loadinfile/inspect"
 
 // State is a table's status in one word.
 type State string
@@ -21,7 +21,7 @@ const (
 	Taken     State = "taken"      // by another stage
 )
 
-func stateOf(t loadinfile.TableStatus) State {
+func stateOf(t inspect.TableStatus) State {
 	behind, unindexed := t.Unloaded > 0 || t.AwaitsDeletion, len(t.MissingIndexes)+len(t.Sides) > 0
 	switch {
 	case t.Lost && t.Empty:

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"stageload/loadinfile"
+	"stageload/loadinfile/inspect"
 	"stageload/loadinfile/loss"
 	"stageload/loadinfile/markers"
 	"stageload/stage"
@@ -54,7 +54,7 @@ type Server struct {
 }
 
 // NewServer describes what the loader has found in a table's database.
-func NewServer(t loadinfile.TableStatus) *Server {
+func NewServer(t inspect.TableStatus) *Server {
 	r := &Server{
 		Database: t.Database.String(), State: stateOf(t), Loaded: t.Loaded, Error: t.Refusal,
 		Skipped: t.Duplicates.Skipped, Replaced: t.Duplicates.Replaced, Updated: t.Duplicates.Updated, Refused: t.Refused, Removed: t.Removed,

@@ -1,4 +1,4 @@
-package transform
+package withdraw
 
 import (
 	"context"
@@ -8,14 +8,15 @@ import (
 	"stageload/stage"
 	"stageload/stage/ledger"
 	"stageload/transform/refresh"
+	"stageload/transform/source"
 	"stageload/transform/source/find"
 )
 
-// draftGivingUp is draftWithdrawal for a stage that refreshes. An export counts only as a whole, so
+// batchGivingUpRefresh is batchOf for a stage that refreshes. An export counts only as a whole, so
 // to withdraw one input of the open refresh is to give up all of it.
-func (r *run) draftGivingUp(ctx context.Context, sum *stage.Summary, w Withdrawal) (_ *ledger.Batch, done Withdrawn, err error) {
+func (d *draft) batchGivingUpRefresh(ctx context.Context, sum *stage.Summary, w Request) (_ *ledger.Batch, done Result, err error) {
 	open := sum.Refreshes.Open
-	isMeant, err := r.meansOpenRefresh(ctx, sum, w)
+	isMeant, err := d.meansOpenRefresh(ctx, sum, w)
 	switch {
 	case err != nil:
 		return nil, done, err
@@ -35,13 +36,13 @@ func (r *run) draftGivingUp(ctx context.Context, sum *stage.Summary, w Withdrawa
 }
 
 // meansOpenRefresh reports whether a refresh is open, and all that a withdrawal names is of that.
-func (r *run) meansOpenRefresh(ctx context.Context, sum *stage.Summary, w Withdrawal) (bool, error) {
+func (d *draft) meansOpenRefresh(ctx context.Context, sum *stage.Summary, w Request) (bool, error) {
 	open := sum.Refreshes.Open
 	if open == nil || slices.ContainsFunc(w.Files, func(file int) bool { return file < open.FirstFile || file > open.LastFile }) {
 		return false, nil
 	}
 	for _, name := range w.Names {
-		glob, err := find.RealPattern(ctx, r.job.Store, name)
+		glob, err := find.RealPattern(ctx, d.job.Store, name)
 		if err != nil || !slices.ContainsFunc(refresh.Export(open.Files).URLs(), find.Exclusions{glob}.Match) {
 			return false, err
 		}
@@ -50,7 +51,7 @@ func (r *run) meansOpenRefresh(ctx context.Context, sum *stage.Summary, w Withdr
 		return true, nil
 	}
 	for _, o := range sum.Unsettled {
-		if gone, err := isGone(ctx, r.job.Store, o.URL); gone || o.Lost || err != nil {
+		if gone, err := source.IsGone(ctx, d.job.Store, o.URL); gone || o.Lost || err != nil {
 			return err == nil, err
 		}
 	}

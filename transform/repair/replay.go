@@ -1,4 +1,4 @@
-package transform
+package repair
 
 import (
 	"context"
@@ -20,7 +20,7 @@ import (
 type replay struct {
 	files       store.Store
 	locator     *locator
-	kept        *keptInput
+	kept        *source.KeptInput
 	inputFormat specs.InputFormat
 	env         *funcs.Env
 	outcomes    []ledger.Outcome
@@ -37,7 +37,7 @@ func (p *replay) readAgain(ctx context.Context, s *encode.Splitter) error {
 		if !o.Taken() || o.Lines == 0 || p.isWanted != nil && !p.isWanted(o) {
 			continue
 		}
-		_, err := p.kept.use(ctx, p.inputFormat, o.Input, func(open *openInput) (ledger.Outcome, error) { return o, p.feedAgain(ctx, s, i, open) })
+		_, err := p.kept.Use(ctx, p.inputFormat, o.Input, func(open *source.OpenInput) (ledger.Outcome, error) { return o, p.feedAgain(ctx, s, i, open) })
 		switch {
 		case errors.Is(err, fs.ErrNotExist) || o.URL == source.Stdin && isLost(err):
 			p.cause = fmt.Errorf("the input %s is gone", o.URL)
@@ -67,26 +67,26 @@ func (p *replay) locate(ctx context.Context, o ledger.Outcome, records *logforma
 	return p.locator.locate(ctx, o, records)
 }
 
-func (p *replay) feedAgain(ctx context.Context, s *encode.Splitter, i int, open *openInput) error {
+func (p *replay) feedAgain(ctx context.Context, s *encode.Splitter, i int, open *source.OpenInput) error {
 	o, isLateLine := p.outcomes[i], false
-	if open.cursor == nil {
-		url, err := p.locate(ctx, o, open.records)
+	if open.Cursor == nil {
+		url, err := p.locate(ctx, o, open.Records)
 		if err != nil {
 			return err
 		}
-		if open.cursor, err = source.Open(open.ctx, p.files, url, open.records); err != nil {
+		if open.Cursor, err = source.Open(open.Ctx, p.files, url, open.Records); err != nil {
 			return err
 		}
-		if _, isLateLine, err = open.cursor.Resume(o.From); err != nil {
+		if _, isLateLine, err = open.Cursor.Resume(o.From); err != nil {
 			return err
 		}
 	}
-	f := newFeed(i, open.cursor, isLateLine)
-	f.Text = open.cursor.UpTo(o)
+	f := encode.NewFeed(i, open.Cursor, isLateLine)
+	f.Text = open.Cursor.UpTo(o)
 	// Whether a last line looked cut went by the rows that the log's head had then.
 	f.Ending = func(line []byte) (bool, error) {
-		if !o.To.Last.IsRow && open.cursor.JudgeLastLine(line) != source.LastLineBad {
-			return true, errCutLine
+		if !o.To.Last.IsRow && open.Cursor.JudgeLastLine(line) != source.LastLineBad {
+			return true, encode.ErrCutLine
 		}
 		return true, nil
 	}

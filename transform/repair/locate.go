@@ -1,4 +1,4 @@
-package transform
+package repair
 
 import (
 	"context"
@@ -9,8 +9,8 @@ import (
 	"stageload/stage/fingerprint"
 	"stageload/stage/ledger"
 	"stageload/stage/store"
+	"stageload/transform/filename"
 	"stageload/transform/logformat"
-	"stageload/transform/plan"
 	"stageload/transform/source"
 	"stageload/transform/source/find"
 )
@@ -25,7 +25,7 @@ type locator struct {
 
 	candidates []candidate // nil until they are needed
 	// rotated has the files that lie beside a log under its rotated names. If it is nil, they are not looked at.
-	rotated map[plan.Name][]candidate
+	rotated map[filename.Name][]candidate
 }
 
 // locate returns a file that starts with the lines that were taken of an input.
@@ -101,8 +101,8 @@ func (l *locator) findCandidates(ctx context.Context, records *logformat.Reader)
 
 // findRotated reads the heads of the files that rotation or compression may have made of one, once.
 func (l *locator) findRotated(ctx context.Context, url string, records *logformat.Reader) ([]candidate, error) {
-	name := plan.ParseName(url)
-	name = plan.Name{Folder: name.Folder, Live: name.Live}
+	name := filename.Parse(url)
+	name = filename.Name{Folder: name.Folder, Live: name.Live}
 	if known, ok := l.rotated[name]; ok || l.rotated == nil || url == source.Stdin {
 		return known, nil
 	}
@@ -110,7 +110,7 @@ func (l *locator) findRotated(ctx context.Context, url string, records *logforma
 	if err != nil && !isLost(err) {
 		return nil, err
 	}
-	files = slices.DeleteFunc(files, func(file store.File) bool { return file.Folder || plan.ParseName(file.Name).Live != name.Live })
+	files = slices.DeleteFunc(files, func(file store.File) bool { return file.Folder || filename.Parse(file.Name).Live != name.Live })
 	l.rotated[name], err = l.readHeads(ctx, files, records)
 	return l.rotated[name], err
 }

@@ -1,4 +1,4 @@
-package loadinfile
+package inspect
 
 import (
 	"context"
@@ -71,7 +71,7 @@ func (s *TableStatus) discount(m markers.Marker, rows int64) {
 
 // Status describes each of a stage's tables, database by database. It takes no locks, and needs only SELECT.
 func Status(ctx context.Context, st *stage.Stage, spec specs.Spec, databases []*conn.Database) (all []TableStatus, err error) {
-	err = despiteSwaps(func() error {
+	err = target.DespiteSwaps(func() error {
 		all = nil
 		view, err := loss.NewView(ctx, st, databases)
 		if err != nil {
@@ -229,7 +229,7 @@ func addLosses(ctx context.Context, schema *target.Schema, view *loss.View, t *t
 		status.Cleaned = now.Loaded == t.Progress.Loaded
 		return err
 	}
-	if err := checkStillClaimed(ctx, schema, t); err != nil {
+	if err := target.CheckStillClaimed(ctx, schema, t); err != nil {
 		return err
 	}
 	if err := recovery.CheckCurrent(ctx, view.Stage, schema); errors.As(err, new(recovery.StaleError)) {
@@ -292,4 +292,11 @@ func addGivenUp(ctx context.Context, schema *target.Schema, view *loss.View, t *
 		}
 	}
 	return nil
+}
+
+// GivenUp returns the chunks whose rows a table does without.
+func GivenUp(ctx context.Context, schema *target.Schema, view *loss.View, t *target.Table) ([]loss.GivenUpChunk, error) {
+	var status TableStatus
+	err := addGivenUp(ctx, schema, view, t, &status)
+	return status.GivenUp, err
 }

@@ -1,4 +1,4 @@
-package transform
+package repair
 
 import (
 	"context"
@@ -10,14 +10,15 @@ import (
 	"stageload/stage/chunk"
 	"stageload/stage/ledger"
 	"stageload/stage/upkeep"
+	"stageload/transform/source"
 )
 
 // NewSalvage returns a search for what the inputs can still give of lost chunks. It looks for them as Rebuild
 // does, and changes nothing in the stage.
-func (j *Job) NewSalvage() upkeep.Salvage {
+func (j Job) NewSalvage() upkeep.Salvage {
 	r := j.newRepairWithRotations()
 	return func(ctx context.Context, found upkeep.Inspection) (upkeep.Salvaged, error) {
-		defer r.kept.close()
+		defer r.kept.Close()
 		return r.salvage(ctx, found)
 	}
 }
@@ -76,7 +77,7 @@ func (r *repair) salvage(ctx context.Context, found upkeep.Inspection) (salvaged
 	} else if err != nil {
 		return salvaged, nil // No checksum might show that a remnant has other values, so none is made.
 	}
-	out, err := upkeep.NewSalvager(ctx, r.job.Stage, found, salvaged.Intact, r.job.TmpDir)
+	out, err := upkeep.NewSalvager(ctx, r.job.Stage, found, salvaged.Intact, r.job.SortSpace.TmpDir)
 	if err != nil {
 		return salvaged, err
 	}
@@ -93,8 +94,8 @@ func (r *repair) salvage(ctx context.Context, found upkeep.Inspection) (salvaged
 func (p *replay) prove(ctx context.Context, inputs []ledger.Outcome) (map[int]string, error) {
 	proven := map[int]string{}
 	for _, o := range inputs {
-		_, err := p.kept.use(ctx, p.inputFormat, o.Input, func(open *openInput) (_ ledger.Outcome, err error) {
-			proven[o.File], err = p.locator.search(ctx, o, open.records)
+		_, err := p.kept.Use(ctx, p.inputFormat, o.Input, func(open *source.OpenInput) (_ ledger.Outcome, err error) {
+			proven[o.File], err = p.locator.search(ctx, o, open.Records)
 			return ledger.Outcome{}, err
 		})
 		if isLost(err) {

@@ -1,4 +1,4 @@
-package transform_test
+package withdraw_test
 
 import (
 	"context"
@@ -8,8 +8,8 @@ import (
 
 	"stageload/stage"
 	"stageload/stage/ledger"
-	"stageload/transform"
 	tt "stageload/transform/transformtest"
+	"stageload/transform/withdraw"
 )
 
 func TestATrimmedLogGoesOnOnceItIsWithdrawn(t *testing.T) {
@@ -20,7 +20,7 @@ func TestATrimmedLogGoesOnOnceItIsWithdrawn(t *testing.T) {
 	tt.WantSetAside(t, site, "withdraw it, and copy any new lines")
 
 	site.Write(t, "access.log", tt.Lines("w", 4991, 5100))
-	if last := tt.Withdraw(t, site, transform.Withdrawal{Names: []string{path}})[0].To.Lines; last != 13 {
+	if last := tt.Withdraw(t, site, withdraw.Request{Names: []string{path}})[0].To.Lines; last != 13 {
 		t.Fatalf("it gave up %d lines, want the 13 that a run has seen", last)
 	}
 	site.Write(t, "new.log", tt.Lines("w", 5001, 5003))
@@ -47,11 +47,11 @@ func TestAnUnsettledInputIsNeverForgotten(t *testing.T) {
 			site.Write(t, c.file, tt.Lines("next", 1, 3)) // rotation has deleted it
 			tt.WantRun(t, site, 3, 0, ledger.SetAside)
 			tt.WantSetAside(t, site, "withdraw --lost")
-			if lost := tt.Withdraw(t, site, transform.Withdrawal{Lost: true, DryRun: true}); len(lost) != 1 || lost[0].URL != path {
+			if lost := tt.Withdraw(t, site, withdraw.Request{Lost: true, DryRun: true}); len(lost) != 1 || lost[0].URL != path {
 				t.Fatalf("lost are %+v", lost)
 			}
 			tt.WantSetAside(t, site, "withdraw --lost")
-			tt.Withdraw(t, site, transform.Withdrawal{Lost: true})
+			tt.Withdraw(t, site, withdraw.Request{Lost: true})
 			tt.WantRun(t, site, 0, 0)
 			site.Write(t, c.file, tt.Lines("next", 1, 4))
 			tt.WantRun(t, site, 1, 0)
@@ -67,10 +67,10 @@ func TestAnUnknownInputCannotBeWithdrawn(t *testing.T) {
 	path += "2"
 	job := site.Job
 	job.Stage, _ = site.Open(t)
-	_, err := job.Withdraw(t.Context(), transform.Withdrawal{Names: []string{zip, path}})
+	_, err := withdraw.Job{Stage: job.Stage, Store: job.Store, Check: job.CheckWithdrawal}.Run(t.Context(), withdraw.Request{Names: []string{zip, path}})
 	tt.WantError(t, err, stage.ErrRefused, path+" is not staged, set aside or waiting")
 
-	tt.Withdraw(t, site, transform.Withdrawal{Names: []string{zip}})
+	tt.Withdraw(t, site, withdraw.Request{Names: []string{zip}})
 	tt.Check(t, os.Rename(zip, zip+".1"))
 	tt.WantRun(t, site, 0, 0)
 }

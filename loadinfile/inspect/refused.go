@@ -1,4 +1,4 @@
-package loadinfile
+package inspect
 
 import (
 	"context"

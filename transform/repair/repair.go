@@ -1,4 +1,6 @@
-package transform
+// Package repair makes files of a stage again from their inputs. It finds where each input's lines are now, and runs
+// just those through the hot loop as their batch did, so that the rows have the checksums of the manifest.
+package repair
 
 import (
 	"cmp"
@@ -11,13 +13,36 @@ import (
 	"stageload/stage"
 	"stageload/stage/chunk"
 	"stageload/stage/ledger"
+	"stageload/stage/specs"
+	"stageload/stage/store"
 	"stageload/stage/upkeep"
 	"stageload/transform/encode"
-	"stageload/transform/plan"
+	"stageload/transform/filename"
+	"stageload/transform/shape/funcs"
+	"stageload/transform/source"
+	"stageload/transform/source/find"
 )
 
-// Repairs is what a repair found and did. It counts chunks and files of rejects alike.
-type Repairs struct {
+// Job says where a repair finds the inputs, and what it may use.
+type Job struct {
+	Stage *stage.Stage
+	Store store.Store
+	// Inputs are where to look for a log that has moved.
+	Inputs    find.Query
+	Threads   int
+	SortSpace encode.SortSpace
+	// EnvOf returns what a spec's functions need. With funcs.ErrResources it may return another key or database than they had.
+	EnvOf func(specs.Spec) (*funcs.Env, error)
+}
+
+// Meter follows the bytes of chunks that a repair has checked.
+type Meter interface {
+	Remaining(n int64)
+	Advance(n int64)
+}
+
+// Result is what a repair found and did. It counts chunks and files of rejects alike.
+type Result struct {
 	Sound   int64        `json:"sound"`
 	Rebuilt stage.Totals `json:"rebuilt"`
 	// Cleaned are those that clean has deleted, and that were left so.
@@ -38,13 +63,13 @@ var (
 )
 
 // Repair checks the files of all finished parts, and makes those again that are missing or
-// damaged. The job's inputs are where to look for a log that has moved.
-func (j *Job) Repair(ctx context.Context, sum *stage.Summary, restoreCleaned bool) (Repairs, error) {
-	chunk.SweepSpools(j.TmpDir)
+// damaged.
+func (j Job) Repair(ctx context.Context, sum *stage.Summary, restoreCleaned bool, meter Meter) (Result, error) {
+	chunk.SweepSpools(j.SortSpace.TmpDir)
 	r := j.newRepair()
-	defer r.kept.close()
-	r.job.Meter.Remaining(sum.Staged().Bytes)
-	options := upkeep.InspectOptions{WantCleaned: restoreCleaned, Threads: r.job.Threads, Checked: r.job.Meter.Advance}
+	defer r.kept.Close()
+	meter.Remaining(sum.Staged().Bytes)
+	options := upkeep.InspectOptions{WantCleaned: restoreCleaned, Threads: r.job.Threads, Checked: meter.Advance}
 	for found, err := range upkeep.Inspect(ctx, r.job.Stage, sum, options) {
 		r.result.Sound, r.result.Cleaned = r.result.Sound+found.Sound, r.result.Cleaned+found.Cleaned
 		r.result.Expired += found.Expired
@@ -55,7 +80,7 @@ func (j *Job) Repair(ctx context.Context, sum *stage.Summary, restoreCleaned boo
 			return r.result, err
 		}
 	}
-	if slices.ContainsFunc(r.result.Failed, func(u Unrepaired) bool { return errors.Is(u.Cause, errResources) }) {
+	if slices.ContainsFunc(r.result.Failed, func(u Unrepaired) bool { return errors.Is(u.Cause, funcs.ErrResources) }) {
 		return r.result, fmt.Errorf("%w: %d of its files could not be made again; give what the line of each names, "+
 			"or if that is gone, give their rows up with stageload withdraw --lost", stage.ErrDamaged, len(r.result.Failed))
 	}
@@ -68,9 +93,9 @@ func (j *Job) Repair(ctx context.Context, sum *stage.Summary, restoreCleaned boo
 
 // Rebuild makes the files again that some inspections have found missing. It looks for a log that has
 // moved among the job's inputs, and under its rotated names. The result lists what it could not make.
-func (j *Job) Rebuild(ctx context.Context, missing iter.Seq2[upkeep.Inspection, error]) (Repairs, error) {
+func (j Job) Rebuild(ctx context.Context, missing iter.Seq2[upkeep.Inspection, error]) (Result, error) {
 	r := j.newRepairWithRotations()
-	defer r.kept.close()
+	defer r.kept.Close()
 	for found, err := range missing {
 		if err == nil {
 			err = r.rebuild(ctx, found)
@@ -82,25 +107,23 @@ func (j *Job) Rebuild(ctx context.Context, missing iter.Seq2[upkeep.Inspection, 
 	return r.result, nil
 }
 
-func (j *Job) newRepair() *repair {
-	job := j.withDefaults()
-	return &repair{job: job, sortSpace: job.sortSpace(), locator: locator{files: job.Store, inputs: job.Inputs, stageURL: job.Stage.URL}}
+func (j Job) newRepair() *repair {
+	return &repair{job: j, locator: locator{files: j.Store, inputs: j.Inputs, stageURL: j.Stage.URL}}
 }
 
 // newRepairWithRotations is newRepair for one that also looks for a log under its rotated names.
-func (j *Job) newRepairWithRotations() *repair {
+func (j Job) newRepairWithRotations() *repair {
 	r := j.newRepair()
-	r.locator.rotated = map[plan.Name][]candidate{}
+	r.locator.rotated = map[filename.Name][]candidate{}
 	return r
 }
 
 // repair is a repair under way.
 type repair struct {
-	job       Job
-	locator   locator
-	kept      keptInput
-	sortSpace encode.SortSpace
-	result    Repairs
+	job     Job
+	locator locator
+	kept    source.KeptInput
+	result  Result
 }
 
 // rebuild runs a part again as its manifest records it, until its losses are made good.
@@ -110,7 +133,7 @@ func (r *repair) rebuild(ctx context.Context, found upkeep.Inspection) error {
 	if err := upkeep.ReopenCleaning(ctx, r.job.Stage, found.Part); err != nil {
 		return err
 	}
-	out, err := upkeep.NewRestorer(ctx, r.job.Stage, found, r.job.TmpDir)
+	out, err := upkeep.NewRestorer(ctx, r.job.Stage, found, r.job.SortSpace.TmpDir)
 	if err != nil {
 		return err
 	}
@@ -150,7 +173,7 @@ func (r *repair) newReplay(part ledger.Part, m *ledger.Manifest) *replay {
 // encodeAgain gives take the frames of a replay, until it has enough.
 func (r *repair) encodeAgain(ctx context.Context, part ledger.Part, p *replay, take func(*chunk.Frame) (hasEnough bool, err error)) error {
 	pipeline := &encode.Pipeline{Part: part, Env: p.env, Threads: r.job.Threads, Read: p.readAgain}
-	err := pipeline.Write(ctx, &r.sortSpace, func() bool { return true }, func(frame *chunk.Frame) error {
+	err := pipeline.Write(ctx, &r.job.SortSpace, func() bool { return true }, func(frame *chunk.Frame) error {
 		if hasEnough, err := take(frame); err != nil || !hasEnough {
 			return err
 		}

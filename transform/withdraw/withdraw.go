@@ -1,4 +1,6 @@
-package transform
+// Package withdraw records in the ledger that some inputs are not to be in the tables. It finds the logs that
+// the user's names mean, gives up the lines that are not staged, and marks the staged ones for a load to delete.
+package withdraw
 
 import (
 	"context"
@@ -8,10 +10,32 @@ import (
 	"stageload/stage"
 	"stageload/stage/ledger"
 	"stageload/stage/specs"
+	"stageload/stage/store"
+	"stageload/transform/attempt"
+	"stageload/transform/encode"
+	"stageload/transform/logformat/registry"
+	"stageload/transform/plan"
+	"stageload/transform/source"
+	"stageload/transform/source/find"
 )
 
-// Withdrawal says which of a stage's inputs to give up or take back.
-type Withdrawal struct {
+// Job says where a withdrawal is recorded, and where its inputs are.
+type Job struct {
+	Stage *stage.Stage
+	Store store.Store
+	// Check, if set, is asked before staged files are withdrawn. It returns stage.ErrRefused if their rows could not be taken back.
+	Check func(ctx context.Context, files []int) error
+}
+
+// draft is a withdrawal that is being worked out against a stage's history.
+type draft struct {
+	job     Job
+	history *plan.History
+	samples *plan.Samples
+}
+
+// Request says which of a stage's inputs to give up or take back.
+type Request struct {
 	// Names are paths, URLs or globs. The files need not exist any more.
 	Names []string
 	// Files are file numbers, each of which stands for its whole log.
@@ -23,8 +47,8 @@ type Withdrawal struct {
 	DryRun      bool
 }
 
-// Withdrawn is what a withdrawal has recorded.
-type Withdrawn struct {
+// Result is what a withdrawal has recorded.
+type Result struct {
 	// GivenUp are the inputs with lines that are not staged and never will be. Their extents say which lines.
 	GivenUp []ledger.Outcome
 	// TakenBack are the staged logs whose rows the tables must not hold.
@@ -52,74 +76,75 @@ type StagedLog struct {
 	Before bool `json:"withdrawn_before,omitempty"`
 }
 
-// Withdraw records that some inputs are not to be in the tables. A withdrawn file is recognized like a
+// Run records that some inputs are not to be in the tables. A withdrawn file is recognized like a
 // staged one, and lines that are added to it later are new.
-func (j *Job) Withdraw(ctx context.Context, w Withdrawal) (Withdrawn, error) {
-	r := j.newRun()
-	defer r.kept.close()
+func (j Job) Run(ctx context.Context, w Request) (Result, error) {
+	j.Store = find.Query{}.WithStdin(j.Store, nil) // which knows that an earlier run's is gone
+	d := &draft{job: j}
 	for {
-		sum, err := r.job.Stage.Read(ctx)
+		sum, err := d.job.Stage.Read(ctx)
 		if err != nil {
-			return Withdrawn{}, err
+			return Result{}, err
 		}
-		batch, done, err := r.draftWithdrawal(ctx, sum, w)
+		batch, done, err := d.batchOf(ctx, sum, w)
 		if err != nil || w.DryRun || len(batch.Passed)+len(batch.Removes.Files) == 0 && batch.Refresh.IsZero() {
 			return done, err
 		}
-		if won, err := r.job.Stage.Ledger.Append(ctx, batch); won || err != nil {
+		if won, err := d.job.Stage.Ledger.Append(ctx, batch); won || err != nil {
 			return done, err
 		}
 	}
 }
 
-// draftWithdrawal returns the batch that records a withdrawal, once the job has agreed that it can be carried out.
-func (r *run) draftWithdrawal(ctx context.Context, sum *stage.Summary, w Withdrawal) (_ *ledger.Batch, done Withdrawn, err error) {
+// batchOf returns the batch that records a withdrawal, once the job has agreed that it can be carried out.
+func (d *draft) batchOf(ctx context.Context, sum *stage.Summary, w Request) (_ *ledger.Batch, done Result, err error) {
 	if sum.Refreshes.Since > 0 || w.OpenRefresh {
-		return r.draftGivingUp(ctx, sum, w)
+		return d.batchGivingUpRefresh(ctx, sum, w)
 	}
-	r.loadHistory(sum, sum.Spec)
-	chosen, err := r.choose(ctx, sum, w)
+	d.history = plan.NewHistory(sum, registry.ReadsDataFiles(sum.Spec.InputFormat), sum.Spec.InputFormat.Path)
+	d.samples = plan.NewSamples(d.history)
+	chosen, err := d.choose(ctx, sum, w)
 	if err != nil {
 		return nil, done, err
 	}
 	origins := slices.Sorted(maps.Keys(chosen.origins))
-	logs, err := r.job.Stage.InputsOf(ctx, sum, origins)
+	logs, err := d.job.Stage.InputsOf(ctx, sum, origins)
 	if err != nil {
 		return nil, done, err
 	}
 	var inputs []ledger.Outcome
 	for _, origin := range origins {
-		done.Again = append(done.Again, slices.DeleteFunc(fileNumbers(logs[origin]), func(file int) bool { return !sum.Removals.HasFile(file) })...)
+		done.Again = append(done.Again, slices.DeleteFunc(ledger.FileNumbers(logs[origin]), func(file int) bool { return !sum.Removals.HasFile(file) })...)
 		fresh := slices.DeleteFunc(logs[origin], func(o ledger.Outcome) bool { return sum.Removals.HasFile(o.File) })
 		inputs = append(inputs, fresh...)
-		if log := r.describeLog(origin, fresh); log.Input != "" {
+		if log := d.describeLog(origin, fresh); log.Input != "" {
 			done.TakenBack = append(done.TakenBack, log)
 		}
 	}
 	for _, origin := range slices.Sorted(maps.Keys(chosen.kept)) {
-		log := r.history.Log(origin)
+		log := d.history.Log(origin)
 		done.Kept = append(done.Kept, StagedLog{Input: log.At.URL, File: origin, Rows: log.To.Rows, Rejects: log.To.Rejects})
 	}
-	unstaged, err := r.unstagedOf(ctx, chosen, inputs, w.Lost)
+	unstaged, err := d.unstagedOf(ctx, chosen, inputs, w.Lost)
 	if err != nil {
 		return nil, done, err
 	}
-	batch, err := r.batchGivingUp(ctx, sum, unstaged)
+	batch, err := d.batchGivingUp(ctx, sum, unstaged)
 	if err != nil {
 		return nil, done, err
 	}
-	done.GivenUp, batch.Removes.Files = batch.Passed, slices.Sorted(slices.Values(fileNumbers(inputs)))
+	done.GivenUp, batch.Removes.Files = batch.Passed, slices.Sorted(slices.Values(ledger.FileNumbers(inputs)))
 	done.HasPlanned = slices.ContainsFunc(inputs, func(o ledger.Outcome) bool { return !o.Taken() })
-	if r.job.CheckWithdrawal != nil && slices.ContainsFunc(inputs, ledger.Outcome.Taken) {
-		err = r.job.CheckWithdrawal(ctx, batch.Removes.Files)
+	if d.job.Check != nil && slices.ContainsFunc(inputs, ledger.Outcome.Taken) {
+		err = d.job.Check(ctx, batch.Removes.Files)
 	}
 	return batch, done, err
 }
 
 // describeLog adds up those inputs of a log that are to be withdrawn. It has no name if none of the log is staged.
-func (r *run) describeLog(origin int, inputs []ledger.Outcome) StagedLog {
+func (d *draft) describeLog(origin int, inputs []ledger.Outcome) StagedLog {
 	described := StagedLog{File: origin, Before: len(inputs) == 0}
-	if log := r.history.Log(origin); log != nil {
+	if log := d.history.Log(origin); log != nil {
 		described.Input = log.At.URL
 	}
 	for _, o := range inputs {
@@ -137,11 +162,11 @@ func (r *run) describeLog(origin int, inputs []ledger.Outcome) StagedLog {
 
 // unstagedOf returns the inputs to give up: the chosen ones that are unsettled, and whatever is planned or
 // left over of the logs that are taken back.
-func (r *run) unstagedOf(ctx context.Context, chosen *choice, takenBack []ledger.Outcome, allLost bool) (unstaged []ledger.Outcome, err error) {
+func (d *draft) unstagedOf(ctx context.Context, chosen *choice, takenBack []ledger.Outcome, allLost bool) (unstaged []ledger.Outcome, err error) {
 	planned := slices.DeleteFunc(slices.Clone(takenBack), ledger.Outcome.Taken)
 	seen := map[ledger.FileVersion]bool{}
 	for i, o := range slices.Concat(planned, chosen.sum.Unsettled) {
-		gone, err := isGone(ctx, r.job.Store, o.URL)
+		gone, err := source.IsGone(ctx, d.job.Store, o.URL)
 		if err != nil {
 			return nil, err
 		}
@@ -155,17 +180,17 @@ func (r *run) unstagedOf(ctx context.Context, chosen *choice, takenBack []ledger
 }
 
 // batchGivingUp returns a batch that records some unstaged inputs as given up.
-func (r *run) batchGivingUp(ctx context.Context, sum *stage.Summary, chosen []ledger.Outcome) (*ledger.Batch, error) {
+func (d *draft) batchGivingUp(ctx context.Context, sum *stage.Summary, chosen []ledger.Outcome) (*ledger.Batch, error) {
 	batch := &ledger.Batch{Number: sum.Batches + 1, Spec: sum.Spec, PartsBefore: sum.Parts}
 	lastFile := sum.LastFile
 	for _, o := range chosen {
 		in := o.Input
-		in.File, in.Piece, in.From, in.OnChange = 0, ledger.Piece{}, r.stagedOf(o), ledger.FailOnChange
+		in.File, in.Piece, in.From, in.OnChange = 0, ledger.Piece{}, d.stagedOf(o), ledger.FailOnChange
 		withdrawn := in.Judged(ledger.GivenUp, "")
 		withdrawn.Lost = o.Lost
 		if !o.Lost && !sum.Spec.IsUndecided() {
 			var err error
-			if withdrawn, err = r.readToWithdraw(ctx, sum.Spec, in, lastFile+1); err != nil {
+			if withdrawn, err = d.readToWithdraw(ctx, sum.Spec, in, lastFile+1); err != nil {
 				return nil, err
 			}
 			lastFile = max(lastFile, withdrawn.To.Origin)
@@ -180,8 +205,8 @@ func (r *run) batchGivingUp(ctx context.Context, sum *stage.Summary, chosen []le
 }
 
 // stagedOf returns how much of an unsettled input's log is staged, if it continues one.
-func (r *run) stagedOf(o ledger.Outcome) ledger.Extent {
-	if log := r.history.Log(max(o.From.Origin, o.To.Origin)); log != nil && !o.Repeats {
+func (d *draft) stagedOf(o ledger.Outcome) ledger.Extent {
+	if log := d.history.Log(max(o.From.Origin, o.To.Origin)); log != nil && !o.Repeats {
 		return log.To
 	}
 	return ledger.Extent{}
@@ -189,18 +214,18 @@ func (r *run) stagedOf(o ledger.Outcome) ledger.Extent {
 
 // readToWithdraw reads an input as if to stage it, so that the stage knows it under any name. One
 // that cannot be read is known by its size and time.
-func (r *run) readToWithdraw(ctx context.Context, spec specs.Spec, in ledger.Input, file int) (ledger.Outcome, error) {
+func (d *draft) readToWithdraw(ctx context.Context, spec specs.Spec, in ledger.Input, file int) (ledger.Outcome, error) {
 	in.File = file
-	a := r.newAttemptAt(spec, in, 0)
-	if err := a.pipeline.Count(ctx); err != nil {
+	reader := attempt.Job{Store: d.job.Store, Progress: func(int64) {}, History: d.history, Samples: d.samples, Threads: encode.DefaultThreads()}
+	read, err := reader.Read(ctx, spec, in)
+	if err != nil {
 		return ledger.Outcome{}, err
 	}
-	read := a.outcomes()[0]
 	withdrawn := in.Judged(ledger.GivenUp, "")
 	withdrawn.Lost = read.Verdict == ledger.Moved
 	if read.Taken() {
 		// Its lines stay out of the sample, so that the new ones can come in another file.
-		withdrawn.To, withdrawn.Sample = read.To, r.samples.Before(in)
+		withdrawn.To, withdrawn.Sample = read.To, d.samples.Before(in)
 		withdrawn.Sample.Head, withdrawn.Sample.Shifted = read.Sample.Head, true
 		withdrawn.To.Rows, withdrawn.To.Rejects, withdrawn.To.Stderr = in.From.Rows, in.From.Rejects, in.From.Stderr
 	}

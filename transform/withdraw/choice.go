@@ -1,4 +1,4 @@
-package transform
+package withdraw
 
 import (
 	"cmp"
@@ -23,8 +23,8 @@ import (
 // choice finds the inputs that a withdrawal means. A name stands for the file that has it now, or had it last.
 // So a name that fits an input which is set aside, waiting or given up never reaches a staged one.
 type choice struct {
-	run *run
-	sum *stage.Summary
+	draft *draft
+	sum   *stage.Summary
 	// last has each URL's last outcome, and planned its input in an unfinished part.
 	last    map[string]ledger.Outcome
 	planned map[string]ledger.Input
@@ -34,9 +34,9 @@ type choice struct {
 	kept      map[int]bool                // of the staged logs that a name fits, and that stay
 }
 
-func (r *run) choose(ctx context.Context, sum *stage.Summary, w Withdrawal) (*choice, error) {
+func (d *draft) choose(ctx context.Context, sum *stage.Summary, w Request) (*choice, error) {
 	c := &choice{
-		run: r, sum: sum, last: map[string]ledger.Outcome{}, planned: map[string]ledger.Input{},
+		draft: d, sum: sum, last: map[string]ledger.Outcome{}, planned: map[string]ledger.Input{},
 		unsettled: map[ledger.FileVersion]bool{}, origins: map[int]bool{}, kept: map[int]bool{},
 	}
 	for _, o := range sum.AllInputs() {
@@ -50,7 +50,7 @@ func (r *run) choose(ctx context.Context, sum *stage.Summary, w Withdrawal) (*ch
 		}
 	}
 	for _, file := range w.Files {
-		origin, err := r.job.Stage.OriginOf(ctx, sum, file)
+		origin, err := d.job.Stage.OriginOf(ctx, sum, file)
 		if err != nil {
 			return nil, err
 		}
@@ -87,7 +87,7 @@ func (c *choice) addName(ctx context.Context, name string) error {
 	if !hasUnsettled && givenUp < 0 && name != source.Stdin {
 		return c.addStaged(ctx, name, matches, urls)
 	}
-	kept := c.run.history.LogsWithRowsAt(matches)
+	kept := c.draft.history.LogsWithRowsAt(matches)
 	switch {
 	case hasUnsettled:
 		for _, log := range kept {
@@ -117,13 +117,13 @@ func (c *choice) matcher(ctx context.Context, name string) (func(url string) boo
 	if _, isKnown := c.last[name]; name == source.Stdin || isKnown && received.IsURL(name) {
 		return func(url string) bool { return url == name }, nil
 	}
-	glob, err := find.RealPattern(ctx, c.run.job.Store, name)
+	glob, err := find.RealPattern(ctx, c.draft.job.Store, name)
 	return find.Exclusions{glob}.Match, err
 }
 
 // addStaged adds the staged and planned logs that a name means. The stage has outcomes for some of their URLs.
 func (c *choice) addStaged(ctx context.Context, name string, matches func(string) bool, urls []string) error {
-	present, err := find.Query{Patterns: []string{name}, AllowEmpty: true}.Find(ctx, c.run.job.Store, c.run.job.Stage.URL)
+	present, err := find.Query{Patterns: []string{name}, AllowEmpty: true}.Find(ctx, c.draft.job.Store, c.draft.job.Stage.URL)
 	if err != nil {
 		return err
 	}
@@ -157,7 +157,7 @@ func (c *choice) addStaged(ctx context.Context, name string, matches func(string
 
 // logAt returns the origin of the log that a URL holds or last held, or 0 if it is none that the stage knows.
 func (c *choice) logAt(ctx context.Context, url string) (int, error) {
-	file, err := c.run.job.Store.Stat(ctx, url)
+	file, err := c.draft.job.Store.Stat(ctx, url)
 	isGone := errors.Is(err, fs.ErrNotExist)
 	if err != nil && !isGone {
 		return 0, err
@@ -165,7 +165,7 @@ func (c *choice) logAt(ctx context.Context, url string) (int, error) {
 	if in, isPlanned := c.planned[url]; isPlanned && (isGone || in.Version == file.Version) {
 		return in.Origin(), nil
 	}
-	last, history := c.last[url], c.run.history
+	last, history := c.last[url], c.draft.history
 	log := history.Log(max(last.To.Origin, last.From.Origin))
 	if !isGone && file.Version != last.Version {
 		return c.logOfChanged(ctx, file, log)
@@ -204,15 +204,19 @@ func (c *choice) logOfChanged(ctx context.Context, file store.File, earlier *pla
 
 // recognise returns the log that a run would take a file to be, grown or not, or nil.
 func (c *choice) recognise(ctx context.Context, file store.File) (*plan.Log, error) {
-	r, spec := c.run, c.sum.Spec
+	history, spec := c.draft.history, c.sum.Spec
 	if spec.IsUndecided() {
 		return nil, nil
 	}
-	probes, err := r.probe(ctx, spec, []store.File{file})
+	prober, err := source.NewProber(c.draft.job.Store, history, spec.InputFormat)
 	if err != nil {
 		return nil, err
 	}
-	log := r.history.Recognise(probes[0])
+	probes, err := prober.ProbeAll(ctx, []store.File{file}, ledger.Auto)
+	if err != nil {
+		return nil, err
+	}
+	log := history.Recognise(probes[0])
 	if log == nil || !c.holds(ctx, file.URL, log) { // A plan leaves it to staging to check a log that has grown.
 		return nil, nil
 	}
@@ -225,7 +229,7 @@ func (c *choice) holds(ctx context.Context, url string, log *plan.Log) bool {
 	if err != nil {
 		return false
 	}
-	holds, err := source.Holds(ctx, c.run.job.Store, url, log.To, format.NewReader())
+	holds, err := source.Holds(ctx, c.draft.job.Store, url, log.To, format.NewReader())
 	return holds && err == nil
 }
 

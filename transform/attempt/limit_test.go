@@ -1,4 +1,4 @@
-package transform_test
+package attempt_test
 
 import (
 	"strings"

@@ -1,4 +1,4 @@
-package transform_test
+package repair_test
 
 import (
 	"fmt"
@@ -16,28 +16,6 @@ import (
 	"stageload/transform/setup"
 	tt "stageload/transform/transformtest"
 )
-
-func repair(t *testing.T, site *tt.Site) (transform.Repairs, error) {
-	t.Helper()
-	job := site.Job
-	var sum *stage.Summary
-	job.Stage, sum = site.Open(t)
-	return job.Repair(t.Context(), sum, false)
-}
-
-// wantAllBack deletes all chunks, prints and rejects, and has a repair bring the same bytes back.
-func wantAllBack(t *testing.T, site *tt.Site) {
-	t.Helper()
-	before := tt.StageFiles(t, site, "")
-	tt.Check(t, os.RemoveAll(filepath.Join(site.StagePath, "parts")))
-	done, err := repair(t, site)
-	if err != nil {
-		t.Fatalf("%v: %+v", err, done.Failed[0].Cause)
-	}
-	if diff := cmp.Diff(before, tt.StageFiles(t, site, "")); diff != "" {
-		t.Errorf("the stage differs (-before +after):\n%.2000s", diff)
-	}
-}
 
 func TestRepairRewritesOnlyWhatIsDamaged(t *testing.T) {
 	id := setup.Settings{Format: "combined", Shards: 3}
@@ -65,7 +43,7 @@ func TestRepairRewritesOnlyWhatIsDamaged(t *testing.T) {
 					spared[path], _ = os.Stat(path)
 				}
 			}
-			_, err = repair(t, site)
+			_, err = tt.Repair(t, site)
 			tt.Check(t, err)
 			if !cmp.Equal(before, tt.StageFiles(t, site, "parts")) {
 				t.Error("the files are not as they were")
@@ -75,7 +53,7 @@ func TestRepairRewritesOnlyWhatIsDamaged(t *testing.T) {
 					t.Errorf("%s was sound, and was written again", path)
 				}
 			}
-			wantAllBack(t, site)
+			tt.WantAllBack(t, site)
 		})
 	}
 }
@@ -104,11 +82,11 @@ func TestRepairFollowsALogThatGrewAndWasRotated(t *testing.T) {
 		t.Fatalf("the rejects are %+v", rejects)
 	}
 	site.Write(t, "access.log", text)
-	wantAllBack(t, site)
+	tt.WantAllBack(t, site)
 	site.Write(t, "access.log", tt.Lines("new", 1, 400))
 	site.Write(t, "access.log.1", tt.Lines("other", 1, 400))
 	site.Write(t, "access.log.2.gz", tt.Gzipped(text))
-	wantAllBack(t, site)
+	tt.WantAllBack(t, site)
 }
 
 func TestRepairGoesOnPastInputsThatAreLost(t *testing.T) {
@@ -125,7 +103,7 @@ func TestRepairGoesOnPastInputsThatAreLost(t *testing.T) {
 	site.Write(t, "c", strings.Replace(tt.Lines("c", 1, 100), "/c/99", "/C/99", 1))
 	tt.Check(t, os.Chtimes(disguised, was.ModTime(), was.ModTime()))
 
-	done, err := repair(t, site)
+	done, err := tt.Repair(t, site)
 	tt.WantError(t, err, stage.ErrDamaged, "3 of its files")
 	for i, want := range []string{gone + " is gone", changed + ": it does not hold the lines", "no longer give the recorded rows"} {
 		if got := fmt.Sprint(done.Failed[i].Cause); !strings.Contains(got, want) {

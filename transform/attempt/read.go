@@ -1,4 +1,4 @@
-package transform
+package attempt
 
 import (
 	"cmp"
@@ -6,7 +6,6 @@ import (
 	"errors"
 
 	"stageload/stage/ledger"
-	"stageload/stage/store"
 	"stageload/transform/encode"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/foreign"
@@ -15,17 +14,10 @@ import (
 	"stageload/transform/source"
 )
 
-var errCutLine = errors.New("this last line has no newline, and fewer fields than the file's first lines; " +
-	"if it is whole, end it with a newline")
-
 // partReader reads the inputs of a part, from where each was left.
 type partReader struct {
-	files    store.Store
-	progress func(int64)
-	kept     *keptInput
-	history  *plan.History // nil in a preview
-	part     ledger.Part
-	share    share
+	job  Job
+	part ledger.Part
 
 	// These are by input.
 	outcomes    []ledger.Outcome
@@ -45,7 +37,7 @@ func (p *partReader) read(ctx context.Context, s *encode.Splitter) error {
 		return err
 	}
 	inputs := source.Prefetcher{
-		Store: p.files, Records: format.NewReader(), Progress: p.progress, Threads: p.share.threads, Memory: p.share.aheadMemory,
+		Store: p.job.Store, Records: format.NewReader(), Progress: p.job.Progress, Threads: p.job.Threads, Memory: p.job.AheadMemory,
 	}
 	return inputs.ForEach(ctx, p.outcomes, func(i int, cursor *source.Cursor, err error) error {
 		var outcome ledger.Outcome
@@ -63,7 +55,7 @@ func (p *partReader) settle(ctx context.Context, i int, outcome ledger.Outcome, 
 		if errors.As(err, new(source.DamageError)) {
 			p.looseHashes[i] = nil // the error has what can be trusted
 		}
-		p.outcomes[i], err = source.Diagnose(ctx, p.files, p.part.Inputs[i], err)
+		p.outcomes[i], err = source.Diagnose(ctx, p.job.Store, p.part.Inputs[i], err)
 	}
 	return err
 }
@@ -76,23 +68,13 @@ func (p *partReader) resume(ctx context.Context, s *encode.Splitter, i int, curs
 	if err == nil && match == plan.Longer {
 		return p.feed(ctx, s, i, cursor, isLateLine)
 	}
-	return plan.Unlike(in, match), cmp.Or(err, source.Confirm(ctx, p.files, in, cursor.Records))
-}
-
-// newFeed returns the feed of the rest of a text, which is that of a part's input i.
-func newFeed(i int, cursor *source.Cursor, isLateLine bool) encode.Feed {
-	f := encode.Feed{Text: cursor, Records: cursor.Records, Took: cursor.Took, Input: i, FirstLine: cursor.Extent().Lines + 1}
-	f.IsUnicode, f.Example, f.Types = cursor.HasByteOrderMark(), cursor.Example(), cursor.FieldTypes()
-	if isLateLine {
-		f.ForcedReject = encode.ErrLateLine
-	}
-	return f
+	return plan.Unlike(in, match), cmp.Or(err, source.Confirm(ctx, p.job.Store, in, cursor.Records))
 }
 
 // feed splits the rest of an input's text, or of that the next piece.
 func (p *partReader) feed(ctx context.Context, s *encode.Splitter, i int, cursor *source.Cursor, isLateLine bool) (ledger.Outcome, error) {
 	outcome, start := p.part.Inputs[i].Judged(ledger.Staged, ""), cursor.Extent()
-	cursor.Threads = p.share.threads
+	cursor.Threads = p.job.Threads
 	piece, err := cursor.NextPiece(outcome.Piece.Bytes)
 	if err != nil {
 		return outcome, err
@@ -100,13 +82,13 @@ func (p *partReader) feed(ctx context.Context, s *encode.Splitter, i int, cursor
 	if p.stops[i] > 0 {
 		piece = cursor.PieceBefore(p.stops[i])
 	}
-	f := newFeed(i, cursor, isLateLine)
+	f := encode.NewFeed(i, cursor, isLateLine)
 	f.Text, p.fed[i] = piece, true
 	if !f.Example.IsShifted {
 		outcome.Outline = f.Example.Outline
 	}
 	if f.Example.IsShifted || f.Example.HasExtra() { // the file may have started in another format
-		if last := p.history.LastOutline(outcome.URL); last != "" {
+		if last := p.job.History.LastOutline(outcome.URL); last != "" {
 			f.Example = foreign.Example{Outline: last}
 		}
 	}
@@ -121,7 +103,7 @@ func (p *partReader) feed(ctx context.Context, s *encode.Splitter, i int, cursor
 			outcome.OpenStreams = cursor.Records.OpenStreams(line)
 		}
 		last := cursor.JudgeLastLine(line)
-		if last != source.LastLineBlank && !source.HasStopped(ctx, p.files, outcome.Input, last) {
+		if last != source.LastLineBlank && !source.HasStopped(ctx, p.job.Store, outcome.Input, last) {
 			outcome.Verdict, outcome.Note = ledger.Partial, "its last line has no newline yet; a later run takes it"
 			if cursor.Records.Joins() {
 				outcome.Note = "its last line is not whole yet; a later run takes it"
@@ -131,7 +113,7 @@ func (p *partReader) feed(ctx context.Context, s *encode.Splitter, i int, cursor
 		tookLast = last != source.LastLineBlank && outcome.Verdict == ledger.Staged
 		lastIsRow = last == source.LastLineWhole || last == source.LastLineUnsure || last == source.LastLineSplit
 		if last == source.LastLineCut {
-			return tookLast, errCutLine
+			return tookLast, encode.ErrCutLine
 		}
 		return tookLast, nil
 	}
@@ -160,21 +142,21 @@ func (p *partReader) feed(ctx context.Context, s *encode.Splitter, i int, cursor
 	if outcome.Head == "" {
 		outcome.Sample.Head = cursor.Head()
 	}
-	return outcome, cmp.Or(source.Confirm(ctx, p.files, outcome.Input, cursor.Records), err)
+	return outcome, cmp.Or(source.Confirm(ctx, p.job.Store, outcome.Input, cursor.Records), err)
 }
 
 // readPiece feeds a part that is one piece of a file.
 func (p *partReader) readPiece(ctx context.Context, s *encode.Splitter) (ledger.Outcome, error) {
 	in := p.part.Inputs[0]
-	return p.kept.use(ctx, p.part.Batch.Spec.InputFormat, in, func(open *openInput) (ledger.Outcome, error) {
-		if open.cursor != nil {
-			return p.feed(ctx, s, 0, open.cursor, false)
+	return p.job.Kept.Use(ctx, p.part.Batch.Spec.InputFormat, in, func(open *source.OpenInput) (ledger.Outcome, error) {
+		if open.Cursor != nil {
+			return p.feed(ctx, s, 0, open.Cursor, false)
 		}
-		cursor, err := source.Reopen(open.ctx, p.files, in, open.records, p.progress)
+		cursor, err := source.Reopen(open.Ctx, p.job.Store, in, open.Records, p.job.Progress)
 		if err != nil {
 			return ledger.Outcome{}, err
 		}
-		open.cursor = cursor
+		open.Cursor = cursor
 		return p.resume(ctx, s, 0, cursor)
 	})
 }

@@ -1,4 +1,4 @@
-package transform
+package repair
 
 import (
 	"bytes"
@@ -14,13 +14,13 @@ import (
 // HashValuesAgain reads one input of a finished part again, and returns the hashes of its rows' values by shard.
 // Unlike [Job.Rebuild] it does without the part's other inputs. It returns none if the input is lost,
 // or the job lacks the key or a database that its rows were made with.
-func (j *Job) HashValuesAgain(ctx context.Context, sum *stage.Summary, m *ledger.Manifest, file int) (map[int][]uint64, error) {
+func (j Job) HashValuesAgain(ctx context.Context, sum *stage.Summary, m *ledger.Manifest, file int) (map[int][]uint64, error) {
 	part, err := j.Stage.PartOf(ctx, sum, m)
 	if err != nil {
 		return nil, err
 	}
 	r := j.newRepairWithRotations()
-	defer r.kept.close()
+	defer r.kept.Close()
 	p := r.newReplay(part, m)
 	p.isWanted = func(o ledger.Outcome) bool { return o.File == file }
 	if p.env, err = r.job.EnvOf(part.Batch.Spec); err != nil {

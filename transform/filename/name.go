@@ -1,4 +1,4 @@
-package plan
+package filename
 
 import (
 	"cmp"
@@ -43,11 +43,11 @@ type Name struct {
 	Compressed bool
 }
 
-// ParseName takes a URL apart.
-func ParseName(url string) Name {
+// Parse takes a URL apart.
+func Parse(url string) Name {
 	var n Name
 	n.Folder, n.Live = path.Split(url)
-	n.Compressed = HasCompressedName(n.Live)
+	n.Compressed = IsCompressed(n.Live)
 	if n.Compressed {
 		n.Live = strings.TrimSuffix(n.Live, path.Ext(n.Live))
 	}
@@ -69,12 +69,21 @@ func ParseName(url string) Name {
 
 // IsRotationOf reports whether a live file has been rotated in its folder, going by the two names.
 func IsRotationOf(live, rotated string) bool {
-	was, now := ParseName(live), ParseName(rotated)
-	return was.IsLive() && !now.IsLive() && relateNames(was, now).isRotation()
+	was, now := Parse(live), Parse(rotated)
+	return was.IsLive() && !now.IsLive() && Relate(was, now).IsRotation()
 }
 
-// HasCompressedName reports whether a name ends as a compressor's output does.
-func HasCompressedName(url string) bool { return compressedName.MatchString(url) }
+// IsCompressed reports whether a name ends as a compressor's output does.
+func IsCompressed(url string) bool { return compressedName.MatchString(url) }
+
+// Uncompressed returns a name without a compressor's suffix.
+func Uncompressed(url string) string { return compressedName.ReplaceAllString(url, "") }
+
+// HasArchiveWord reports whether some folders are named as those for old files are.
+func HasArchiveWord(folders string) bool { return archiveName.MatchString(folders) }
+
+// IsLikeLog reports whether the file is named as logs are, such as app.log or access_log.
+func (n Name) IsLikeLog() bool { return logName.MatchString(n.Live) }
 
 // LiveURL returns the URL that the file had before any rotation or compression.
 func (n Name) LiveURL() string { return n.Folder + n.Live }
@@ -82,21 +91,21 @@ func (n Name) LiveURL() string { return n.Folder + n.Live }
 // IsLive reports whether the name has nothing that rotation or compression adds.
 func (n Name) IsLive() bool { return n.Count == 0 && n.Label == "" && !n.Compressed }
 
-// mayGrow reports whether a file of this name may still be written to, as some with a date are.
-func (n Name) mayGrow() bool { return n.Count == 0 && !n.Compressed }
+// MayGrow reports whether a file of this name may still be written to, as some with a date are.
+func (n Name) MayGrow() bool { return n.Count == 0 && !n.Compressed }
 
-// isArchivedFrom reports whether the file lies in a folder for old files, going by the part of its
+// IsArchivedFrom reports whether the file lies in a folder for old files, going by the part of its
 // path that another's lacks.
-func (n Name) isArchivedFrom(other Name) bool {
+func (n Name) IsArchivedFrom(other Name) bool {
 	own := n.Folder
-	for folder := other; own == n.Folder && folder.Folder != ""; folder = folder.inParent() {
+	for folder := other; own == n.Folder && folder.Folder != ""; folder = folder.InParent() {
 		own = strings.TrimPrefix(n.Folder, folder.Folder)
 	}
 	return archiveName.MatchString(own)
 }
 
-// inParent returns the name one folder up, where a log is live if logrotate has an olddir.
-func (n Name) inParent() Name {
+// InParent returns the name one folder up, where a log is live if logrotate has an olddir.
+func (n Name) InParent() Name {
 	n.Folder, _ = path.Split(strings.TrimSuffix(n.Folder, "/"))
 	return n
 }
@@ -111,54 +120,57 @@ func (n Name) series() string {
 	}, n.LiveURL())
 }
 
-// nameRelation is how the names of two files are related.
-type nameRelation struct {
-	sameFolder bool
-	// related names are those that rotating, compressing or moving one file can give.
-	related bool
-	// numbered names differ only in their numbers, as those of hosts and of daily deliveries do.
-	numbered bool
+// Relation is how the names of two files are related.
+type Relation struct {
+	SameFolder bool
+	// Related names are those that rotating, compressing or moving one file can give.
+	Related bool
+	// Numbered names differ only in their numbers, as those of hosts and of daily deliveries do.
+	Numbered bool
 }
 
-func relateNames(a, b Name) nameRelation {
-	names := nameRelation{sameFolder: a.Folder == b.Folder}
-	names.related = a.Live == b.Live && (a.Label == b.Label || a.Label == "" || b.Label == "")
-	names.numbered = !names.isRotation() && a.series() == b.series()
+func Relate(a, b Name) Relation {
+	names := Relation{SameFolder: a.Folder == b.Folder}
+	names.Related = a.Live == b.Live && (a.Label == b.Label || a.Label == "" || b.Label == "")
+	names.Numbered = !names.IsRotation() && a.series() == b.series()
 	return names
 }
 
-func (names nameRelation) isRotation() bool { return names.sameFolder && names.related }
+func (names Relation) IsRotation() bool { return names.SameFolder && names.Related }
 
-// areDistinctObjects reports whether two files are different inputs by their names alone, as objects
+// AreDistinctObjects reports whether two files are different inputs by their names alone, as objects
 // on S3 and HDFS are unless one can have become the other.
-func areDistinctObjects(a, b string) bool {
-	if !isRemote(a) && !isRemote(b) || a == Stdin || b == Stdin {
+func AreDistinctObjects(a, b string) bool {
+	if !IsRemote(a) && !IsRemote(b) || a == Stdin || b == Stdin {
 		return false
 	}
-	names := relateNames(ParseName(a), ParseName(b))
-	return !names.related || names.numbered
+	names := Relate(Parse(a), Parse(b))
+	return !names.Related || names.Numbered
 }
 
-func isRemote(url string) bool { return url != Stdin && !store.OnDisk(url) }
+func IsRemote(url string) bool { return url != Stdin && !store.OnDisk(url) }
 
-// nameSet tells in constant time whether any of many names may be related to another.
-type nameSet struct {
+// Set tells in constant time whether any of many names may be related to another.
+type Set struct {
 	byLive   map[string]int
 	bySeries map[[2]string]int // by live name and series
 	inFolder map[[2]string]int // by live name and folder
 }
 
-func newNameSet() nameSet {
-	return nameSet{byLive: map[string]int{}, bySeries: map[[2]string]int{}, inFolder: map[[2]string]int{}}
+func NewSet() Set {
+	return Set{byLive: map[string]int{}, bySeries: map[[2]string]int{}, inFolder: map[[2]string]int{}}
 }
 
-func (s nameSet) add(n Name) {
+func (s Set) Add(n Name) {
 	s.byLive[n.Live]++
 	s.bySeries[[2]string{n.Live, n.series()}]++
 	s.inFolder[[2]string{n.Live, n.Folder}]++
 }
 
-// relatives counts the names that may be the same object as n, and n too if it was added.
-func (s nameSet) relatives(n Name) int {
+// Relatives counts the names that may be the same object as n, and n too if it was added.
+func (s Set) Relatives(n Name) int {
 	return s.inFolder[[2]string{n.Live, n.Folder}] + s.byLive[n.Live] - s.bySeries[[2]string{n.Live, n.series()}]
 }
+
+// IsParquet reports whether a name ends as that of a Parquet file mostly does.
+func IsParquet(url string) bool { return strings.HasSuffix(url, ".parquet") }

@@ -1,11 +1,10 @@
-package loadinfile
+package recovery
 
 import (
 	"context"
 
 	"stageload/loadinfile/conn"
 	"stageload/loadinfile/markers"
-	"stageload/loadinfile/recovery"
 	"stageload/loadinfile/target"
 	"stageload/stage"
 	"stageload/stage/specs"
@@ -37,13 +36,13 @@ func CopyStatuses(ctx context.Context, spec specs.Spec, databases []*conn.Databa
 	return all, err
 }
 
-// CheckCurrent refuses a stage that lacks what one of the databases has recorded of it. It needs only SELECT.
-func CheckCurrent(ctx context.Context, st *stage.Stage, spec specs.Spec, databases []*conn.Database) error {
+// CheckAllCurrent is CheckCurrent for each of the databases. It needs only SELECT.
+func CheckAllCurrent(ctx context.Context, st *stage.Stage, spec specs.Spec, databases []*conn.Database) error {
 	return target.EachTable(ctx, spec, databases, func(schema *target.Schema, t *target.Table) error {
 		if t != schema.Tables[0] {
 			return nil
 		}
-		return recovery.CheckCurrent(ctx, st, schema)
+		return CheckCurrent(ctx, st, schema)
 	})
 }
 
@@ -60,6 +59,6 @@ func UpdateCopies(ctx context.Context, st *stage.Stage, databases []*conn.Databa
 		if err := schema.CheckOptional(ctx); err != nil || !schema.MayWrite(markers.LedgerTable) {
 			return err
 		}
-		return recovery.NewRecorder(st, sum.Spec.ID).Record(ctx, schema.Session, sum.Batches)
+		return NewRecorder(st, sum.Spec.ID).Record(ctx, schema.Session, sum.Batches)
 	})
 }

@@ -1,12 +1,12 @@
-package transform_test
+package withdraw_test
 
 import (
 	"os"
 	"testing"
 
 	"stageload/stage/ledger"
-	"stageload/transform"
 	tt "stageload/transform/transformtest"
+	"stageload/transform/withdraw"
 )
 
 // withdrawnPrices returns a site that has staged and withdrawn a file of some rows.
@@ -15,7 +15,7 @@ func withdrawnPrices(t *testing.T, rows int) *tt.Site {
 	site := tt.NewCSVSite(t)
 	path := site.Write(t, "prices.csv", tt.Prices(1, rows))
 	tt.WantRun(t, site, int64(rows), 0)
-	tt.Withdraw(t, site, transform.Withdrawal{Names: []string{path}})
+	tt.Withdraw(t, site, withdraw.Request{Names: []string{path}})
 	return site
 }
 
@@ -55,12 +55,12 @@ func TestALongerVersionOfAWithdrawnDataFile(t *testing.T) {
 		tt.WantRun(t, site, 20, 0)
 		site.Write(t, "prices.csv", tt.Prices(2, 10))
 		tt.WantRun(t, site, 0, 0, ledger.SetAside)
-		tt.Withdraw(t, site, transform.Withdrawal{Names: []string{path}})
+		tt.Withdraw(t, site, withdraw.Request{Names: []string{path}})
 		site.Write(t, "prices.csv", tt.Prices(2, 21))
 		tt.WantSetAside(t, site, "If it is a corrected version")
 		site.Job.OnChange = ledger.ReplaceOnChange
 		tt.WantRun(t, site, 20, 0)
-		wantWithdrawn(t, site, 1)
+		tt.WantWithdrawn(t, site, 1)
 	})
 }
 
@@ -73,17 +73,17 @@ func TestAReplacedVersionIsPutBack(t *testing.T) {
 		tt.Check(t, os.Rename(path, path+".bak"))
 		site.Write(t, "prices.csv", tt.Prices(3001, 3005))
 		tt.WantRun(t, site, 5, 0)
-		wantWithdrawn(t, site, 1)
+		tt.WantWithdrawn(t, site, 1)
 
 		site.Job.OnChange = rule
 		tt.Check(t, os.Rename(path+".bak", path))
 		if rule == ledger.FailOnChange {
 			tt.WantSetAside(t, site, "which a later version has replaced")
 		}
-		tt.Withdraw(t, site, transform.Withdrawal{Files: []int{2}})
+		tt.Withdraw(t, site, withdraw.Request{Files: []int{2}})
 		tt.WantRun(t, site, 2000, 0)
 
-		tt.Withdraw(t, site, transform.Withdrawal{Names: []string{path}}) // Now the user has withdrawn these rows.
+		tt.Withdraw(t, site, withdraw.Request{Names: []string{path}}) // Now the user has withdrawn these rows.
 		site.Write(t, "prices.csv", tt.Prices(1, 2000))
 		tt.WantRun(t, site, 0, 0)
 	}
@@ -111,7 +111,7 @@ func TestReplacingADataFileThatHasASpareCopy(t *testing.T) {
 		site.Write(t, "prices.csv", tt.Prices(10, 16))
 		tt.WantSetAside(t, site, "withdraw --file 1 first")
 		if isSeenFirst {
-			tt.Withdraw(t, site, transform.Withdrawal{Files: []int{1}})
+			tt.Withdraw(t, site, withdraw.Request{Files: []int{1}})
 		} else {
 			site.Job.OnChange = ledger.AddOnChange
 		}

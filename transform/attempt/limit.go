@@ -1,4 +1,4 @@
-package transform
+package attempt
 
 import (
 	"fmt"

@@ -1,4 +1,4 @@
-package transform
+package attempt
 
 import (
 	"fmt"
@@ -58,23 +58,11 @@ func withForeignHint(note string, t encode.Tally) string {
 	return note + "; " + addLogFormat
 }
 
-// plansRest reports whether the run looks at an input once more: to say why it has stopped before the end, or
-// because a format that its batch lacked may read it.
-func (r *run) plansRest(o ledger.Outcome, lacksFormats bool) bool {
-	hasStopped := o.Cut && o.Piece.Number == 0
-	if r.isWorker || !hasStopped && (!lacksFormats || o.Verdict != ledger.SetAside && o.Verdict != ledger.Waiting) {
-		return false
-	}
-	r.note(o)
-	r.again = true
-	return true
-}
-
 // judgeForeign reports whether an input that is otherwise taken has lines to keep back. If others come before
 // those, it marks where the next attempt stops.
-func (a *attempt) judgeForeign(i int, t encode.Tally) bool {
-	o := &a.outcomes()[i]
-	first, held := holdForeign(a.maxRejects, o.Input, t)
+func (a *Attempt) judgeForeign(i int, t encode.Tally) bool {
+	o := &a.Outcomes()[i]
+	first, held := holdForeign(a.job.MaxRejects, o.Input, t)
 	switch {
 	case first == 0 || a.reader.stops[i] > 0:
 		return false

@@ -1,4 +1,4 @@
-package plan
+package filename
 
 import (
 	"strings"
@@ -28,12 +28,12 @@ func TestObjectsAreStrangersUnlessOneCanBecomeTheOther(t *testing.T) {
 		{"web1/access.log", "web2/access.log.1", true},
 		{"in/mon.csv", "in/tue.csv", true},
 	} {
-		if got := areDistinctObjects("s3://b/"+c.a, "s3://b/"+c.b); got != c.strangers {
+		if got := AreDistinctObjects("s3://b/"+c.a, "s3://b/"+c.b); got != c.strangers {
 			t.Errorf("%s and %s: got %v", c.a, c.b, got)
 		}
-		names := newNameSet()
-		names.add(ParseName(c.a))
-		if !c.strangers && names.relatives(ParseName(c.b)) == 0 {
+		names := NewSet()
+		names.Add(Parse(c.a))
+		if !c.strangers && names.Relatives(Parse(c.b)) == 0 {
 			t.Errorf("%s would not be opened beside %s", c.b, c.a)
 		}
 	}
@@ -43,7 +43,7 @@ func FuzzParseName(f *testing.F) {
 	f.Add("/var/log/access-2025-03-04.log.gz")
 	f.Add("s3://b/.1")
 	f.Fuzz(func(t *testing.T, url string) {
-		name := ParseName(url)
+		name := Parse(url)
 		if !strings.HasPrefix(url, name.Folder) || name.IsLive() != (name.Folder+name.Live == url) {
 			t.Errorf("%q gives %+v", url, name)
 		}
