@@ -7,6 +7,7 @@ import (
 
 	"stageload/cmd/stageload/config"
 	"stageload/cmd/stageload/job"
+	"stageload/cmd/stageload/job/lines"
 	"stageload/cmd/stageload/monitor"
 	"stageload/cmd/stageload/report"
 	"stageload/cmd/stageload/serve"
@@ -88,7 +89,7 @@ func listRejects(ctx context.Context, inv *invocation) (r job.Result, err error)
 		err = job.SkippedLines(ctx, c.Job, list.Print)
 		return r, cmp.Or(err, list.End(nil))
 	}
-	setAside, err := job.Rejects(ctx, c.Job, func(reject job.Reject) error {
+	setAside, err := job.Rejects(ctx, c.Job, func(reject lines.Reject) error {
 		r.Rejects++
 		return list.Print(reject)
 	})

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"stageload/cmd/stageload/job"
+	"stageload/cmd/stageload/job/lines"
 	"stageload/cmd/stageload/job/space"
 	"stageload/cmd/stageload/monitor"
 	"stageload/loadinfile"
@@ -35,7 +36,7 @@ var exitCodes = []struct {
 	{verify.ErrMismatch, 4},
 	{loadinfile.ErrSpared, 4},
 	{monitor.ErrNeedsPerson, 4},
-	{job.ErrLeftOut, 4},
+	{lines.ErrLeftOut, 4},
 }
 
 const exitCodesHelp = `0 done; 1 failed or unfinished, try again; 2 wrong usage or job file; 3 refused before changing anything;

@@ -10,6 +10,7 @@ import (
 
 	"stageload/cmd/stageload/config/draft"
 	"stageload/cmd/stageload/job"
+	"stageload/cmd/stageload/job/adopt"
 	"stageload/cmd/stageload/job/suggest"
 	"stageload/transform/source/find"
 	"stageload/transform/statement"
@@ -46,7 +47,7 @@ func (c *Config) suggestFromSQL(ctx context.Context, d *draft.Draft) (*suggest.R
 		return nil, job.Usagef("--from-sql: %w", err)
 	}
 	suggested, err := job.SuggestFromStatement(ctx, c.Job, load)
-	if errors.Is(err, statement.ErrUnsupported) || errors.Is(err, statement.ErrSyntax) || errors.Is(err, suggest.ErrUnknownColumn) || errors.Is(err, job.ErrOtherTable) {
+	if errors.Is(err, statement.ErrUnsupported) || errors.Is(err, statement.ErrSyntax) || errors.Is(err, suggest.ErrUnknownColumn) || errors.Is(err, adopt.ErrOtherTable) {
 		return nil, job.Usagef("--from-sql: %w", err)
 	} else if err != nil {
 		return nil, err

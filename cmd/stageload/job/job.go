@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"stageload/cmd/stageload/job/lines"
 	"stageload/cmd/stageload/job/status"
 	"stageload/loadinfile"
 	"stageload/stage"
@@ -72,7 +73,7 @@ type Result struct {
 	Clean     *CleanResult     `json:"clean,omitempty"`
 	Status    *status.Result   `json:"status,omitempty"`
 	Verify    *VerifyResult    `json:"verify,omitempty"`
-	Trace     *TraceResult     `json:"trace,omitempty"`
+	Trace     *lines.Trace     `json:"trace,omitempty"`
 	Preview   *PreviewResult   `json:"plan,omitempty"`
 	Register  *RegisterResult  `json:"planned,omitempty"`
 	// Rebuilt counts the files of the stage that Run or Verify needed, and made again from the inputs.

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"stageload/loadinfile"
+	"stageload/shards"
 	"stageload/stage"
 	"stageload/stage/ledger"
 	"stageload/transform"
@@ -81,4 +83,22 @@ func (r *Result) addLoad(loaded loadinfile.Result, started time.Time, err error)
 	r.Rejects += loaded.Refused
 	r.Rows, r.Chunks = loaded.Rows-loaded.Refused, loaded.Chunks
 	r.Load = &LoadResult{Result: loaded, Seconds: secondsSince(started)}
+}
+
+// shareOfTables returns the worker's shards, or nil if there is no worker. They are dealt out one
+// database after another, so that each worker has its share of every database.
+func (j *Job) shareOfTables(layout shards.Layout) map[int]bool {
+	if j.Worker == nil {
+		return nil
+	}
+	byDatabase := make([][]int, len(j.Load.Databases))
+	for shard := range layout.Routing.Shards {
+		at := layout.Database(shard, len(byDatabase))
+		byDatabase[at] = append(byDatabase[at], shard)
+	}
+	share := map[int]bool{}
+	for number, shard := range slices.Concat(byDatabase...) {
+		share[shard] = j.Worker.Has(number)
+	}
+	return share
 }

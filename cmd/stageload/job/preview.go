@@ -35,7 +35,7 @@ type PreviewResult struct {
 	Rows            [][]*string        `json:"first_rows"`
 	DDL             []string           `json:"ddl"`
 	Tables          []TableEstimate    `json:"tables"`
-	Spread          *Spread            `json:"spread,omitempty"`
+	Spread          *status.Spread     `json:"spread,omitempty"`
 	SuggestedShards int                `json:"suggested_shards,omitempty"`
 }
 
@@ -95,7 +95,7 @@ func summarizePreview(preview *transform.Preview) *PreviewResult {
 		total, largest = total+t.Bytes, max(largest, t.Bytes)
 		rows = append(rows, t.Rows)
 	}
-	r.Spread = newSpread(layout, rows, preview.Sampled.Rows)
+	r.Spread = status.NewSpread(layout, rows, preview.Sampled.Rows)
 	if largest > largeTable {
 		r.SuggestedShards = max(int((total+largeTable-1)/largeTable), int(largest*int64(len(r.Tables))/largeTable)+1)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"stageload/cmd/stageload/job/lines"
 	"stageload/loadinfile/markers"
 	"stageload/stage"
 	"stageload/stage/ledger"
@@ -24,7 +25,7 @@ type Receipt struct {
 	Staged  ledger.Counts
 	Loaded  markers.Outcome
 	// Rejects are its first rejects and refused rows, by line. A retry lists none.
-	Rejects []Reject
+	Rejects []lines.Reject
 
 	// isGivenUp says of a retry that the user has accepted the loss of some of its rows.
 	isGivenUp bool
@@ -61,14 +62,14 @@ func (j *Job) readReceipt(ctx context.Context, o ledger.Outcome, isRetry bool) (
 		return r, err
 	}
 	for _, row := range loaded.FirstRefused {
-		r.Rejects = append(r.Rejects, Reject{Input: row.Input, Line: row.Line(), Reason: row.Error, Table: row.Table})
+		r.Rejects = append(r.Rejects, lines.Reject{Input: row.Input, Line: row.Line(), Reason: row.Error, Table: row.Table})
 	}
-	slices.SortFunc(r.Rejects, func(a, b Reject) int { return cmp.Compare(a.Line, b.Line) })
+	slices.SortFunc(r.Rejects, func(a, b lines.Reject) int { return cmp.Compare(a.Line, b.Line) })
 	r.Rejects = r.Rejects[:min(len(r.Rejects), MostListed)]
 	return r, nil
 }
 
-func firstRejects(ctx context.Context, st *stage.Stage, sum *stage.Summary, part ledger.Part) (rejects []Reject, err error) {
+func firstRejects(ctx context.Context, st *stage.Stage, sum *stage.Summary, part ledger.Part) (rejects []lines.Reject, err error) {
 	m, err := st.Ledger.Manifest(ctx, part)
 	if err != nil {
 		return nil, err
@@ -78,7 +79,7 @@ func firstRejects(ctx context.Context, st *stage.Stage, sum *stage.Summary, part
 			return rejects, err
 		}
 		if kept.Reason != "" {
-			rejects = append(rejects, Reject{Input: kept.URL, Line: kept.Line, Reason: kept.Reason})
+			rejects = append(rejects, lines.Reject{Input: kept.URL, Line: kept.Line, Reason: kept.Reason})
 		}
 	}
 	return rejects, nil

@@ -5,7 +5,6 @@ import (
 
 	"stageload/loadinfile"
 	"stageload/loadinfile/target"
-	"stageload/stage/specs"
 	"stageload/stage/upkeep"
 )
 
@@ -14,14 +13,6 @@ type RetentionResult struct {
 	loadinfile.Retention
 	// Deleted are the stage's files of expired rows and rejects.
 	Deleted upkeep.Files `json:"deleted_files"`
-}
-
-// checkKeep refuses an age for tables that have no partitions to drop.
-func (j *Job) checkKeep(spec specs.Spec) error {
-	if !j.Load.Keep.IsZero() && spec.Layout.PartitionBy == "" {
-		return Usagef("--keep drops partitions, so it needs a stage that was made with --partition-by day or month")
-	}
-	return nil
 }
 
 // followHorizon makes a command go by what another stage has expired in the same tables.

@@ -72,27 +72,3 @@ func (j *Job) openExisting(ctx context.Context, options ...func(*stage.Stage)) (
 	err = j.followHorizon(ctx, &s)
 	return s, err
 }
-
-// checkTargets checks --dsn and --only against the stage's tables.
-func (j *Job) checkTargets(spec specs.Spec) error {
-	if j.Load.ExchangePartitions && spec.Layout.PartitionBy == "" {
-		return Usagef("--exchange-partitions needs a stage that was made with --partition-by")
-	}
-	if j.Load.ExchangePartitions && j.Load.RebuildIndexes {
-		return Usagef("--exchange-partitions already builds the indexes after the rows; leave out --rebuild-indexes")
-	}
-	if err := j.checkKeep(spec); err != nil {
-		return err
-	}
-	if n := len(j.Load.Databases); n > 0 {
-		if err := spec.Layout.CheckDatabases(n); err != nil {
-			return usageError{err}
-		}
-	}
-	for _, table := range j.Load.Only {
-		if err := spec.Layout.CheckTable(table); err != nil {
-			return Usagef("--only: %w", err)
-		}
-	}
-	return nil
-}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"stageload/cmd/stageload/job/status"
 	"stageload/stage/ledger"
 	"stageload/transform"
 )
@@ -11,7 +12,7 @@ import (
 // TransformResult is what was staged.
 type TransformResult struct {
 	transform.Result
-	Spread *Spread `json:"spread,omitempty"`
+	Spread *status.Spread `json:"spread,omitempty"`
 	NotedInputs
 	Seconds float64 `json:"seconds"`
 }
@@ -44,9 +45,32 @@ func (j *Job) stageInputs(ctx context.Context, r *Result) error {
 	r.Rejects = staged.Rejects
 	r.Transform = &TransformResult{
 		Result:      staged,
-		Spread:      newSpread(staged.Spread.Layout, staged.Spread.Rows, staged.Rows),
+		Spread:      status.NewSpread(staged.Spread.Layout, staged.Spread.Rows, staged.Rows),
 		NotedInputs: notedInputs(staged, ledger.Partial, ledger.Waiting),
 		Seconds:     secondsSince(started),
 	}
 	return err
+}
+
+// NotedInputs are the inputs that a run did not take whole.
+type NotedInputs struct {
+	SetAside []status.InputNote `json:"set_aside"`
+	Skipped  []status.InputNote `json:"skipped"`
+	Waiting  []status.InputNote `json:"waiting"`
+}
+
+func notedInputs(result transform.Result, waiting ...ledger.Verdict) NotedInputs {
+	return NotedInputs{
+		SetAside: status.InputNotes(result.Having(ledger.SetAside)),
+		Skipped:  status.InputNotes(result.Having(ledger.Copy, ledger.GivenUp)),
+		Waiting:  status.InputNotes(result.Having(waiting...)),
+	}
+}
+
+// stageShare stages the worker's parts, or everything if there is no worker.
+func (j *Job) stageShare(ctx context.Context) (transform.Result, error) {
+	if j.Worker == nil {
+		return j.Transform.Run(ctx)
+	}
+	return j.Transform.Work(ctx, *j.Worker)
 }

@@ -1,7 +1,6 @@
 package job
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -9,7 +8,6 @@ import (
 	"fmt"
 
 	"stageload/cmd/stageload/job/suggest"
-	"stageload/loadinfile/markers"
 	"stageload/stage"
 	"stageload/stage/ledger"
 	"stageload/stage/specs"
@@ -28,6 +26,30 @@ type Upload struct {
 	// TimeZone is the one that the client has set, or "".
 	TimeZone string
 	Received *received.File
+}
+
+// CheckServing finds what would stop every upload. It changes nothing.
+func CheckServing(ctx context.Context, j *Job) error {
+	j = new(*j)
+	s, err := j.openForUploads(ctx, (*stage.Stage).SkipInputs)
+	if err != nil {
+		return err
+	}
+	if s.summary.HasTakenLines() {
+		spec, err := j.Transform.Settings.Agree(s.stage, s.summary)
+		if err == nil {
+			err = j.checkTargets(spec)
+		}
+		if err != nil {
+			return err
+		}
+		return j.newLoader(s.stage).Check(ctx, spec)
+	}
+	trial, err := j.adopter().TrialStatement(ctx)
+	if err != nil {
+		return err
+	}
+	return CheckUpload(ctx, j, Upload{LoadData: trial})
 }
 
 // CheckUpload finds what would stop an upload, before its file is sent. It changes nothing, and may run beside RunUpload.
@@ -118,27 +140,13 @@ func (j *Job) openForUploads(ctx context.Context, options ...func(*stage.Stage))
 
 // adoptUpload makes the job that of one upload. It changes only the job's settings.
 func (j *Job) adoptUpload(ctx context.Context, sum *stage.Summary, u Upload) (err error) {
-	j.Load.OnDuplicate = j.ruleOf(u.LoadData)
-	if j.Transform.Settings, _, err = j.fitStatement(ctx, sum, suggest.Statement{LoadData: u.LoadData, Now: j.Now()}); err != nil {
+	j.Load.OnDuplicate = j.adopter().RuleOf(u.LoadData)
+	if j.Transform.Settings, _, err = j.adopter().FitStatement(ctx, sum, suggest.Statement{LoadData: u.LoadData, Now: j.Now()}); err != nil {
 		return err
 	}
 	j.Transform.Settings.IsServed = true
 	j.Transform.Upload = &transform.Upload{Upload: ledger.Upload{OnDuplicate: j.Load.OnDuplicate.String(), Statement: hashOf(u.LoadData)}}
 	return nil
-}
-
-// ruleOf returns the rule for a statement's duplicates. LOCAL skips them unasked, as the server cannot stop the file.
-func (j *Job) ruleOf(load statement.LoadData) markers.OnDuplicate {
-	switch {
-	case load.Modifier == statement.Replace:
-		return markers.ReplaceOnDuplicate
-	case load.Modifier == statement.Ignore:
-		return markers.SkipOnDuplicate
-	case load.IsLocal:
-		return cmp.Or(j.Load.OnDuplicate, markers.SkipOnDuplicate)
-	default:
-		return j.Load.OnDuplicate
-	}
 }
 
 // hashOf is equal for two statements that read a file alike.

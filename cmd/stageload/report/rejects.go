@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"stageload/cmd/stageload/job"
+	"stageload/cmd/stageload/job/lines"
 	"stageload/cmd/stageload/job/status"
 )
 
@@ -29,7 +30,7 @@ func (c Console) ListRejects(raw, asJSON bool) *RejectList {
 }
 
 // Print adds a reject to the list.
-func (l *RejectList) Print(r job.Reject) error {
+func (l *RejectList) Print(r lines.Reject) error {
 	if l.raw && r.NoText != "" {
 		return job.Usagef("%s:%d has no text to print, since the job masks fields; leave out --raw", r.Input, r.Line)
 	}

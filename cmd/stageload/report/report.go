@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"stageload/cmd/stageload/job"
+	"stageload/cmd/stageload/job/lines"
 	"stageload/cmd/stageload/monitor"
 )
 
@@ -99,7 +100,7 @@ func printPart[T any](w io.Writer, part *T, show func(io.Writer, *T)) {
 	}
 }
 
-func printJSON[T *Report | job.Reject](w io.Writer, value T) error {
+func printJSON[T *Report | lines.Reject](w io.Writer, value T) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)

@@ -5,10 +5,10 @@ import (
 	"io"
 	"strings"
 
-	"stageload/cmd/stageload/job"
+	"stageload/cmd/stageload/job/lines"
 )
 
-func printTrace(w io.Writer, r *job.TraceResult) {
+func printTrace(w io.Writer, r *lines.Trace) {
 	fmt.Fprintf(w, "input     %s, staged as file %d\n", r.Input, r.File)
 	fmt.Fprintf(w, "line      %d\n", r.Line)
 	if r.Reason != "" {

@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"stageload/cmd/stageload/job"
+	"stageload/cmd/stageload/job/status"
 )
 
 func (s summary) printTransform(w io.Writer, r *job.TransformResult) {
@@ -123,7 +124,7 @@ func printHeader(w io.Writer, names []string) {
 	}
 }
 
-func printSpread(w io.Writer, r *job.Spread) {
+func printSpread(w io.Writer, r *status.Spread) {
 	most := slices.Max(r.Rows)
 	fmt.Fprintf(w, "spread    %s to %s in each of %s", humanize.Comma(slices.Min(r.Rows)), count(most, "row"), count(len(r.Rows), "table"))
 	if r.Empty > 0 {

@@ -8,6 +8,7 @@ import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"stageload/cmd/stageload/job"
+	"stageload/cmd/stageload/job/adopt"
 	"stageload/cmd/stageload/job/suggest"
 	"stageload/cmd/stageload/report"
 	"stageload/transform"
@@ -27,7 +28,7 @@ var errorCodes = []struct {
 	{statement.ErrSyntax, mysql.ER_PARSE_ERROR},
 	{statement.ErrUnsupported, mysql.ER_NOT_SUPPORTED_YET},
 	{errUnknownVariable, mysql.ER_UNKNOWN_SYSTEM_VARIABLE},
-	{job.ErrOtherTable, mysql.ER_NO_SUCH_TABLE},
+	{adopt.ErrOtherTable, mysql.ER_NO_SUCH_TABLE},
 	{suggest.ErrUnknownColumn, mysql.ER_BAD_FIELD_ERROR},
 }
 

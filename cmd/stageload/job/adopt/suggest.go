@@ -1,9 +1,8 @@
-package job
+package adopt
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -16,8 +15,7 @@ import (
 )
 
 // SuggestColumns works out columns from a sample of the job's inputs, from its first table, or from both.
-// It changes neither the stage nor the database.
-func SuggestColumns(ctx context.Context, j *Job) (*suggest.Result, error) {
+func (j Job) SuggestColumns(ctx context.Context) (*suggest.Result, error) {
 	result, err := j.suggestFromSample(ctx)
 	if err != nil {
 		return nil, err
@@ -35,13 +33,9 @@ func SuggestColumns(ctx context.Context, j *Job) (*suggest.Result, error) {
 }
 
 // suggestFromSample suggests nothing for a job without inputs.
-func (j *Job) suggestFromSample(ctx context.Context) (_ *suggest.Result, err error) {
+func (j Job) suggestFromSample(ctx context.Context) (*suggest.Result, error) {
 	if len(j.Transform.Inputs.Patterns) == 0 {
 		return new(suggest.Result), nil
-	}
-	j.Transform.Stage, err = stage.Open(j.Transform.Store, j.StageURL)
-	if err != nil {
-		return nil, usageError{err}
 	}
 	sample, err := j.Transform.Preview(ctx, new(stage.Summary)) // as if the stage were empty
 	if err != nil {
@@ -50,7 +44,7 @@ func (j *Job) suggestFromSample(ctx context.Context) (_ *suggest.Result, err err
 	return suggest.FromSample(sample), nil
 }
 
-func (j *Job) fitToTable(ctx context.Context, result *suggest.Result) error {
+func (j Job) fitToTable(ctx context.Context, result *suggest.Result) error {
 	target, err := j.findTarget(ctx, specs.Spec{})
 	if err != nil {
 		return err
@@ -71,27 +65,15 @@ func (j *Job) fitToTable(ctx context.Context, result *suggest.Result) error {
 	if target.Staged, err = j.stagedLayout(ctx, cmp.Or(target.Settings.Table, setup.DefaultTable)); err != nil {
 		return err
 	}
-	return asUsage(result.Fit(target))
-}
-
-// asUsage marks the error that asks for --fields as wrong usage.
-func asUsage(err error) error {
-	if errors.As(err, new(suggest.UnclearError)) {
-		return usageError{err}
-	}
-	return err
+	return result.Fit(target)
 }
 
 // stagedLayout returns that of the stage if the job has columns, and its stage has rows of the same table. Otherwise it is nil.
-func (j *Job) stagedLayout(ctx context.Context, table string) (*shards.Layout, error) {
+func (j Job) stagedLayout(ctx context.Context, table string) (*shards.Layout, error) {
 	if len(j.Transform.Settings.Columns) == 0 {
 		return nil, nil
 	}
-	st, err := stage.Open(j.Transform.Store, j.StageURL)
-	if err != nil {
-		return nil, usageError{err}
-	}
-	sum, err := st.Read(ctx)
+	sum, err := j.Transform.Stage.Read(ctx)
 	if err != nil || !sum.HasTakenLines() || sum.Spec.Layout.Table != table {
 		return nil, err
 	}

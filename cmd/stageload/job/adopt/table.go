@@ -1,16 +1,12 @@
-package job
+package adopt
 
 import (
 	"cmp"
 	"context"
-	"log/slog"
 	"slices"
-	"time"
 
 	"stageload/cmd/stageload/job/suggest"
 	"stageload/loadinfile/catalog"
-	"stageload/loadinfile/conn"
-	"stageload/shards"
 	"stageload/stage"
 	"stageload/stage/specs"
 	"stageload/transform"
@@ -18,8 +14,8 @@ import (
 	"stageload/transform/setup"
 )
 
-// adoptTable gives a job that names no columns those of its table, if that exists. It changes only the job's settings.
-func (j *Job) adoptTable(ctx context.Context, sum *stage.Summary) error {
+// Table gives a job that names no columns those of its table, if that exists. It changes only the job's settings.
+func (j Job) Table(ctx context.Context, sum *stage.Summary) error {
 	was := sum.Spec
 	switch {
 	case len(j.Load.Databases) == 0 || j.Transform.Settings.Columns != nil:
@@ -42,7 +38,7 @@ func (j *Job) adoptTable(ctx context.Context, sum *stage.Summary) error {
 }
 
 // adoptColumns gives a new stage the table's columns, types and key.
-func (j *Job) adoptColumns(ctx context.Context, sum *stage.Summary) error {
+func (j Job) adoptColumns(ctx context.Context, sum *stage.Summary) error {
 	target, err := j.findTarget(ctx, sum.Spec)
 	if err == nil && target.Table.Info == nil {
 		return nil
@@ -65,11 +61,11 @@ func (j *Job) adoptColumns(ctx context.Context, sum *stage.Summary) error {
 		target.Settings.PrimaryKey = sum.Spec.Layout.PrimaryKey
 	}
 	j.Transform.Settings, err = suggest.FromSample(sample).Adopt(target)
-	return asUsage(err)
+	return err
 }
 
 // followTable has a stage's columns follow those of its table that were widened or dropped.
-func (j *Job) followTable(ctx context.Context, was specs.Spec) error {
+func (j Job) followTable(ctx context.Context, was specs.Spec) error {
 	target, err := j.findTarget(ctx, was)
 	if err == nil && target.Table.Info != nil {
 		j.Transform.Settings = suggest.Follow(was, target)
@@ -97,7 +93,7 @@ func needsNoAdoption(spec specs.Spec, table *catalog.Table, refreshes bool) bool
 }
 
 // sampleFields previews the inputs without the settings that name columns, since those mean the table's.
-func (j *Job) sampleFields(ctx context.Context, was specs.Spec) (*transform.Preview, error) {
+func (j Job) sampleFields(ctx context.Context, was specs.Spec) (*transform.Preview, error) {
 	told := j.Transform.Settings
 	defer func() { j.Transform.Settings = told }()
 	j.Transform.Settings = told.OnlyReading()
@@ -109,7 +105,7 @@ func (j *Job) sampleFields(ctx context.Context, was specs.Spec) (*transform.Prev
 }
 
 // adoptNewFields adds the table's columns for the fields that new inputs bring to a stage that took its columns from it.
-func (j *Job) adoptNewFields(ctx context.Context, sum *stage.Summary) error {
+func (j Job) adoptNewFields(ctx context.Context, sum *stage.Summary) error {
 	spec, err := j.Transform.Spec(ctx, sum)
 	if err != nil || spec.IsUndecided() {
 		return err
@@ -128,29 +124,5 @@ func (j *Job) adoptNewFields(ctx context.Context, sum *stage.Summary) error {
 	target.Unread, target.Staged, target.Ignored = unread, &spec.Layout, slices.Concat(spec.FromTable.Ignored, target.Ignored)
 	target.Settings.Columns = setup.OwnColumns(spec)
 	j.Transform.Settings, err = (&suggest.Result{Sample: &transform.Preview{Spec: spec}}).Adopt(target)
-	return asUsage(err)
-}
-
-// findTarget describes the first table of the first database. Its Info is nil if it is missing, and may be created.
-func (j *Job) findTarget(ctx context.Context, was specs.Spec) (target suggest.Target, err error) {
-	told, db, layout := j.Transform.Settings, j.Load.Databases[0], j.tablesOf(was)
-	shard := max(slices.Index(layout.Routing.Topology.Map, 0), 0)
-	target = suggest.Target{Name: layout.TableName(shard), Shards: layout.Routing.Shards, Settings: told, Ignored: j.Load.IgnoreFields}
-	err = j.newRetrier().Do(ctx, func() (err error) {
-		target.Table, err = catalog.Describe(ctx, db, target.Name)
-		return err
-	})
-	if err == nil && target.Table.Info == nil && j.Load.NoCreate {
-		err = catalog.RefuseToCreate(db, "it has no table "+target.Name)
-	}
-	return target, err
-}
-
-// tablesOf returns as much of the job's layout as names its tables and their databases.
-func (j *Job) tablesOf(was specs.Spec) shards.Layout {
-	return shards.Layout{Table: j.tableName(was), Routing: j.Transform.Settings.Routing().Over(was.Layout.Routing)}
-}
-
-func (j *Job) newRetrier() *conn.Retrier {
-	return conn.NewRetrier(j.Load.RetryFor, cmp.Or(j.Load.Log, slog.New(slog.DiscardHandler)), time.Now)
+	return err
 }

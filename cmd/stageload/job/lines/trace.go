@@ -1,4 +1,4 @@
-package job
+package lines
 
 import (
 	"context"
@@ -7,8 +7,8 @@ import (
 	"stageload/transform/retrace"
 )
 
-// TraceResult is where a row came from, and what became of it.
-type TraceResult struct {
+// Trace is where a row came from, and what became of it.
+type Trace struct {
 	ID     uint64       `json:"id,string"`
 	Input  string       `json:"input"`
 	File   int          `json:"file"`
@@ -33,43 +33,36 @@ const (
 )
 
 // Trace follows a line id to its input, its line and its table.
-func Trace(ctx context.Context, j *Job, id uint64) (Result, error) {
-	s, err := j.openExisting(ctx)
+func (v Viewer) Trace(ctx context.Context, id uint64) (*Trace, error) {
+	t, err := v.Files.Trace(ctx, id)
 	if err != nil {
-		return Result{}, err
+		return nil, err
 	}
-	if err := j.checkTargets(s.spec); err != nil {
-		return Result{}, err
-	}
-	t, err := j.inputFiles(s).Trace(ctx, id)
-	if err != nil {
-		return Result{}, err
-	}
-	r := &TraceResult{ID: id, Input: t.Input, File: t.File, Line: t.Line, Fate: t.Fate, Reason: t.Reason, FoundIn: t.FoundIn, NoText: t.NoText}
+	r := &Trace{ID: id, Input: t.Input, File: t.File, Line: t.Line, Fate: t.Fate, Reason: t.Reason, FoundIn: t.FoundIn, NoText: t.NoText}
 	if t.Text != nil {
 		r.Text = new(string(t.Text))
 	}
 	if len(t.Candidates) == 1 {
-		r.Table = s.spec.Layout.Label(t.Candidates[0])
+		r.Table = v.Spec.Layout.Label(t.Candidates[0])
 	}
 	switch {
 	case t.Fate != retrace.Row && t.Fate != retrace.Unknown:
-	case len(j.Load.Databases) > 0:
-		err = r.askTables(ctx, j, s, t.Candidates)
+	case len(v.Databases) > 0:
+		err = v.askTables(ctx, r, t.Candidates)
 	case t.Fate == retrace.Unknown:
 		r.Reason += "; add --dsn to ask the tables"
 	}
-	j.hideMasked(r, s.spec, t.Masking)
-	return Result{Trace: r}, err
+	v.hideMasked(r, t.Masking)
+	return r, err
 }
 
-func (r *TraceResult) askTables(ctx context.Context, j *Job, s openedStage, among []int) error {
-	found, err := inspect.FindRow(ctx, s.spec, j.Load.Databases, among, r.ID, r.Fate == retrace.Unknown)
+func (v Viewer) askTables(ctx context.Context, r *Trace, among []int) error {
+	found, err := inspect.FindRow(ctx, v.Spec, v.Databases, among, r.ID, r.Fate == retrace.Unknown)
 	switch {
 	case err != nil:
 		return err
 	case found.Database != nil:
-		r.Fate, r.Reason, r.Table, r.Database = retrace.Row, found.Refusal, s.spec.Layout.Label(found.Shard), found.Database.String()
+		r.Fate, r.Reason, r.Table, r.Database = retrace.Row, found.Refusal, v.Spec.Layout.Label(found.Shard), found.Database.String()
 		if found.Refusal != "" {
 			r.Fate = fateRefused
 		}
@@ -79,8 +72,4 @@ func (r *TraceResult) askTables(ctx context.Context, j *Job, s openedStage, amon
 		r.Fate, r.Reason = fateAbsent, "no table has it, and the stage no longer knows whether it gave a row"
 	}
 	return nil
-}
-
-func (j *Job) inputFiles(s openedStage) *retrace.Files {
-	return &retrace.Files{Stage: s.stage, Summary: s.summary, Store: j.Transform.Store, Inputs: j.Transform.Inputs, EnvOf: j.Transform.EnvOf}
 }

@@ -1,4 +1,4 @@
-package job
+package adopt
 
 import (
 	"cmp"
@@ -24,7 +24,7 @@ var ErrOtherTable = errors.New("this is not the job's table")
 
 // CheckDatabase refuses the name of a database other than the job's. If the shards' databases have several names,
 // any name may stand for them all.
-func (j *Job) CheckDatabase(name string) error {
+func (j Job) CheckDatabase(name string) error {
 	own := j.Load.Databases[0].Name
 	if name == "" || strings.EqualFold(name, own) || slices.ContainsFunc(j.Load.Databases, func(db *conn.Database) bool { return db.Name != own }) {
 		return nil
@@ -32,8 +32,8 @@ func (j *Job) CheckDatabase(name string) error {
 	return fmt.Errorf("%w: the database is %s, and not %s; name that one, or none", ErrOtherTable, shards.Quote(own), shards.Quote(name))
 }
 
-// fitStatement returns the settings under which the job reads a file as a statement says, and the table that they suit.
-func (j *Job) fitStatement(ctx context.Context, sum *stage.Summary, s suggest.Statement) (setup.Settings, suggest.Target, error) {
+// FitStatement returns the settings under which the job reads a file as a statement says, and the table that they suit.
+func (j Job) FitStatement(ctx context.Context, sum *stage.Summary, s suggest.Statement) (setup.Settings, suggest.Target, error) {
 	var staged specs.Spec
 	if sum.HasTakenLines() {
 		staged = sum.Spec
@@ -45,7 +45,7 @@ func (j *Job) fitStatement(ctx context.Context, sum *stage.Summary, s suggest.St
 	if err != nil {
 		return setup.Settings{}, target, err
 	}
-	s.MustNameAll = j.ruleOf(s.LoadData) == markers.UpdateOnDuplicate && !j.Load.OverwriteAbsent
+	s.MustNameAll = j.RuleOf(s.LoadData) == markers.UpdateOnDuplicate && !j.Load.OverwriteAbsent
 	err = j.newRetrier().Do(ctx, func() (err error) {
 		s.Defaults, err = catalog.ReadDefaults(ctx, j.Load.Databases, j.tablesOf(staged))
 		return err
@@ -57,43 +57,10 @@ func (j *Job) fitStatement(ctx context.Context, sum *stage.Summary, s suggest.St
 	return settings, target, err
 }
 
-func (j *Job) tableName(staged specs.Spec) string {
-	return cmp.Or(j.Transform.Settings.Table, staged.Layout.Table, setup.DefaultTable)
-}
-
-// CheckServing finds what would stop every upload. It changes nothing.
-func CheckServing(ctx context.Context, j *Job) error {
-	j = new(*j)
-	s, err := j.openForUploads(ctx, (*stage.Stage).SkipInputs)
-	if err != nil {
-		return err
-	}
-	if s.summary.HasTakenLines() {
-		spec, err := j.Transform.Settings.Agree(s.stage, s.summary)
-		if err == nil {
-			err = j.checkTargets(spec)
-		}
-		if err != nil {
-			return err
-		}
-		return j.newLoader(s.stage).Check(ctx, spec)
-	}
-	target, err := j.findTarget(ctx, specs.Spec{})
-	if err != nil {
-		return err
-	}
-	trial, err := statement.ParseLoadData("LOAD DATA LOCAL INFILE '' INTO TABLE " + shards.Quote(j.tableName(specs.Spec{})) + " CHARACTER SET utf8mb4")
-	if err != nil {
-		return err
-	}
-	trial.Fields = suggest.LoadableFields(target)
-	return CheckUpload(ctx, j, Upload{LoadData: trial})
-}
-
 // SuggestFromStatement works out a job that reads files as a statement does. Without a database, it leaves the
-// columns to the run. It changes nothing.
-func SuggestFromStatement(ctx context.Context, j *Job, load statement.LoadData) (*suggest.Result, error) {
-	j = new(*j)
+// columns to the run.
+func (j Job) SuggestFromStatement(ctx context.Context, load statement.LoadData) (*suggest.Result, error) {
+	j.Transform = new(*j.Transform)
 	told := &j.Transform.Settings
 	told.Table = cmp.Or(told.Table, load.Table)
 	load.Table = told.Table
@@ -108,12 +75,37 @@ func SuggestFromStatement(ctx context.Context, j *Job, load statement.LoadData) 
 		if err := j.CheckDatabase(load.Database); err != nil {
 			return nil, err
 		}
-		settings, target, err := j.fitStatement(ctx, new(stage.Summary), suggest.Statement{LoadData: load})
+		settings, target, err := j.FitStatement(ctx, new(stage.Summary), suggest.Statement{LoadData: load})
 		if err != nil {
 			return nil, err
 		}
 		result = suggest.FromSettings(settings, target)
 	}
-	result.OnDuplicate, result.SkipsBadRows = j.ruleOf(load), load.IsLocal || load.Modifier == statement.Ignore
+	result.OnDuplicate, result.SkipsBadRows = j.RuleOf(load), load.IsLocal || load.Modifier == statement.Ignore
 	return result, result.CheckReading()
+}
+
+// RuleOf returns the rule for a statement's duplicates. LOCAL skips them unasked, as the server cannot stop the file.
+func (j Job) RuleOf(load statement.LoadData) markers.OnDuplicate {
+	switch {
+	case load.Modifier == statement.Replace:
+		return markers.ReplaceOnDuplicate
+	case load.Modifier == statement.Ignore:
+		return markers.SkipOnDuplicate
+	case load.IsLocal:
+		return cmp.Or(j.Load.OnDuplicate, markers.SkipOnDuplicate)
+	default:
+		return j.Load.OnDuplicate
+	}
+}
+
+// TrialStatement returns one that loads every column of the job's table that a client may name.
+func (j Job) TrialStatement(ctx context.Context) (statement.LoadData, error) {
+	target, err := j.findTarget(ctx, specs.Spec{})
+	if err != nil {
+		return statement.LoadData{}, err
+	}
+	trial, err := statement.ParseLoadData("LOAD DATA LOCAL INFILE '' INTO TABLE " + shards.Quote(j.tableName(specs.Spec{})) + " CHARACTER SET utf8mb4")
+	trial.Fields = suggest.LoadableFields(target)
+	return trial, err
 }

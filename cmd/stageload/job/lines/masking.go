@@ -1,4 +1,4 @@
-package job
+package lines
 
 import (
 	"stageload/loadinfile/markers"
@@ -18,23 +18,23 @@ const (
 	olderRefusal = "the server's reason may quote its values"
 )
 
-// hidesOlder reports whether lines that were staged before a job masked must go without their text too.
-func (j *Job) hidesOlder(spec specs.Spec) bool { return spec.Masking.HidesText() && !j.Unmasked }
+// HidesText reports whether lines must go without their text, even those that were staged before the job masked.
+func (v Viewer) HidesText() bool { return v.Spec.Masking.HidesText() && !v.Unmasked }
 
-// hidesRow is hidesOlder for a row. One that was staged later is masked already.
-func (j *Job) hidesRow(spec specs.Spec, id uint64) bool {
+// hidesRow is HidesText for a row. One that was staged later is masked already.
+func (v Viewer) hidesRow(id uint64) bool {
 	file, _ := shards.SplitID(id)
-	return j.hidesOlder(spec) && file <= spec.Masking.AfterFile
+	return v.HidesText() && file <= v.Spec.Masking.AfterFile
 }
 
 // keptReject returns a reject or a skipped line of the stage, as the job may show it.
-func (j *Job) keptReject(spec specs.Spec, kept stage.Reject) Reject {
+func (v Viewer) keptReject(kept stage.Reject) Reject {
 	r := Reject{Input: kept.URL, Line: kept.Line, Reason: kept.Reason}
 	switch {
 	case kept.IsMasked:
 		r.NoText = textNotKept
-	case j.hidesOlder(spec):
-		r.Reason, r.NoText = redact.Reason(&spec, r.Reason), textIsOlder
+	case v.HidesText():
+		r.Reason, r.NoText = redact.Reason(&v.Spec, r.Reason), textIsOlder
 	default:
 		r.Text = string(kept.Raw)
 	}
@@ -42,27 +42,27 @@ func (j *Job) keptReject(spec specs.Spec, kept stage.Reject) Reject {
 }
 
 // refusedReject is keptReject for a row that the server refused.
-func (j *Job) refusedReject(spec specs.Spec, row markers.RefusedRow) Reject {
+func (v Viewer) refusedReject(row markers.RefusedRow) Reject {
 	r := Reject{Input: row.Input, Line: row.Line(), Reason: row.Error, Text: string(row.Text), Table: row.Table}
-	if j.hidesRow(spec, row.ID) {
+	if v.hidesRow(row.ID) {
 		r.Reason, r.Text, r.NoText = olderRefusal, "", textIsOlder
 	}
 	return r
 }
 
 // hideMasked takes out of a trace what the job masks, or did when the line was staged.
-func (j *Job) hideMasked(r *TraceResult, spec specs.Spec, then specs.Masking) {
+func (v Viewer) hideMasked(r *Trace, then specs.Masking) {
 	hides := specs.Masking.IsOn
 	if r.Fate == retrace.Rejected || r.Fate == retrace.Skipped {
 		hides = specs.Masking.HidesText
-		if !j.Unmasked {
-			r.Reason = redact.Reason(&spec, r.Reason)
+		if !v.Unmasked {
+			r.Reason = redact.Reason(&v.Spec, r.Reason)
 		}
 	}
-	if r.Fate == fateRefused && j.hidesRow(spec, r.ID) {
+	if r.Fate == fateRefused && v.hidesRow(r.ID) {
 		r.Reason = olderRefusal
 	}
-	if r.Text != nil && !j.Unmasked && (hides(spec.Masking) || hides(then)) {
+	if r.Text != nil && !v.Unmasked && (hides(v.Spec.Masking) || hides(then)) {
 		r.Text, r.NoText, r.IsMasked = nil, textIsInInput, true
 	}
 }

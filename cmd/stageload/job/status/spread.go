@@ -1,4 +1,4 @@
-package job
+package status
 
 import (
 	"slices"
@@ -21,9 +21,9 @@ type Spread struct {
 	Skewed  bool    `json:"skewed"`
 }
 
-// newSpread describes the rows of each shard. Those may be estimates, made from a sample of seen
+// NewSpread describes the rows of each shard. Those may be estimates, made from a sample of seen
 // rows. It is nil if there is nothing to compare.
-func newSpread(layout shards.Layout, rows []int64, seen int64) *Spread {
+func NewSpread(layout shards.Layout, rows []int64, seen int64) *Spread {
 	if len(rows) < 2 || slices.Max(rows) == 0 {
 		return nil
 	}
