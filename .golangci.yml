@@ -40,11 +40,16 @@ linters:
           deny:
             - { pkg: stageload/cmd, desc: "job is a library, and knows no flags or output" }
             - { pkg: github.com/urfave/cli, desc: "job is a library" }
+        job-adopt:
+          list-mode: lax
+          files: ["${base-path}/cmd/stageload/job/adopt/**", "!$test"]
+          allow: [stageload/cmd/stageload/job/suggest]
+          deny: [{ pkg: stageload/cmd, desc: "job imports adopt, which imports only suggest" }]
         job-parts:
           list-mode: lax
-          files: ["${base-path}/cmd/stageload/job/status/**", "${base-path}/cmd/stageload/job/space/**", "${base-path}/cmd/stageload/job/suggest/**", "!$test"]
+          files: ["${base-path}/cmd/stageload/job/status/**", "${base-path}/cmd/stageload/job/space/**", "${base-path}/cmd/stageload/job/suggest/**", "${base-path}/cmd/stageload/job/lines/**", "!$test"]
           deny:
-            - { pkg: stageload/cmd, desc: "job imports status, space and suggest, which import neither it nor each other" }
+            - { pkg: stageload/cmd, desc: "job imports lines, status, space and suggest, which import neither it nor each other" }
         config-draft:
           list-mode: lax
           files: ["${base-path}/cmd/stageload/config/draft/**", "!$test"]
@@ -78,9 +83,14 @@ linters:
         loadinfile:
           list-mode: lax
           files: ["${base-path}/loadinfile/**", "!**/*test/**", "!$test"]
-          allow: [stageload/loadinfile, stageload/stage$, stageload/stage/chunk, stageload/stage/clock, stageload/stage/extsort, stageload/stage/ledgercopy, stageload/stage/upkeep, stageload/shards]
+          allow: [stageload/loadinfile, stageload/stage$, stageload/stage/chunk, stageload/stage/clock, stageload/stage/extsort, stageload/stage/ledger$, stageload/stage/ledgercopy, stageload/stage/specs, stageload/stage/upkeep, stageload/shards]
           deny:
             - { pkg: stageload/, desc: "loadinfile imports only stage and shards" }
+        loadinfile-inspect:
+          list-mode: lax
+          files: ["${base-path}/loadinfile/inspect/**", "!$test"]
+          allow: [stageload/loadinfile/recovery, stageload/loadinfile/loss, stageload/loadinfile/target, stageload/loadinfile/markers, stageload/loadinfile/conn]
+          deny: [{ pkg: stageload/loadinfile, desc: "inspect imports only the packages below it" }]
         loadinfile-preflight:
           list-mode: lax
           files: ["${base-path}/loadinfile/preflight/**", "!**/*test/**", "!$test"]
@@ -193,6 +203,21 @@ linters:
           deny:
             - { pkg: stageload/, desc: "transform imports only stage and shards" }
             - { pkg: database/sql, desc: "transform never needs a database" }
+        transform-withdraw:
+          list-mode: lax
+          files: ["${base-path}/transform/withdraw/**", "!$test"]
+          allow: [stageload/transform/attempt, stageload/transform/encode, stageload/transform/source, stageload/transform/refresh, stageload/transform/plan, stageload/transform/logformat]
+          deny: [{ pkg: stageload/transform, desc: "withdraw imports only the packages below it" }]
+        transform-repair:
+          list-mode: lax
+          files: ["${base-path}/transform/repair/**", "!$test"]
+          allow: [stageload/transform/encode, stageload/transform/source, stageload/transform/shape/funcs, stageload/transform/filename, stageload/transform/logformat]
+          deny: [{ pkg: stageload/transform, desc: "repair imports only the packages below it" }]
+        transform-attempt:
+          list-mode: lax
+          files: ["${base-path}/transform/attempt/**", "!$test"]
+          allow: [stageload/transform/encode, stageload/transform/redact, stageload/transform/source, stageload/transform/plan, stageload/transform/shape/funcs, stageload/transform/logformat]
+          deny: [{ pkg: stageload/transform, desc: "attempt imports only the packages below it" }]
         transform-retrace:
           list-mode: lax
           files: ["${base-path}/transform/retrace/**", "!**/*test/**", "!$test"]
@@ -201,12 +226,12 @@ linters:
         transform-setup:
           list-mode: lax
           files: ["${base-path}/transform/setup/**", "!**/*test/**", "!$test"]
-          allow: [stageload/transform/setup, stageload/transform/statement$, stageload/transform/mask, stageload/transform/redact, stageload/transform/encode, stageload/transform/source, stageload/transform/plan, stageload/transform/shape, stageload/transform/logformat, stageload/transform/pathfield, stageload/transform/convert, stageload/transform/jsonstring]
+          allow: [stageload/transform/setup, stageload/transform/statement$, stageload/transform/mask, stageload/transform/redact, stageload/transform/encode, stageload/transform/source, stageload/transform/filename, stageload/transform/shape, stageload/transform/logformat, stageload/transform/pathfield, stageload/transform/convert, stageload/transform/jsonstring]
           deny: [{ pkg: stageload/transform, desc: setup imports only the packages below it }]
         transform-encode:
           list-mode: lax
           files: ["${base-path}/transform/encode/**", "!**/*test/**", "!$test"]
-          allow: [stageload/transform/encode, stageload/transform/statement, stageload/transform/mask, stageload/transform/redact, stageload/transform/source, stageload/transform/plan, stageload/transform/shape, stageload/transform/logformat, stageload/transform/pathfield, stageload/transform/convert, stageload/transform/jsonstring]
+          allow: [stageload/transform/encode, stageload/transform/statement, stageload/transform/mask, stageload/transform/redact, stageload/transform/source, stageload/transform/filename, stageload/transform/shape, stageload/transform/logformat, stageload/transform/pathfield, stageload/transform/convert, stageload/transform/jsonstring]
           deny: [{ pkg: stageload/transform, desc: encode imports only the packages below it }]
         transform-mask:
           list-mode: lax
@@ -231,13 +256,13 @@ linters:
         transform-source:
           list-mode: lax
           files: ["${base-path}/transform/source/**", "!**/*test/**", "!$test"]
-          allow: [stageload/transform/source, stageload/transform/plan, stageload/transform/logformat, stageload/transform/pathfield, stageload/transform/convert, stageload/transform/jsonstring]
+          allow: [stageload/transform/source, stageload/transform/plan, stageload/transform/filename, stageload/transform/logformat, stageload/transform/pathfield, stageload/transform/convert, stageload/transform/jsonstring]
           deny: [{ pkg: stageload/transform, desc: source imports only the packages below it }]
         transform-source-find:
           list-mode: lax
           files: ["${base-path}/transform/source/find/**", "!$test"]
-          allow: [stageload/transform/plan]
-          deny: [{ pkg: stageload/transform, desc: find imports only plan }]
+          allow: [stageload/transform/filename]
+          deny: [{ pkg: stageload/transform, desc: find imports only filename }]
         transform-source-streams:
           list-mode: lax
           files: ["${base-path}/transform/source/decompress/**", "${base-path}/transform/source/readahead/**", "!$test"]
@@ -245,22 +270,22 @@ linters:
         transform-plan:
           list-mode: lax
           files: ["${base-path}/transform/plan/**", "!**/*test/**", "!$test"]
-          allow: [stageload/transform/plan, stageload/transform/logformat, stageload/transform/pathfield, stageload/transform/convert, stageload/transform/jsonstring]
+          allow: [stageload/transform/plan, stageload/transform/filename, stageload/transform/logformat, stageload/transform/pathfield, stageload/transform/convert, stageload/transform/jsonstring]
           deny: [{ pkg: stageload/transform, desc: plan imports only the packages below it }]
         transform-refresh:
           list-mode: lax
           files: ["${base-path}/transform/refresh/**", "!**/*test/**", "!$test"]
-          allow: [stageload/transform/plan]
-          deny: [{ pkg: stageload/transform, desc: refresh imports only plan }]
+          allow: [stageload/transform/filename]
+          deny: [{ pkg: stageload/transform, desc: refresh imports only filename }]
         transform-late:
           list-mode: lax
           files: ["${base-path}/transform/late/**", "!$test"]
-          allow: [stageload/transform/refresh, stageload/transform/plan]
-          deny: [{ pkg: stageload/transform, desc: late imports only refresh and plan }]
+          allow: [stageload/transform/refresh]
+          deny: [{ pkg: stageload/transform, desc: late imports only refresh }]
         transform-pathfield:
           list-mode: lax
-          files: ["${base-path}/transform/pathfield/**", "!$test"]
-          deny: [{ pkg: stageload/transform, desc: pathfield imports nothing of transform }]
+          files: ["${base-path}/transform/pathfield/**", "${base-path}/transform/filename/**", "!$test"]
+          deny: [{ pkg: stageload/transform, desc: pathfield and filename import nothing of transform }]
         transform-logformat:
           list-mode: lax
           files: ["${base-path}/transform/logformat/**", "!**/*test/**", "!$test"]
@@ -310,6 +335,16 @@ linters:
           allow: [stageload/stage, stageload/shards]
           deny:
             - { pkg: stageload/, desc: "stage imports only shards" }
+        stage-ledger:
+          list-mode: lax
+          files: ["${base-path}/stage/ledger/**", "!$test"]
+          allow: [stageload/stage/specs, stageload/stage/chunk, stageload/stage/fingerprint, stageload/stage/internal, stageload/stage/store$, stageload/shards]
+          deny: [{ pkg: stageload/, desc: "the ledger knows nothing of summaries" }]
+        stage-specs:
+          list-mode: lax
+          files: ["${base-path}/stage/specs/**", "!$test"]
+          allow: [stageload/stage/chunk, stageload/shards]
+          deny: [{ pkg: stageload/, desc: "specs knows nothing of the ledger" }]
         stage-activity:
           list-mode: lax
           files: ["${base-path}/stage/activity/**", "!$test"]

@@ -5,5 +5,5 @@
 // and queues them (queue.go). Each table goes through its steps (table.go, step.go), and each of
 // its chunks is one transaction that holds the rows and their marker (chunk.go).
 //
-// [Status], [Refused] and [WithdrawLost] only read the databases, and [Clean] changes nothing there but to fold markers.
+// [WithdrawLost] only reads the databases, and [Clean] changes nothing there but to fold markers.
 package loadinfile

@@ -59,7 +59,7 @@ type Options struct {
 	AcceptDuplicates bool
 	// OnDuplicate applies to the primary key and to every UNIQUE index.
 	OnDuplicate markers.OnDuplicate
-	// RowOrder is stage.KeyOrder if that may decide which of two duplicates is the first.
+	// RowOrder is ledger.KeyOrder if that may decide which of two duplicates is the first.
 	RowOrder ledger.RowOrder
 	// OverwriteAbsent lets an update overwrite a column that the row's input lacks.
 	OverwriteAbsent bool

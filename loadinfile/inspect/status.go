@@ -1,3 +1,5 @@
+// Package inspect reads what the databases have of a stage: how far each table is, which rows the servers have
+// refused, and where a row is. It takes no locks, and changes nothing.
 package inspect
 
 import (

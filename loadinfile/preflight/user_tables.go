@@ -14,7 +14,7 @@ import (
 
 // UserTables is what a run must know of the user's own tables before it stages rows for them.
 type UserTables struct {
-	// Zone is the time zone of their servers. It is stage.ServerZone if there are no such tables, if
+	// Zone is the time zone of their servers. It is specs.ServerZone if there are no such tables, if
 	// the zone is UTC or has no name, or if it was not asked for.
 	Zone string
 

@@ -54,7 +54,7 @@ func IsIn(ctx context.Context, s *conn.Session, zone *time.Location) (bool, erro
 }
 
 // OfServer puts the session into the server's zone, and returns a name for that. It returns
-// stage.ServerZone if no zone that we know has such clocks.
+// specs.ServerZone if no zone that we know has such clocks.
 func OfServer(ctx context.Context, s *conn.Session) (string, error) {
 	if err := Set(ctx, s, specs.ServerZone); err != nil {
 		return "", err

@@ -16,7 +16,7 @@ const codeUnknownZone = 1298
 
 // Zone is the time zone in which a table is loaded.
 type Zone struct {
-	// Session is stage.ServerZone, stage.UTC, or what SET time_zone takes.
+	// Session is specs.ServerZone, specs.UTC, or what SET time_zone takes.
 	Session string
 	// Rules has the zone's rules if the stage knows them, and they are not those of a fixed offset.
 	Rules *time.Location

@@ -1,3 +1,5 @@
+// Package filename tells what the names of files say about them: what rotation, compression and archiving have
+// added, and whether one file can have become another. It does no I/O.
 package filename
 
 import (
@@ -6,8 +8,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-
-	"stageload/stage/store"
 )
 
 // Stdin is the name and the URL of standard input.
@@ -67,12 +67,6 @@ func Parse(url string) Name {
 	return n
 }
 
-// IsRotationOf reports whether a live file has been rotated in its folder, going by the two names.
-func IsRotationOf(live, rotated string) bool {
-	was, now := Parse(live), Parse(rotated)
-	return was.IsLive() && !now.IsLive() && Relate(was, now).IsRotation()
-}
-
 // IsCompressed reports whether a name ends as a compressor's output does.
 func IsCompressed(url string) bool { return compressedName.MatchString(url) }
 
@@ -118,58 +112,6 @@ func (n Name) series() string {
 		}
 		return r
 	}, n.LiveURL())
-}
-
-// Relation is how the names of two files are related.
-type Relation struct {
-	SameFolder bool
-	// Related names are those that rotating, compressing or moving one file can give.
-	Related bool
-	// Numbered names differ only in their numbers, as those of hosts and of daily deliveries do.
-	Numbered bool
-}
-
-func Relate(a, b Name) Relation {
-	names := Relation{SameFolder: a.Folder == b.Folder}
-	names.Related = a.Live == b.Live && (a.Label == b.Label || a.Label == "" || b.Label == "")
-	names.Numbered = !names.IsRotation() && a.series() == b.series()
-	return names
-}
-
-func (names Relation) IsRotation() bool { return names.SameFolder && names.Related }
-
-// AreDistinctObjects reports whether two files are different inputs by their names alone, as objects
-// on S3 and HDFS are unless one can have become the other.
-func AreDistinctObjects(a, b string) bool {
-	if !IsRemote(a) && !IsRemote(b) || a == Stdin || b == Stdin {
-		return false
-	}
-	names := Relate(Parse(a), Parse(b))
-	return !names.Related || names.Numbered
-}
-
-func IsRemote(url string) bool { return url != Stdin && !store.OnDisk(url) }
-
-// Set tells in constant time whether any of many names may be related to another.
-type Set struct {
-	byLive   map[string]int
-	bySeries map[[2]string]int // by live name and series
-	inFolder map[[2]string]int // by live name and folder
-}
-
-func NewSet() Set {
-	return Set{byLive: map[string]int{}, bySeries: map[[2]string]int{}, inFolder: map[[2]string]int{}}
-}
-
-func (s Set) Add(n Name) {
-	s.byLive[n.Live]++
-	s.bySeries[[2]string{n.Live, n.series()}]++
-	s.inFolder[[2]string{n.Live, n.Folder}]++
-}
-
-// Relatives counts the names that may be the same object as n, and n too if it was added.
-func (s Set) Relatives(n Name) int {
-	return s.inFolder[[2]string{n.Live, n.Folder}] + s.byLive[n.Live] - s.bySeries[[2]string{n.Live, n.series()}]
 }
 
 // IsParquet reports whether a name ends as that of a Parquet file mostly does.

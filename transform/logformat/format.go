@@ -40,7 +40,7 @@ type Format struct {
 	LineEnd string
 	// Null, if set, is a text that the Reader turns into NULL.
 	Null *string
-	// Encoding is the inputs' character set, as in stage.InputFormat.
+	// Encoding is the inputs' character set, as in specs.InputFormat.
 	Encoding string
 }
 

@@ -149,7 +149,7 @@ func (o *overlap) repeats(log *sampled) bool {
 }
 
 // relateNames relates the input's name to the log's. If either has moved to another folder, their first names count.
-func (o *overlap) relateNames(log *sampled, name filename.Name) filename.Relation {
+func (o *overlap) relateNames(log *sampled, name filename.Name) filename.Likeness {
 	if last := o.history.lastAt(o.in.URL); last != nil && last.From.Origin == log.To.Origin && !name.IsLive() {
 		return filename.Relate(name, name) // it held a copy
 	}

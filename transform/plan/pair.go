@@ -17,7 +17,7 @@ type pair struct {
 	match      Match
 	stays      bool
 	isUnproven bool
-	names      filename.Relation
+	names      filename.Likeness
 	// samePath says that the file is where the log was last seen, perhaps compressed.
 	samePath bool
 	kinship  kinship

@@ -26,7 +26,7 @@ func defaultColumns(format logformat.Format) []specs.Column {
 	return columns
 }
 
-// expandAllFields puts the format's own columns in the place of stage.AllFields. A later entry replaces the
+// expandAllFields puts the format's own columns in the place of specs.AllFields. A later entry replaces the
 // one of its name there, and an earlier entry leaves it out.
 func expandAllFields(columns, own []specs.Column) []specs.Column {
 	at := slices.IndexFunc(columns, specs.Column.IsAllFields)

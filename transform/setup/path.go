@@ -64,7 +64,7 @@ func withFolders(r specs.InputFormat, fileURL string) specs.InputFormat {
 	return r
 }
 
-// fieldColumns returns the columns that stage.AllFields stands for. The format has the path's fields.
+// fieldColumns returns the columns that specs.AllFields stands for. The format has the path's fields.
 func fieldColumns(format logformat.Format, reading specs.InputFormat) []specs.Column {
 	columns := defaultColumns(format)[:len(format.Columns)-len(reading.Path.Used)]
 	columns = slices.DeleteFunc(columns, func(c specs.Column) bool { return reading.Statement.IsVariable(c.Source.Field) })

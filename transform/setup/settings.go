@@ -61,7 +61,7 @@ type Settings struct {
 	MustNameFilter bool
 	// StopMasking are the fields whose masks a live stage may lose.
 	StopMasking []string
-	// MaskIn and LookAlike add columns to those of stage.Masking.
+	// MaskIn and LookAlike add columns to those of specs.Masking.
 	MaskIn, LookAlike []string
 	// Origins has the places of the expressions in Columns and Where.
 	Origins     []Origin

@@ -8,7 +8,7 @@ import (
 type ZoneSettings struct {
 	// Table is the value of --table-timezone.
 	Table string
-	// Server is what the servers have said: a zone, or stage.ServerZone if they leave it open.
+	// Server is what the servers have said: a zone, or specs.ServerZone if they leave it open.
 	Server string
 }
 

@@ -142,7 +142,7 @@ func combined(r specs.InputFormat, zone *time.Location) (logformat.Format, error
 	return webserver.Combined(r, zone, unwrap.NewLineTest), nil
 }
 
-// NamesItsFields reports whether a format takes its fields from stage.InputFormat.
+// NamesItsFields reports whether a format takes its fields from specs.InputFormat.
 func NamesItsFields(format string) bool {
 	return slices.ContainsFunc(dataKinds, func(k kind) bool { return k.name == format })
 }

@@ -28,7 +28,7 @@ type stdinStore struct {
 	kept []byte
 }
 
-// WithStdin adds the file plan.Stdin to a store, if the query names it.
+// WithStdin adds the file filename.Stdin to a store, if the query names it.
 func (q Query) WithStdin(files store.Store, stdin io.Reader) store.Store {
 	s := &stdinStore{Store: files, file: store.File{URL: filename.Stdin, Name: filename.Stdin, Version: store.Version{Tag: rand.Text()}}}
 	if slices.Contains(q.Patterns, filename.Stdin) {

@@ -1,4 +1,4 @@
-// Package status describes how far a job's inputs and tables are, and advises what to run next.
+// Package status describes how far a job's inputs and tables are and how evenly its rows lie, and advises what to run next.
 // It reads neither the stage nor a database.
 package status
 

@@ -44,7 +44,7 @@ type Server struct {
 	// Expired says that retention has taken all the rows that were loaded.
 	Expired bool `json:"expired"`
 
-	// Unloaded, LastCommit and Announced are those of loadinfile.TableStatus, for monitoring.
+	// Unloaded, LastCommit and Announced are those of inspect.TableStatus, for monitoring.
 	Unloaded   int64     `json:"-"`
 	LastCommit time.Time `json:"-"`
 	Announced  time.Time `json:"-"`
