@@ -28,9 +28,8 @@ type setting struct {
 type arity int
 
 const (
-	one arity = iota // of several, the last counts
-	// onlyOne refuses a second value, which could as well add to the first as take its place.
-	onlyOne
+	one     arity = iota // of several, the last counts
+	onlyOne              // a second is refused, as it could as well add to the first as take its place
 	none
 	many
 )
