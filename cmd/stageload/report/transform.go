@@ -10,13 +10,11 @@ import (
 
 	"stageload/cmd/stageload/job"
 	"stageload/cmd/stageload/job/status"
+	"stageload/transform"
 )
 
 func (s summary) printTransform(w io.Writer, r *job.TransformResult) {
-	printDetected(w, r.Detected, r.Wrapper)
-	printHeader(w, r.Header)
-	printGuesses(w, r.Guesses)
-	printAmendments(w, r.Amendments, r.UnusedFormats)
+	printDecisions(w, r.Decisions)
 	if r.Lines > 0 {
 		leftOut := addend(r.Filtered, "filtered") + addend(r.Stderr, "stderr") + addend(r.Expired, "expired")
 		fmt.Fprintf(w, "read      %s = %s%s + %s + %s skipped, from %s\n", count(r.Lines, "line"),
@@ -52,27 +50,22 @@ func (s summary) printTransform(w io.Writer, r *job.TransformResult) {
 	printRefresh(w, r.Refresh)
 }
 
-func printDetected(w io.Writer, format, wrapper string) {
-	if format != "" {
-		fmt.Fprintf(w, "format    %s, chosen from a sample\n", format)
+// printDecisions says what a run has guessed or changed, so that no edit of a job goes unnoticed.
+func printDecisions(w io.Writer, d transform.Decisions) {
+	if d.Detected != "" {
+		fmt.Fprintf(w, "format    %s, chosen from a sample\n", d.Detected)
 	}
-	if wrapper != "" {
-		fmt.Fprintf(w, "wrapper   %s, chosen from a sample\n", wrapper)
+	if d.Wrapper != "" {
+		fmt.Fprintf(w, "wrapper   %s, chosen from a sample\n", d.Wrapper)
 	}
-}
-
-func printGuesses(w io.Writer, guesses []string) {
-	for _, guess := range guesses {
+	printHeader(w, d.Header)
+	for _, guess := range d.Guesses {
 		fmt.Fprintf(w, "guessed   %s\n", guess)
 	}
-}
-
-// printAmendments says what a run has changed in a stage that has rows, so that no edit of a job goes unnoticed.
-func printAmendments(w io.Writer, amendments, unusedFormats []string) {
-	for _, amendment := range amendments {
+	for _, amendment := range d.Amendments {
 		fmt.Fprintf(w, "changed   new lines get %s\n", strings.ReplaceAll(amendment, "\n", " "))
 	}
-	for _, format := range unusedFormats {
+	for _, format := range d.UnusedFormats {
 		fmt.Fprintf(w, "unused    no new line needs this --log-format, so the stage has not recorded it: %s\n", strings.ReplaceAll(format, "\n", " "))
 	}
 }
@@ -92,10 +85,7 @@ func addend(lines int64, kind string) string {
 }
 
 func printRegister(w io.Writer, r *job.RegisterResult) {
-	printDetected(w, r.Detected, r.Wrapper)
-	printHeader(w, r.Header)
-	printGuesses(w, r.Guesses)
-	printAmendments(w, r.Amendments, r.UnusedFormats)
+	printDecisions(w, r.Decisions)
 	printFilter(w, r.Where)
 	printMasking(w, r.Masking)
 	if r.Parts == 0 {
