@@ -206,7 +206,7 @@ linters:
         transform-withdraw:
           list-mode: lax
           files: ["${base-path}/transform/withdraw/**", "!$test"]
-          allow: [stageload/transform/attempt, stageload/transform/encode, stageload/transform/source, stageload/transform/refresh, stageload/transform/plan, stageload/transform/logformat]
+          allow: [stageload/transform/attempt, stageload/transform/encode, stageload/transform/source, stageload/transform/refresh, stageload/transform/plan, stageload/transform/filename, stageload/transform/logformat]
           deny: [{ pkg: stageload/transform, desc: "withdraw imports only the packages below it" }]
         transform-repair:
           list-mode: lax
@@ -216,12 +216,12 @@ linters:
         transform-attempt:
           list-mode: lax
           files: ["${base-path}/transform/attempt/**", "!$test"]
-          allow: [stageload/transform/encode, stageload/transform/redact, stageload/transform/source, stageload/transform/plan, stageload/transform/shape/funcs, stageload/transform/logformat]
+          allow: [stageload/transform/encode, stageload/transform/redact, stageload/transform/source, stageload/transform/plan, stageload/transform/filename, stageload/transform/shape/funcs, stageload/transform/logformat]
           deny: [{ pkg: stageload/transform, desc: "attempt imports only the packages below it" }]
         transform-retrace:
           list-mode: lax
           files: ["${base-path}/transform/retrace/**", "!**/*test/**", "!$test"]
-          allow: [stageload/transform/encode, stageload/transform/source, stageload/transform/shape/funcs, stageload/transform/logformat]
+          allow: [stageload/transform/encode, stageload/transform/source, stageload/transform/filename, stageload/transform/shape/funcs, stageload/transform/logformat]
           deny: [{ pkg: stageload/transform, desc: retrace imports only the packages below it }]
         transform-setup:
           list-mode: lax

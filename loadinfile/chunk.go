@@ -181,6 +181,9 @@ func (c chunkLoad) write(ctx context.Context) error {
 	if err := t.checkRuleOrigin(c.session.DB, c.chunk); err != nil {
 		return err
 	}
+	if err := t.checkNotOvertaken(ctx, c.session, c.chunk); err != nil {
+		return err
+	}
 	t.tellOfRule(c.chunk)
 	t.mu.Lock()
 	known := slices.Contains(t.withRefusedRows, c.chunk.Number)

@@ -236,7 +236,10 @@ func (t *tableDeletion) attempt(ctx context.Context, w *writer) (err error) {
 }
 
 // offerWithdrawal says how later files can go on past a chunk that the server refuses.
-func offerWithdrawal(chunk stage.TableChunk) string {
+func (l *Loader) offerWithdrawal(chunk stage.TableChunk) string {
+	if l.checker.View().Summary.Refreshes.Since > 0 {
+		return "Or fix the export, and run again with --replace-table"
+	}
 	file, _ := shards.SplitID(chunk.FirstID)
 	if last, _ := shards.SplitID(chunk.LastID); last != file {
 		return "To go on without the input at fault, take it back with stageload withdraw INPUT"

@@ -47,6 +47,25 @@ func (t *tableLoad) anyGoesBy(rule markers.OnDuplicate, chunks []stage.TableChun
 	return slices.ContainsFunc(chunks, func(c stage.TableChunk) bool { return t.ruleFor(c) == rule })
 }
 
+// goesByOrder reports whether the table's rows depend on whether a chunk is loaded before or after others.
+func (t *tableLoad) goesByOrder(c stage.TableChunk) bool {
+	return t.ruleFor(c) != markers.FailOnDuplicate && t.table.Info != nil && len(t.table.NaturalKeys(t.spec.Layout)) > 0
+}
+
+// checkNotOvertaken refuses a chunk that --keep-going has left behind, if its rows would now count as the later ones.
+func (t *tableLoad) checkNotOvertaken(ctx context.Context, s *conn.Session, c stage.TableChunk) error {
+	now := t.snapshot()
+	if c.Number > now.Progress.Last().Number || t.options.KeepGoing || t.options.Reset || !t.goesByOrder(c) {
+		return nil
+	}
+	failures, err := markers.OpenFailures(ctx, s, now.Claim, &now.Progress)
+	if !slices.ContainsFunc(failures, func(f markers.Failure) bool { return f.Chunk == c.Number }) {
+		return err
+	}
+	return s.DB.Refuse(fmt.Sprintf("chunk %d of %s (from %s) has failed, and later ones are loaded, so under --on-duplicate %s its rows would count as later than theirs. "+
+		"If they have none of its keys, add --keep-going; otherwise empty the table, and load it in order with --reset", c.Number, t.table.Name, c.Source(), t.ruleFor(c)))
+}
+
 // checkRuleOrigin refuses a chunk whose rule was given for another database, and is not that of this load. An address
 // does not tell whether this is that database, restored elsewhere.
 func (t *tableLoad) checkRuleOrigin(db *conn.Database, c stage.TableChunk) error {

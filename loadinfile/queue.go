@@ -107,7 +107,7 @@ func (l *Loader) failures() error {
 			causes[i] = fmt.Errorf("%w; once that is fixed, run stageload load again", causes[i])
 		}
 		if failed, isOfChunk := errors.AsType[chunkError](cause); isOfChunk && (errors.Is(cause, conn.ErrBadRows) || conn.FromServer(cause) && !conn.IsTransient(cause)) {
-			causes[i] = fmt.Errorf("%w. %s", causes[i], offerWithdrawal(failed.chunk))
+			causes[i] = fmt.Errorf("%w. %s", causes[i], l.offerWithdrawal(failed.chunk))
 		}
 	}
 	return errors.Join(causes...)

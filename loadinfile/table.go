@@ -123,6 +123,10 @@ func (t *tableLoad) skipsChunk(ctx context.Context, err error) bool {
 	if !ok || !t.options.KeepGoing || ctx.Err() != nil || conn.IsTransient(err) || errors.Is(err, stage.ErrRefused) {
 		return false
 	}
+	if t.goesByOrder(failed.chunk) {
+		t.options.Log.Warn("not going on without a chunk, since their order decides which duplicate stays", "table", t.table.Label)
+		return false
+	}
 	t.options.Log.Warn("going on without a chunk", "table", t.table.Label, "error", err)
 	t.skipped[failed.chunk.Number] = err
 	return true

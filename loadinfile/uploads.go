@@ -25,6 +25,9 @@ func (t *tableLoad) refusedRowsLimit() (limit ledger.RejectLimit, skips bool) {
 	if t.spec.InputFormat.IsServed {
 		return ledger.RejectLimit{Percent: 100}, true
 	}
+	if t.table.IsShadow() {
+		return t.options.MaxRejects.InRefresh(), t.options.SkipBadRows
+	}
 	return t.options.MaxRejects, t.options.SkipBadRows
 }
 

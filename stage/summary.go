@@ -45,7 +45,7 @@ func (s *Summary) Staged() Totals { return sumOf(s.Tables) }
 // HasTakenLines reports whether the stage has rows, has left lines out on purpose, or has rejects of uploads, which
 // cannot be read again. Until then it may start anew.
 func (s *Summary) HasTakenLines() bool {
-	return s.Staged().Rows+s.Filtered+s.Stderr > 0 || s.Spec.InputFormat.IsServed && s.Rejects > 0
+	return s.Staged().Rows+s.Filtered+s.Stderr > 0 || s.Spec.InputFormat.IsServed && len(s.RejectsByFile) > 0
 }
 
 // SetAside returns the inputs that were set aside and have not been staged since.

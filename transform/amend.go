@@ -9,6 +9,7 @@ import (
 	"stageload/stage"
 	"stageload/stage/ledger"
 	"stageload/stage/specs"
+	"stageload/transform/filename"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/registry"
 	"stageload/transform/source"
@@ -60,7 +61,7 @@ func (r *run) mayReadOtherwise(ctx context.Context, in ledger.Input, was, spec s
 	inputFormat.FurtherLogFormats = was.InputFormat.FurtherLogFormats
 	before, errBefore := registry.New(inputFormat)
 	format, err := registry.New(spec.InputFormat)
-	if errBefore != nil || err != nil || in.URL == source.Stdin {
+	if errBefore != nil || err != nil || in.URL == filename.Stdin {
 		return true
 	}
 	cursor, err := source.Reopen(ctx, r.job.Store, in, format.NewReader(), func(int64) {})

@@ -19,7 +19,6 @@ import (
 	"stageload/transform/logformat/parquettext"
 	"stageload/transform/logformat/registry"
 	"stageload/transform/pathfield"
-	"stageload/transform/source"
 	"stageload/transform/source/find"
 )
 
@@ -82,7 +81,7 @@ func (j *Job) Preview(ctx context.Context, sum *stage.Summary) (*Preview, error)
 			return nil, err
 		}
 		for i, file := range fresh {
-			if file.URL == source.Stdin { // only the sample is known of it
+			if file.URL == filename.Stdin { // only the sample is known of it
 				file.Size = yield.read
 			}
 			if alike(file) {
@@ -130,7 +129,7 @@ func (p *Preview) sampleFirst(ctx context.Context, r *run, files []store.File, a
 		}
 		switch {
 		case len(text) == 0:
-		case parquettext.IsHeader(text) && file.URL != source.Stdin:
+		case parquettext.IsHeader(text) && file.URL != filename.Stdin:
 			if y, err := p.encodeFirstPiece(ctx, r, file); err != nil || y.read > 0 {
 				return y, err
 			}
@@ -155,8 +154,8 @@ func (p *Preview) encodeSample(ctx context.Context, r *run, file store.File, tex
 		text = wholeRecords(format.NewReader(), text)
 	}
 	// The sample is read as standard input, so that its last line is judged as a run would judge it.
-	trial := r.newTrial(spec, Job{Stdin: bytes.NewReader(text), Inputs: find.Query{Patterns: []string{source.Stdin}}})
-	stdin, err := trial.job.Store.Stat(ctx, source.Stdin)
+	trial := r.newTrial(spec, Job{Stdin: bytes.NewReader(text), Inputs: find.Query{Patterns: []string{filename.Stdin}}})
+	stdin, err := trial.job.Store.Stat(ctx, filename.Stdin)
 	if err != nil {
 		return yield{}, err
 	}

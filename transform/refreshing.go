@@ -12,6 +12,7 @@ import (
 	"stageload/stage/ledger"
 	"stageload/stage/specs"
 	"stageload/stage/store"
+	"stageload/transform/filename"
 	"stageload/transform/logformat/registry"
 	"stageload/transform/pathfield"
 	"stageload/transform/plan"
@@ -36,7 +37,7 @@ func (r *run) checkRefresh(sum *stage.Summary, spec specs.Spec) error {
 		return nil
 	case r.onlyPlans || r.isWorker:
 		return fmt.Errorf("%w: --replace-table cannot be shared among workers, since one run must see that the export is whole; use transform or run", setup.ErrSettings)
-	case slices.Contains(r.job.Inputs.Patterns, source.Stdin):
+	case slices.Contains(r.job.Inputs.Patterns, filename.Stdin):
 		return fmt.Errorf("%w: --replace-table cannot read standard input, where an export that has broken off looks whole; save it as a file", setup.ErrSettings)
 	case !spec.IsUndecided() && !registry.NamesItsFields(inputFormat.Format) && inputFormat.Pattern == "":
 		return fmt.Errorf("%w: --replace-table is for exports, and the inputs are logs in the format %s, which grow and rotate; leave it out to load each line once",

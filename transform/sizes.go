@@ -7,7 +7,6 @@ import (
 	"stageload/stage/ledger"
 	"stageload/transform/filename"
 	"stageload/transform/plan"
-	"stageload/transform/source"
 )
 
 const (
@@ -56,7 +55,7 @@ func (j *Job) chunkSize(layout shards.Layout, parts [][]ledger.Input) int64 {
 func fittingChunkSize(inputs []ledger.Input) int64 {
 	var text int64
 	for _, in := range inputs {
-		if in.URL == source.Stdin {
+		if in.URL == filename.Stdin {
 			text += stdinText
 		} else {
 			text += newText(in, usualRatio)

@@ -98,12 +98,10 @@ func (j *Job) withDefaults() Job {
 	}
 	job.Threads = cmp.Or(j.Threads, encode.DefaultThreads())
 	job.Compression = cmp.Or(j.Compression, j.autoCompression())
-	if j.Refresh.IsWanted && j.MaxRejects == ledger.DefaultRejectLimit { // The swap would drop the old row of a rejected line.
-		job.MaxRejects = ledger.RejectLimit{}
+	if j.Refresh.IsWanted {
+		job.MaxRejects = j.MaxRejects.InRefresh()
 	}
-	if job.Meter == nil {
-		job.Meter = noMeter{}
-	}
+	job.Meter = cmp.Or[Meter](j.Meter, noMeter{})
 	return job
 }
 
@@ -136,7 +134,7 @@ func (j *Job) Run(ctx context.Context) (Result, error) {
 
 // Repair checks the files of all finished parts, and makes those again that are missing or damaged.
 func (j *Job) Repair(ctx context.Context, sum *stage.Summary, restoreCleaned bool) (repair.Result, error) {
-	return j.Repairer().Repair(ctx, sum, restoreCleaned, j.withDefaults().Meter)
+	return j.Repairer().Repair(ctx, sum, restoreCleaned, cmp.Or[Meter](j.Meter, noMeter{}))
 }
 
 // Repairer returns a job that makes files of the stage again, and looks among the inputs for a log that has moved.

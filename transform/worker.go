@@ -11,8 +11,8 @@ import (
 	"stageload/stage"
 	"stageload/stage/chunk"
 	"stageload/stage/ledger"
+	"stageload/transform/filename"
 	"stageload/transform/setup"
-	"stageload/transform/source"
 	"stageload/transform/source/find"
 )
 
@@ -41,7 +41,7 @@ func (w Worker) hasPart(part ledger.Part) bool {
 
 // Register adds what is new in the inputs to the ledger, and leaves it to workers.
 func (j *Job) Register(ctx context.Context) (Result, error) {
-	if slices.Contains(j.Inputs.Patterns, source.Stdin) {
+	if slices.Contains(j.Inputs.Patterns, filename.Stdin) {
 		return Result{}, fmt.Errorf("%w: no worker could read this standard input; save it as a file, or pipe it into transform", setup.ErrSettings)
 	}
 	r := j.newRun()

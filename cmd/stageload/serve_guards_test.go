@@ -44,6 +44,7 @@ func TestServeKeepsSetFromPassingAMaskOrAZone(t *testing.T) {
 timezone: Asia/Tokyo
 columns:
   - {name: ip, type: VARCHAR(45), value: "mask_ip(ip, 24, 48)"}
+  - {name: peer, type: VARCHAR(45), value: "mask_ip(peer, 32, 128)"}
   - {name: note, type: VARCHAR(45)}
   - {name: at, type: DATETIME}`)
 	f.start("--config", "job.yaml")
@@ -51,6 +52,8 @@ columns:
 	c.isRefused("INTO TABLE t (ip) SET note = ip", 1105, "note may hold what the mask of ip hides")
 	c.isRefused("INTO TABLE t (@v) SET ip = @v, note = TRIM(@v)", 1105, "note may hold what the mask of ip hides")
 	c.isRefused("INTO TABLE t (note) SET ip = note", 1105, "note may hold what the mask of ip hides")
+	c.isRefused("INTO TABLE t (ip) SET peer = ip", 1105, "peer may hold what the mask of ip hides")
+	c.isRefused("INTO TABLE t (@v) SET ip = @v, peer = @v", 1105, "may hold what the mask of")
 	c.isRefused("INTO TABLE t (@v) SET at = TRIM(@v)", 1105, "may be in Asia/Tokyo")
 	c.loads("a", "INTO TABLE t (note, @v) SET at = FROM_UNIXTIME(@v)", "unix\t86400\n", 1)
 	c.loads("b", "INTO TABLE t (note, at)", "local\t1970-01-02 09:00:00\n", 1)
@@ -100,4 +103,46 @@ func TestServeKeepsTheRejectsOfAFirstUploadWithoutRows(t *testing.T) {
 		t.Errorf("rejects lacks the line of the first upload:\n%s", listed.stdout)
 	}
 	f.command("verify").want(t, 0)
+}
+
+func TestServeGoesOnAfterItsOnlyUploadIsWithdrawn(t *testing.T) {
+	t.Parallel()
+	f := startFront(t, "(id INT PRIMARY KEY, n INT)", "--max-rejects", "100%")
+	c := f.connect()
+	c.loads("a", "INTO TABLE t", "unfit\t1\n", 0, "line 1")
+	f.command("withdraw", "--file", "1").want(t, 0)
+	c.loads("b", "INTO TABLE t (id)", "1\n", 1)
+	f.command("verify").want(t, 0)
+}
+
+func TestRepairFindsEachUploadByItsOwnStatement(t *testing.T) {
+	t.Parallel()
+	f := startFront(t, "(id INT PRIMARY KEY)", "--clean")
+	c := f.connect()
+	c.loads("a", "INTO TABLE t IGNORE 1 LINES", "id\n1\n2\n", 2)
+	c.loads("b", "INTO TABLE t", "3\n4\n", 2)
+	f.stop()
+	f.eachShard("TRUNCATE %s")
+	f.begin("transform", "--repair", "--restore-cleaned", f.write("a", "id\n1\n2\n"), f.write("b", "3\n4\n")).wait().want(t, 0)
+	f.command("load", "--reset").want(t, 0)
+	f.wantRows("id", "1", "2", "3", "4")
+}
+
+func TestServeKeepsSetFromReadingAColumnOtherwiseThanItIsStored(t *testing.T) {
+	t.Parallel()
+	f := newFront(t, mysqltest.One(t), "")
+	f.write("job.yaml", `
+timezone: Asia/Tokyo
+columns:
+  - {name: price, type: "DECIMAL(9,3)", decimal-comma: true}
+  - {name: n, type: INT, nulls: ["-999"]}
+  - {name: at, type: DATETIME}
+  - {name: copy, type: VARCHAR(45)}`)
+	f.start("--config", "job.yaml")
+	c := f.connect()
+	c.isRefused("INTO TABLE t (price) SET copy = price * 2", 1105, "SET reads the column price")
+	c.isRefused("INTO TABLE t (n) SET copy = n + 1", 1105, "SET reads the column n")
+	c.isRefused("INTO TABLE t (at) SET copy = at", 1105, "SET reads the column at")
+	c.loads("a", "INTO TABLE t (price, n, @v) SET copy = @v * 2", "1.234\t-999\t2\n", 1)
+	f.wantRows("price, n IS NULL, copy", "1234.000 1 4")
 }

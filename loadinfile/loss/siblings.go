@@ -2,7 +2,9 @@ package loss
 
 import (
 	"context"
-	"slices"
+	"database/sql"
+	"fmt"
+	"math"
 	"sync"
 
 	"stageload/loadinfile/catalog"
@@ -20,31 +22,19 @@ import (
 type siblings struct {
 	databases []*conn.Database
 
-	mu            sync.Mutex
-	isRead        bool
-	firstRows     []firstRow            // of the tables that have rows, and whose key shows their order
-	oldestBatch   int                   // of the rows that are left in one of those which has lost its first row, or 0
+	mu     sync.Mutex
+	isRead bool
+	// These two go by the tables that have rows, and whose key shows their order.
+	oldestID      uint64                // of all their rows
+	hasLostFirst  bool                  // one lacks the first row that it was given, and nothing in the stage says why
 	partitionings []shards.Partitioning // of the tables that have been split
 }
 
-// firstRow is the row that was staged first for a table.
-type firstRow struct {
-	id     uint64
-	isKept bool
-}
-
-// siblingsHaveExpired reports whether other tables show a retention job that has got as far as a chunk: one has lost
-// its first row and all of earlier batches, and so has some table that began before the chunk, if any did.
+// siblingsHaveExpired reports whether other tables show a retention job that has got past a chunk: they have lost
+// old rows, and have none that is as old as its last.
 func (x *Search) siblingsHaveExpired(ctx context.Context, c stage.TableChunk) (bool, error) {
-	if err := x.readSiblings(ctx); err != nil {
-		return false, err
-	}
-	all := x.view.siblings
-	if all.oldestBatch < c.Batch {
-		return false, nil
-	}
-	older := slices.DeleteFunc(slices.Clone(all.firstRows), func(row firstRow) bool { return row.id > c.LastID })
-	return len(older) == 0 || slices.ContainsFunc(older, func(row firstRow) bool { return !row.isKept }), nil
+	err := x.readSiblings(ctx)
+	return err == nil && x.view.siblings.hasLostFirst && x.view.siblings.oldestID > c.LastID, err
 }
 
 // siblingsHaveDropped reports whether a period's partition looks dropped in some table, and none still has it.
@@ -69,12 +59,12 @@ func (x *Search) readSiblings(ctx context.Context) error {
 	if all.isRead || x.spec.Layout.Routing.Shards == 1 {
 		return nil
 	}
-	all.firstRows, all.partitionings = nil, nil
+	all.oldestID, all.hasLostFirst, all.partitionings = math.MaxUint64, false, nil
 	err := target.EachTable(ctx, x.spec, all.databases, func(schema *target.Schema, t *target.Table) error {
 		if t.Info == nil || t.ClaimState(schema.Spec.ID) != target.Ours {
 			return nil
 		}
-		if err := all.addFirstRow(ctx, NewSearch(schema.Session, x.view, schema.Spec, t)); err != nil || schema.Spec.Layout.PartitionBy == "" {
+		if err := all.addOldest(ctx, NewSearch(schema.Session, x.view, schema.Spec, t)); err != nil || schema.Spec.Layout.PartitionBy == "" {
 			return err
 		}
 		p, err := catalog.ReadPartitioning(ctx, schema.Session, t.Name)
@@ -87,47 +77,25 @@ func (x *Search) readSiblings(ctx context.Context) error {
 	return err
 }
 
-func (all *siblings) addFirstRow(ctx context.Context, x *Search) error {
+func (all *siblings) addOldest(ctx context.Context, x *Search) error {
 	if !x.table.HasRows || !x.table.Progress.IsStarted() || !x.table.IsOrderedByID(x.spec.Layout) {
 		return nil
 	}
+	low, high := shards.TaskIDs(x.spec.Task)
+	var oldest sql.Null[uint64]
+	query := fmt.Sprintf("SELECT MIN(%s) FROM %s WHERE %s", shards.Quote(x.spec.Layout.Columns[0].Name), x.session.DB.Qualify(x.table.Name),
+		target.IDRange{First: low, Last: high}.Condition(x.spec.Layout))
+	if _, err := x.session.Row(ctx, query, nil, &oldest); err != nil || !oldest.Valid {
+		return err
+	}
+	all.oldestID = min(all.oldestID, oldest.V)
 	m, err := markers.First(ctx, x.session, x.table.Claim)
-	if err != nil || m.IsEmpty() {
+	if _, isGivenUp := x.view.givenUpRecord(x.table.Shard, m); err != nil || isGivenUp || m.IsEmpty() || m.Refused+m.Skipped > 0 {
 		return err
 	}
 	first, found, err := x.view.markedChunk(ctx, x.table.Shard, m)
-	if !found || x.expected.removals.IsWithdrawn(first.FirstID) {
-		return err
-	}
-	kept, err := x.hasRowWhere(ctx, x.table.Sides.Names(), target.IDRange{First: first.FirstID, Last: first.FirstID}.Condition(x.spec.Layout))
-	all.firstRows = append(all.firstRows, firstRow{id: first.FirstID, isKept: kept})
-	if err == nil && !kept && all.oldestBatch == 0 {
-		all.oldestBatch, err = x.findOldestBatch(ctx)
+	if found && first.FirstID < oldest.V && !x.expected.removals.IsWithdrawn(first.FirstID) {
+		all.hasLostFirst = true
 	}
 	return err
-}
-
-// findOldestBatch bisects a table's chunks for the first that it has any row of. It returns that one's batch, or 0.
-func (x *Search) findOldestBatch(ctx context.Context) (batch int, err error) {
-	for low, high := int64(1), x.table.Progress.Through.Number; low <= high; {
-		middle := (low + high) / 2
-		m, marked, err := markers.Find(ctx, x.session, x.table.Claim, middle, x.view.Stage, x.table.Shard)
-		if !marked {
-			return batch, err
-		}
-		c, isOurs, err := x.view.markedChunk(ctx, x.table.Shard, m)
-		if !isOurs {
-			return batch, err
-		}
-		found, err := x.hasRowWhere(ctx, x.table.Sides.Names(), x.idCondition(c.TableChunk))
-		switch {
-		case err != nil:
-			return 0, err
-		case found:
-			batch, high = c.Batch, middle-1
-		default:
-			low = middle + 1
-		}
-	}
-	return batch, nil
 }

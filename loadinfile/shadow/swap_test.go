@@ -136,6 +136,8 @@ func TestARefusedRowSwapsNothing(t *testing.T) {
 	s.wantNight(t, 1, 10)
 
 	s.Options.SkipBadRows, s.Options.MaxRejects = true, ledger.DefaultRejectLimit
+	s.MustFail(t, conn.ErrBadRows, "--max-rejects", "Or fix the export")
+	s.Options.MaxRejects = ledger.RejectLimit{Count: 10}
 	_, err := s.Load(t)
 	tt.Check(t, err)
 	s.wantDone(t, 2, 249)

@@ -26,8 +26,12 @@ func (f *Finder) acceptAdvice() string {
 
 func (f *Finder) refuseDuplicates(format string, args ...any) error {
 	advice := f.acceptAdvice()
+	correct := "load the right rows with --on-change add --on-duplicate replace or update"
+	if f.Schema.Spec.InputFormat.IsServed {
+		correct = "send the right rows with REPLACE"
+	}
 	if !f.isRecorded {
-		advice = "Withdraw all the inputs concerned together, or load the right rows with --on-change add --on-duplicate replace or update. " + advice
+		advice = "Withdraw all the inputs concerned together, or " + correct + ". " + advice
 	}
 	return f.refuse("%s. Deleting would not bring back a row that gave way. %s", fmt.Sprintf(format, args...), advice)
 }

@@ -7,8 +7,8 @@ const offsetLayout = "-07:00"
 // When clocks go back they show some times twice. A staged TIMESTAMP in that hour ends in its
 // offset, as in 2024-10-27 02:30:00+01:00.
 
-// isRepeated reports whether the clocks of a time's zone show that time twice.
-func isRepeated(t time.Time) bool {
+// IsRepeated reports whether the clocks of a time's zone show that time twice.
+func IsRepeated(t time.Time) bool {
 	offsetAt := func(t time.Time) time.Duration {
 		_, seconds := t.Zone()
 		return time.Duration(seconds) * time.Second
@@ -20,7 +20,7 @@ func isRepeated(t time.Time) bool {
 
 // AppendDSTOffset ends a staged TIMESTAMP, whose time is t, with its offset if it needs one.
 func AppendDSTOffset(dst []byte, t time.Time) []byte {
-	if !isRepeated(t) {
+	if !IsRepeated(t) {
 		return dst
 	}
 	return t.AppendFormat(dst, offsetLayout)

@@ -32,3 +32,12 @@ func ParseRejectLimit(text string) (RejectLimit, error) {
 func (l RejectLimit) Allows(c Counts) int64 {
 	return max(l.Count, int64(l.Percent*float64(c.Parsed()+c.Rejects)/100))
 }
+
+// InRefresh returns the limit for a refresh, where the swap drops the old row of each line that is left out. The
+// default, which no flag can give, then allows none.
+func (l RejectLimit) InRefresh() RejectLimit {
+	if l == DefaultRejectLimit {
+		return RejectLimit{}
+	}
+	return l
+}

@@ -10,7 +10,7 @@ import (
 
 // droppedText are the fields that can hold a line's text.
 var droppedText = []string{
-	"stage.Outcome.Note", "stage.Outcome.Causes", "stage.Extent.State", "stage.Assumptions.UnreadFields",
+	"ledger.Outcome.Note", "ledger.Outcome.Causes", "ledger.Extent.State", "ledger.Assumptions.UnreadFields",
 	"chunk.Chunk.FirstKey", "chunk.Chunk.LastKey",
 	"upkeep.Outline.FirstKey", "upkeep.Outline.LastKey",
 }

@@ -16,6 +16,7 @@ import (
 	"stageload/stage/specs"
 	"stageload/stage/store"
 	"stageload/transform/encode"
+	"stageload/transform/filename"
 	"stageload/transform/plan"
 	"stageload/transform/redact"
 	"stageload/transform/shape/funcs"
@@ -30,11 +31,12 @@ type Job struct {
 	Store store.Store
 	// Progress is told of the bytes that are read.
 	Progress func(int64)
-	// Kept holds an input open from one of its pieces to the next.
+	// Kept holds an input open from one of its pieces to the next. Only pieces need it.
 	Kept *source.KeptInput
 	// History and Samples are of what is staged.
-	History    *plan.History
-	Samples    *plan.Samples
+	History *plan.History
+	Samples *plan.Samples
+	// Env may be nil for Read, which computes no value.
 	Env        *funcs.Env
 	MaxRejects ledger.RejectLimit
 	// MustBeWhole keeps out an input whose end may be missing.
@@ -63,7 +65,7 @@ type Attempt struct {
 func (j Job) First(part ledger.Part, outcomes []ledger.Outcome) *Attempt {
 	a := j.newAttempt(part, outcomes)
 	// Standard input cannot be read again, and a piece cannot pass the limit on rejects.
-	a.mayStopWriting = part.Inputs[0].URL != source.Stdin && part.Inputs[0].Piece.Number == 0
+	a.mayStopWriting = part.Inputs[0].URL != filename.Stdin && part.Inputs[0].Piece.Number == 0
 	return a
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"stageload/stage/ledger"
 	"stageload/transform/encode"
+	"stageload/transform/filename"
 	"stageload/transform/logformat/foreign"
 	"stageload/transform/source"
 )
@@ -17,7 +18,7 @@ const addLogFormat = "if the server's format has changed, add the new one as a f
 // outcome of the input from there.
 func holdForeign(limit ledger.RejectLimit, in ledger.Input, t encode.Tally) (first int64, held ledger.Outcome) {
 	runs := t.Foreign.List
-	if len(runs) == 0 || limit.Percent == 100 || in.URL == source.Stdin {
+	if len(runs) == 0 || limit.Percent == 100 || in.URL == filename.Stdin {
 		return 0, held
 	}
 	hold := func(run foreign.Run, verdict ledger.Verdict, finding, otherwise string) (int64, ledger.Outcome) {

@@ -24,34 +24,66 @@ func newAssigner(spec specs.Spec, format logformat.Format) (*assign.Evaluator, e
 	if reading.Statement == (specs.Statement{}) {
 		return assign.New(assign.Options{Zone: zone})
 	}
-	columns := make([]shards.Column, len(format.Fields))
+	set, err := statement.ParseSet(reading.Statement.Set)
+	if err != nil {
+		return nil, err
+	}
+	columns, sources := make([]shards.Column, len(format.Fields)), make([]specs.Source, len(format.Fields))
 	for i, source := range spec.Sources {
 		if at, err := format.FieldIndex(source.Field); source.Field != "" && err == nil && at < len(columns) {
-			columns[at] = spec.Layout.Columns[i]
+			columns[at], sources[at] = spec.Layout.Columns[i], source
 		}
 	}
-	if err := checkAssignedTimes(spec, format, columns); err != nil {
-		return nil, err
+	check := setCheck{format: format, columns: columns, sources: sources}
+	if fileZone := cmp.Or(reading.Timezone, specs.UTC); !spec.Zones.AsWritten && !spec.Zones.IsTableZone(fileZone) {
+		check.otherZone = fileZone
+	}
+	for _, a := range set {
+		if err := check.assignment(a); err != nil {
+			return nil, err
+		}
 	}
 	return assign.New(assign.Options{Statement: reading.Statement, Fields: format.Fields, Read: len(reading.Fields), Columns: columns, Zone: zone})
 }
 
-// checkAssignedTimes refuses SET for a time that may be in the file's zone, or in the tables'. The columns are by field.
-func checkAssignedTimes(spec specs.Spec, format logformat.Format, columns []shards.Column) error {
-	zone := cmp.Or(spec.InputFormat.Timezone, specs.UTC)
-	if spec.Zones.AsWritten || spec.Zones.IsTableZone(zone) {
-		return nil
+// setCheck refuses the assignments that would go against the job's own rules, of which SET knows nothing.
+type setCheck struct {
+	format logformat.Format
+	// These two are by field.
+	columns []shards.Column
+	sources []specs.Source
+	// otherZone is that of --timezone, unless it is the tables'.
+	otherZone string
+}
+
+func (c setCheck) assignment(a statement.Assignment) error {
+	if c.isTimeInOtherZone(a.Column) && a.Value.Fields("FROM_UNIXTIME") != nil {
+		return fmt.Errorf("the time that SET gives %s may be in %s, as --timezone says, or in the tables' zone, as in MySQL; "+
+			"leave out --timezone, or read the field straight into the column, with a `layout`", a.Column, c.otherZone)
 	}
-	set, err := statement.ParseSet(spec.InputFormat.Statement.Set)
-	for _, a := range set {
-		at, err := format.FieldIndex(a.Column)
-		isTime := err == nil && (columns[at].Type.Kind == shards.DateTime || columns[at].Type.Kind == shards.Timestamp)
-		if isTime && a.Value.Fields("FROM_UNIXTIME") != nil {
-			return fmt.Errorf("the time that SET gives %s may be in %s, as --timezone says, or in the tables' zone, as in MySQL; "+
-				"leave out --timezone, or read the field straight into the column, with a `layout`", a.Column, zone)
+	for _, field := range a.Value.Fields() {
+		if c.isTimeInOtherZone(field) || c.isRespelled(field) {
+			return fmt.Errorf("SET reads the column %s, whose values the job changes by --timezone or by a key such as `nulls` or `layout`; "+
+				"read its field into a variable, and compute both columns from that", field)
 		}
 	}
-	return err
+	return nil
+}
+
+func (c setCheck) isTimeInOtherZone(field string) bool {
+	at, err := c.format.FieldIndex(field)
+	return c.otherZone != "" && err == nil && (c.columns[at].Type.Kind == shards.DateTime || c.columns[at].Type.Kind == shards.Timestamp)
+}
+
+// isRespelled reports whether a field's column may store another value than MySQL would make of the text.
+func (c setCheck) isRespelled(field string) bool {
+	at, err := c.format.FieldIndex(field)
+	if err != nil {
+		return false
+	}
+	s := c.sources[at]
+	return len(s.Nulls) > 0 || s.Default != nil || s.Layout != "" || s.DecimalComma || s.Thousands != "" || s.SwapUUID ||
+		cmp.Or(s.Bytes, specs.BytesRaw) != specs.BytesRaw || cmp.Or(s.Bits, specs.BitsBytes) != specs.BitsBytes
 }
 
 // linesPerBlock is lower where SET may make a long row of a short line.

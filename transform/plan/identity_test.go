@@ -9,7 +9,7 @@ import (
 
 	"stageload/stage/ledger"
 	"stageload/transform"
-	"stageload/transform/source"
+	"stageload/transform/filename"
 	tt "stageload/transform/transformtest"
 )
 
@@ -48,7 +48,7 @@ func TestStandardInputIsKnownByContent(t *testing.T) {
 	}
 	site, log := tt.NewSite(t), tt.Lines("a", 1, 100_000)
 	site.Write(t, "b", tt.Lines("b", 1, 1))
-	site.Job.Inputs.Patterns = []string{source.Stdin, site.Logs}
+	site.Job.Inputs.Patterns = []string{filename.Stdin, site.Logs}
 	pipe := func(text string) { site.Job.Stdin = strings.NewReader(text) }
 
 	pipe(log + strings.Repeat("junk\n", 2000))

@@ -518,6 +518,7 @@ func TestARefreshGoesOnAfterAKill(t *testing.T) {
 
 func TestCleanFreesEarlierRefreshesAndFoldsTheirRecord(t *testing.T) {
 	s := newStory(t)
+	s.Job.MaxRejects = ledger.RejectLimit{Count: 1}
 	for _, value := range strings.Fields("a b c d e f g h") {
 		s.write("orders.csv", value, bad)
 		s.MustRun(t)

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"reflect"
 	"slices"
 
 	"stageload/stage/fingerprint"
 	"stageload/stage/ledger"
+	"stageload/stage/specs"
 	"stageload/stage/store"
 	"stageload/transform/filename"
 	"stageload/transform/logformat"
@@ -23,14 +25,24 @@ type locator struct {
 	inputs   find.Query // where to look for one that has moved
 	stageURL string
 
-	candidates []candidate // nil until they are needed
+	// inputFormat is that in which the heads below were read. Each upload has its own.
+	inputFormat specs.InputFormat
+	candidates  []candidate // nil until they are needed
 	// rotated has the files that lie beside a log under its rotated names. If it is nil, they are not looked at.
 	rotated map[filename.Name][]candidate
 }
 
+// readIn forgets the heads that were read in another format.
+func (l *locator) readIn(inputFormat specs.InputFormat) {
+	if !reflect.DeepEqual(l.inputFormat, inputFormat) {
+		l.inputFormat, l.candidates = inputFormat, nil
+		clear(l.rotated)
+	}
+}
+
 // locate returns a file that starts with the lines that were taken of an input.
 func (l *locator) locate(ctx context.Context, o ledger.Outcome, records *logformat.Reader) (string, error) {
-	if o.URL != source.Stdin && !source.HasChanged(ctx, l.files, o.FileVersion()) {
+	if o.URL != filename.Stdin && !source.HasChanged(ctx, l.files, o.FileVersion()) {
 		return o.URL, nil
 	}
 	return l.search(ctx, o, records)
@@ -61,7 +73,7 @@ func (l *locator) search(ctx context.Context, o ledger.Outcome, records *logform
 }
 
 func (l *locator) compare(ctx context.Context, url string, o ledger.Outcome, records *logformat.Reader) error {
-	if url == source.Stdin {
+	if url == filename.Stdin {
 		return fs.ErrNotExist
 	}
 	holds, err := source.Holds(ctx, l.files, url, o.To, records)
@@ -103,7 +115,7 @@ func (l *locator) findCandidates(ctx context.Context, records *logformat.Reader)
 func (l *locator) findRotated(ctx context.Context, url string, records *logformat.Reader) ([]candidate, error) {
 	name := filename.Parse(url)
 	name = filename.Name{Folder: name.Folder, Live: name.Live}
-	if known, ok := l.rotated[name]; ok || l.rotated == nil || url == source.Stdin {
+	if known, ok := l.rotated[name]; ok || l.rotated == nil || url == filename.Stdin {
 		return known, nil
 	}
 	files, err := l.files.List(ctx, name.Folder)
@@ -118,7 +130,7 @@ func (l *locator) findRotated(ctx context.Context, url string, records *logforma
 func (l *locator) readHeads(ctx context.Context, files []store.File, records *logformat.Reader) ([]candidate, error) {
 	found := []candidate{}
 	for _, file := range files {
-		if file.URL == source.Stdin {
+		if file.URL == filename.Stdin {
 			continue
 		}
 		if cursor, err := source.Open(ctx, l.files, file.URL, records); err == nil {

@@ -164,6 +164,7 @@ func (r *repair) rebuild(ctx context.Context, found upkeep.Inspection) error {
 }
 
 func (r *repair) newReplay(part ledger.Part, m *ledger.Manifest) *replay {
+	r.locator.readIn(part.Batch.Spec.InputFormat)
 	return &replay{
 		files: r.job.Store, locator: &r.locator, kept: &r.kept,
 		inputFormat: part.Batch.Spec.InputFormat, outcomes: m.Inputs, cause: errOtherRows,

@@ -11,6 +11,7 @@ import (
 	"stageload/stage/specs"
 	"stageload/stage/store"
 	"stageload/transform/encode"
+	"stageload/transform/filename"
 	"stageload/transform/logformat"
 	"stageload/transform/shape/funcs"
 	"stageload/transform/source"
@@ -39,7 +40,7 @@ func (p *replay) readAgain(ctx context.Context, s *encode.Splitter) error {
 		}
 		_, err := p.kept.Use(ctx, p.inputFormat, o.Input, func(open *source.OpenInput) (ledger.Outcome, error) { return o, p.feedAgain(ctx, s, i, open) })
 		switch {
-		case errors.Is(err, fs.ErrNotExist) || o.URL == source.Stdin && isLost(err):
+		case errors.Is(err, fs.ErrNotExist) || o.URL == filename.Stdin && isLost(err):
 			p.cause = fmt.Errorf("the input %s is gone", o.URL)
 		case isLost(err):
 			p.cause = fmt.Errorf("the input %s: %w", o.URL, err)

@@ -21,6 +21,7 @@ import (
 	"stageload/stage/ledger"
 	"stageload/stage/specs"
 	"stageload/stage/store"
+	"stageload/transform/filename"
 	"stageload/transform/logformat"
 	"stageload/transform/shape/funcs"
 	"stageload/transform/source"
@@ -70,7 +71,7 @@ var errGone = errors.New("no file with its lines can be found")
 // file that they are from. That has the hashes of all that was staged, so they are the right ones.
 func (f *Files) read(ctx context.Context, format logformat.Format, o ledger.Outcome, lines []int64) (url string, found []record, err error) {
 	var unreadable error
-	tried := map[string]bool{source.Stdin: true}
+	tried := map[string]bool{filename.Stdin: true}
 	for _, list := range []func(context.Context, ledger.Outcome) ([]string, error){f.knownPaths, f.inputs, f.neighbours} {
 		urls, err := list(ctx, o)
 		unreadable = cmp.Or(unreadable, err)
@@ -107,7 +108,7 @@ func (f *Files) knownPaths(_ context.Context, o ledger.Outcome) (urls []string, 
 func (f *Files) inputs(ctx context.Context, o ledger.Outcome) ([]string, error) {
 	query := f.Inputs
 	query.AllowEmpty = true
-	query.Patterns = slices.DeleteFunc(slices.Clone(query.Patterns), func(pattern string) bool { return pattern == source.Stdin })
+	query.Patterns = slices.DeleteFunc(slices.Clone(query.Patterns), func(pattern string) bool { return pattern == filename.Stdin })
 	files, err := query.Find(ctx, f.Store, f.Stage.URL)
 	return namesakesFirst(files, o.URL), err
 }
@@ -117,7 +118,7 @@ const mostNeighbours = 1000
 
 // neighbours are the files in an input's folder, where rotation leaves it.
 func (f *Files) neighbours(ctx context.Context, o ledger.Outcome) ([]string, error) {
-	if o.URL == source.Stdin {
+	if o.URL == filename.Stdin {
 		return nil, nil
 	}
 	folder, _ := path.Split(o.URL)

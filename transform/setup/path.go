@@ -12,12 +12,12 @@ import (
 	"stageload/stage"
 	"stageload/stage/specs"
 	"stageload/stage/store"
+	"stageload/transform/filename"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/registry"
 	"stageload/transform/logformat/tabular"
 	"stageload/transform/pathfield"
 	"stageload/transform/shape"
-	"stageload/transform/source"
 )
 
 // A name means a group of --from-path if there is one, or else a field of the lines, or else what the path offers.
@@ -214,7 +214,7 @@ func unlessSettings(err error) error {
 
 // checkStdin refuses standard input for a job that reads paths, before any of it is taken.
 func checkStdin(path specs.PathFields, files []store.File) error {
-	if len(path.Used) == 0 || !slices.ContainsFunc(files, func(file store.File) bool { return file.URL == source.Stdin }) {
+	if len(path.Used) == 0 || !slices.ContainsFunc(files, func(file store.File) bool { return file.URL == filename.Stdin }) {
 		return nil
 	}
 	return fmt.Errorf("%w: the job takes %s from each input's path, and standard input has none; save it as a file, and name that",

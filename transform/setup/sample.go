@@ -11,10 +11,10 @@ import (
 	"stageload/stage/ledger"
 	"stageload/stage/specs"
 	"stageload/stage/store"
+	"stageload/transform/filename"
 	"stageload/transform/logformat"
 	"stageload/transform/logformat/jsonlines"
 	"stageload/transform/logformat/registry"
-	"stageload/transform/source"
 )
 
 const (
@@ -35,7 +35,7 @@ func (d Decider) infer(ctx context.Context, reading specs.InputFormat, files []s
 	tried, fallback, mustWait := 0, reading, false
 	for _, file := range files {
 		sample, err := d.Sample(ctx, file, reading.Encoding, SampleBytes)
-		if len(sample) == SampleBytes && !bytes.Contains(sample, []byte("\n")) && file.URL != source.Stdin {
+		if len(sample) == SampleBytes && !bytes.Contains(sample, []byte("\n")) && file.URL != filename.Stdin {
 			sample, err = d.Sample(ctx, file, reading.Encoding, logformat.MaxLine+SampleBytes)
 		}
 		if err != nil {

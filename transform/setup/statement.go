@@ -3,6 +3,7 @@ package setup
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -51,33 +52,54 @@ func (s Settings) keptOfEmpty(was specs.Spec) specs.Spec {
 	return was
 }
 
-// checkSetKeepsMasks refuses a SET by which a column without a mask would share a value with a masked field.
+// checkSetKeepsMasks refuses a SET by which a masked field would share a value with a column that has no mask, or another.
 func checkSetKeepsMasks(spec specs.Spec) error {
 	set, err := statement.ParseSet(spec.InputFormat.Statement.Set)
-	maskOf := map[string]string{} // the masked field that a field is, or goes into
+	if err != nil {
+		return err
+	}
+	maskedFields := map[string][]string{} // those that a field is, or goes into
 	for _, m := range spec.Masking.Masks {
-		maskOf[strings.ToLower(m.Field)] = m.Field
-	}
-	isMasked := func(field string) bool {
-		return slices.ContainsFunc(spec.Masking.Masks, func(m specs.Mask) bool { return strings.EqualFold(m.Field, field) })
+		maskedFields[strings.ToLower(m.Field)] = []string{m.Field}
 	}
 	for _, a := range set {
 		for _, field := range a.Value.Fields() {
-			if isMasked(a.Column) {
-				maskOf[strings.ToLower(field)] = a.Column
+			if key := strings.ToLower(field); maskOf(spec, a.Column) != "" && !slices.Contains(maskedFields[key], a.Column) {
+				maskedFields[key] = append(maskedFields[key], a.Column)
 			}
 		}
 	}
 	for _, a := range set {
 		for _, field := range a.Value.Fields() {
-			column, masked := a.Column, maskOf[strings.ToLower(field)]
-			if isMasked(column) {
-				column = field
-			}
-			if masked != "" && !isMasked(column) && spec.Layout.ColumnIndex(column) >= 0 && !hasName(spec.Masking.LookAlike, column) {
-				return fmt.Errorf("by SET, %s may hold what the mask of %s hides; mask it too, or if it holds none of that, add --look-alike %[1]s", column, masked)
+			for _, masked := range maskedFields[strings.ToLower(field)] {
+				if err := cmp.Or(checkSharesMask(spec, a.Column, masked), checkSharesMask(spec, field, masked)); err != nil {
+					return err
+				}
 			}
 		}
 	}
-	return err
+	return nil
+}
+
+// checkSharesMask refuses a field that has a value of a masked one, if a column stores it with another mask or none.
+func checkSharesMask(spec specs.Spec, field, masked string) error {
+	column := spec.Layout.ColumnIndex(field)
+	if column < 0 {
+		column = slices.IndexFunc(spec.Sources, func(s specs.Source) bool { return strings.EqualFold(s.Field, field) })
+	}
+	if column < 0 || maskOf(spec, field) == maskOf(spec, masked) || hasName(spec.Masking.LookAlike, spec.Layout.Columns[column].Name) {
+		return nil
+	}
+	return fmt.Errorf("by SET, %s may hold what the mask of %s hides; give it the same mask, or if it holds none of that, add --look-alike %[1]s",
+		spec.Layout.Columns[column].Name, masked)
+}
+
+// maskOf describes a field's mask without naming the field, so that two which hide the same are equal. It is "" for no mask.
+func maskOf(spec specs.Spec, field string) string {
+	at := slices.IndexFunc(spec.Masking.Masks, func(m specs.Mask) bool { return strings.EqualFold(m.Field, field) })
+	if at < 0 {
+		return ""
+	}
+	m := spec.Masking.Masks[at]
+	return fmt.Sprint(regexp.MustCompile(`\b`+regexp.QuoteMeta(m.Field)+`\b`).ReplaceAllString(m.Becomes, "_"), m.Params, m.Queries)
 }

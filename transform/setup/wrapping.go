@@ -12,7 +12,6 @@ import (
 	"stageload/transform/filename"
 	"stageload/transform/logformat/registry"
 	"stageload/transform/logformat/unwrap"
-	"stageload/transform/source"
 )
 
 // How far into a wrapped log its first request is looked for. Less of standard input can be read twice.
@@ -49,7 +48,7 @@ func (s Settings) withWrapping(r specs.InputFormat) (specs.InputFormat, error) {
 // and returns the sample that it ends with.
 func (d Decider) inferFrom(ctx context.Context, reading specs.InputFormat, file store.File, sample []byte) (specs.InputFormat, []byte, error) {
 	most := mostSampled
-	if file.URL == source.Stdin {
+	if file.URL == filename.Stdin {
 		most = mostSampledOfStdin
 	}
 	for size := SampleBytes; ; size *= 16 {

@@ -7,6 +7,7 @@ import (
 
 	"stageload/stage/ledger"
 	"stageload/stage/store"
+	"stageload/transform/filename"
 	"stageload/transform/logformat"
 	"stageload/transform/plan"
 )
@@ -44,7 +45,7 @@ func Holds(ctx context.Context, files store.Store, url string, staged ledger.Ext
 // IsGone reports whether no file has a URL any more. Standard input is always gone.
 func IsGone(ctx context.Context, files store.Store, url string) (bool, error) {
 	_, err := files.Stat(ctx, url)
-	if url == Stdin || errors.Is(err, fs.ErrNotExist) {
+	if url == filename.Stdin || errors.Is(err, fs.ErrNotExist) {
 		return true, nil
 	}
 	return false, err

@@ -8,9 +8,6 @@ import (
 	"stageload/transform/filename"
 )
 
-// Stdin is the name and the URL of standard input.
-const Stdin = filename.Stdin
-
 // unsized is the size of standard input.
 const unsized = 1<<63 - 1
 
@@ -28,7 +25,7 @@ type fileBytes struct {
 // newFileBytes covers a version of a file, which r reads. It reports what is read in order to progress.
 func newFileBytes(ctx context.Context, files store.Store, file store.File, r io.Reader, progress func(int64)) *fileBytes {
 	b := &fileBytes{ctx: ctx, r: r, files: files, file: file, left: file.Size, progress: progress}
-	if file.URL == Stdin {
+	if file.URL == filename.Stdin {
 		b.left = unsized
 	}
 	return b
@@ -36,7 +33,7 @@ func newFileBytes(ctx context.Context, files store.Store, file store.File, r io.
 
 // ranges returns a reader of any range of the file, or nil for standard input.
 func (b *fileBytes) ranges() *io.SectionReader {
-	if b.file.URL == Stdin {
+	if b.file.URL == filename.Stdin {
 		return nil
 	}
 	return io.NewSectionReader(b, 0, b.file.Size)

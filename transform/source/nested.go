@@ -8,6 +8,7 @@ import (
 
 	"stageload/stage/fingerprint"
 	"stageload/stage/ledger"
+	"stageload/transform/filename"
 	"stageload/transform/plan"
 )
 
@@ -46,7 +47,7 @@ func (p *Prober) findNested(ctx context.Context, probes []plan.Probe) error {
 
 func mayBeNew(probe *plan.Probe) bool {
 	isStaged := func(r plan.Relation) bool { return r.Match == plan.Same || r.Match == plan.Longer }
-	return probe.Verdict == "" && probe.URL != Stdin && probe.Identity != ledger.ByPath && !slices.ContainsFunc(probe.Relations, isStaged)
+	return probe.Verdict == "" && probe.URL != filename.Stdin && probe.Identity != ledger.ByPath && !slices.ContainsFunc(probe.Relations, isStaged)
 }
 
 // findNestedIn finds which files of a group start with those that have its key, and end within a window.

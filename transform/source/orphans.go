@@ -51,7 +51,7 @@ type ending struct{ open, unsure ledger.Streams }
 // the input has moved.
 func (f *OrphanFinder) Find(ctx context.Context, in ledger.Input) ([]int64, error) {
 	name := filename.Parse(in.URL)
-	if in.From.Bytes >= orphanWindow || !store.OnDisk(in.URL) && !name.IsContainerLog() || in.URL == Stdin {
+	if in.From.Bytes >= orphanWindow || !store.OnDisk(in.URL) && !name.IsContainerLog() || in.URL == filename.Stdin {
 		return nil, nil
 	}
 	// The planned lines were written before this look, so the file before them is finished.

@@ -94,7 +94,7 @@ func (p *Prober) examine(ctx context.Context, probe *plan.Probe) error {
 	if err != nil {
 		return err
 	}
-	if probe.URL == Stdin {
+	if probe.URL == filename.Stdin {
 		probe.Relations = assumeLonger(logs, c.head.start)
 		return nil
 	}
@@ -164,7 +164,7 @@ func (p *Prober) logStays(ctx context.Context, log *plan.Log) bool {
 }
 
 func (p *Prober) holds(ctx context.Context, log *plan.Log) bool {
-	if log.At.URL == Stdin {
+	if log.At.URL == filename.Stdin {
 		return false
 	}
 	if !HasChanged(ctx, p.Store, log.At) {

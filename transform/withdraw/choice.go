@@ -14,6 +14,7 @@ import (
 	"stageload/stage/ledger"
 	"stageload/stage/store"
 	"stageload/stage/store/received"
+	"stageload/transform/filename"
 	"stageload/transform/logformat/registry"
 	"stageload/transform/plan"
 	"stageload/transform/source"
@@ -84,7 +85,7 @@ func (c *choice) addName(ctx context.Context, name string) error {
 	}
 	urls := slices.DeleteFunc(slices.Sorted(maps.Keys(c.last)), func(url string) bool { return !matches(url) })
 	givenUp := slices.IndexFunc(urls, c.isGivenUp)
-	if !hasUnsettled && givenUp < 0 && name != source.Stdin {
+	if !hasUnsettled && givenUp < 0 && name != filename.Stdin {
 		return c.addStaged(ctx, name, matches, urls)
 	}
 	kept := c.draft.history.LogsWithRowsAt(matches)
@@ -114,7 +115,7 @@ func (c *choice) isGivenUp(url string) bool {
 
 // matcher returns a test of whether a name fits a URL.
 func (c *choice) matcher(ctx context.Context, name string) (func(url string) bool, error) {
-	if _, isKnown := c.last[name]; name == source.Stdin || isKnown && received.IsURL(name) {
+	if _, isKnown := c.last[name]; name == filename.Stdin || isKnown && received.IsURL(name) {
 		return func(url string) bool { return url == name }, nil
 	}
 	glob, err := find.RealPattern(ctx, c.draft.job.Store, name)

@@ -23,6 +23,8 @@ import (
 type Job struct {
 	Stage *stage.Stage
 	Store store.Store
+	// Progress, if set, is told of the bytes that are read.
+	Progress func(int64)
 	// Check, if set, is asked before staged files are withdrawn. It returns stage.ErrRefused if their rows could not be taken back.
 	Check func(ctx context.Context, files []int) error
 }
@@ -80,6 +82,9 @@ type StagedLog struct {
 // staged one, and lines that are added to it later are new.
 func (j Job) Run(ctx context.Context, w Request) (Result, error) {
 	j.Store = find.Query{}.WithStdin(j.Store, nil) // which knows that an earlier run's is gone
+	if j.Progress == nil {
+		j.Progress = func(int64) {}
+	}
 	d := &draft{job: j}
 	for {
 		sum, err := d.job.Stage.Read(ctx)
@@ -216,7 +221,7 @@ func (d *draft) stagedOf(o ledger.Outcome) ledger.Extent {
 // that cannot be read is known by its size and time.
 func (d *draft) readToWithdraw(ctx context.Context, spec specs.Spec, in ledger.Input, file int) (ledger.Outcome, error) {
 	in.File = file
-	reader := attempt.Job{Store: d.job.Store, Progress: func(int64) {}, History: d.history, Samples: d.samples, Threads: encode.DefaultThreads()}
+	reader := attempt.Job{Store: d.job.Store, Progress: d.job.Progress, History: d.history, Samples: d.samples, Threads: encode.DefaultThreads()}
 	read, err := reader.Read(ctx, spec, in)
 	if err != nil {
 		return ledger.Outcome{}, err

@@ -28,7 +28,7 @@ var (
 	configSetting = &setting{name: "config", usage: "read settings from the YAML job `FILE`",
 		set: func(*Config, string) error { return nil }}
 	maxRejectsSetting = &setting{name: "max-rejects", usage: "the `LIMIT` of an input's rejects and refused rows: a count or a percentage",
-		fallback: "1% or 10, whichever is more; no rejects in a refresh",
+		fallback: "1% or 10, whichever is more; none in a refresh",
 		set:      into(func(c *Config) *ledger.RejectLimit { return &c.Job.Transform.MaxRejects }, ledger.ParseRejectLimit)}
 	onlySetting = &setting{name: "only", usage: "take only this `TABLE`", arity: many,
 		set: appendTo(func(c *Config) *[]string { return &c.Job.Load.Only }, parseText)}

@@ -12,8 +12,8 @@ import (
 	"stageload/stage/ledger"
 	"stageload/stage/upkeep"
 	"stageload/transform"
+	"stageload/transform/filename"
 	"stageload/transform/repair"
-	"stageload/transform/source"
 )
 
 // rebuilder makes files of the stage again from the inputs, for a call that finds it needs them.
@@ -26,10 +26,15 @@ type rebuilder struct {
 }
 
 func (j *Job) newRebuilder() *rebuilder {
+	return &rebuilder{repairer: j.newRepairer(), log: j.Load.Log, failed: map[ledger.PartID]bool{}}
+}
+
+// newRepairer returns one that touches neither standard input nor an upload, which are the run's own.
+func (j *Job) newRepairer() repair.Job {
 	t := j.Transform
-	t.Inputs.Patterns = slices.DeleteFunc(slices.Clone(t.Inputs.Patterns), func(pattern string) bool { return pattern == source.Stdin })
+	t.Inputs.Patterns = slices.DeleteFunc(slices.Clone(t.Inputs.Patterns), func(pattern string) bool { return pattern == filename.Stdin })
 	t = transform.Job{Stage: t.Stage, Store: t.Store, Inputs: t.Inputs, Threads: t.Threads, TmpDir: t.TmpDir, Memory: t.Memory, Resources: t.Resources}
-	return &rebuilder{repairer: t.Repairer(), log: j.Load.Log, failed: map[ledger.PartID]bool{}}
+	return t.Repairer()
 }
 
 // rebuild warns once of the files that it cannot make.
@@ -76,7 +81,7 @@ func (j *Job) newRehasher(st *stage.Stage) withdrawal.Rehasher {
 	}
 	var mu sync.Mutex
 	known := map[input]map[int][]uint64{}
-	repairer := j.newRebuilder().repairer
+	repairer := j.newRepairer()
 	repairer.Stage = st
 	return func(ctx context.Context, sum *stage.Summary, c stage.TableChunk, file int) (hashes []uint64, err error) {
 		mu.Lock()

@@ -8,8 +8,8 @@ import (
 
 	"stageload/loadinfile/recovery"
 	"stageload/stage"
+	"stageload/transform/filename"
 	"stageload/transform/setup"
-	"stageload/transform/source"
 )
 
 // RecoverResult is what a stage got back from the databases.
@@ -77,7 +77,7 @@ func Recover(ctx context.Context, j *Job) (r Result, err error) {
 }
 
 func (j *Job) isGone(ctx context.Context, url string) bool {
-	if url == source.Stdin {
+	if url == filename.Stdin {
 		return true
 	}
 	_, err := j.Transform.Store.Stat(ctx, url)

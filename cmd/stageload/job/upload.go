@@ -67,7 +67,7 @@ func CheckUpload(ctx context.Context, j *Job, u Upload) error {
 		if err == nil {
 			return own.checkTimeZone(ctx, s.summary, u)
 		}
-		// Another upload may have given the stage its first rows, and its columns, meanwhile.
+		// Another upload may have given the stage its columns meanwhile.
 		if now, readErr := s.stage.Read(ctx); readErr != nil || now.HasTakenLines() == s.summary.HasTakenLines() {
 			return err
 		}

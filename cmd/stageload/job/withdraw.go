@@ -80,6 +80,9 @@ func Withdraw(ctx context.Context, j *Job, options WithdrawOptions) (r Result, e
 	j.Transform.Inputs.AllowEmpty = true // They are where to look for lines, and may be gone.
 	result, loader := &WithdrawResult{Tables: []withdrawal.Rows{}, DryRun: j.DryRun}, j.newLoader(s.stage)
 	withdrawer := withdraw.Job{Stage: s.stage, Store: j.Transform.Store}
+	if meter := j.Transform.Meter; meter != nil {
+		withdrawer.Progress = meter.Advance
+	}
 	withdrawer.Check = func(ctx context.Context, files []int) error {
 		tables, err := j.checkWithdrawal(ctx, s.stage, loader, files)
 		result.Tables = append([]withdrawal.Rows{}, tables...)
@@ -174,7 +177,7 @@ func (j *Job) withdrawLostChunks(ctx context.Context, s openedStage) (*LostChunk
 	if s.summary.Staged().Chunks == 0 {
 		return lost, nil
 	}
-	done, err := loadinfile.WithdrawLost(ctx, s.stage, s.spec, j.Load.Databases, j.newRebuilder().repairer.NewSalvage(), j.DryRun)
+	done, err := loadinfile.WithdrawLost(ctx, s.stage, s.spec, j.Load.Databases, j.newRepairer().NewSalvage(), j.DryRun)
 	if err != nil {
 		return nil, err
 	}

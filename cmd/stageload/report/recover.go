@@ -6,7 +6,7 @@ import (
 
 	"stageload/cmd/stageload/job"
 	"stageload/stage"
-	"stageload/transform/source"
+	"stageload/transform/filename"
 )
 
 func printRebuilt(w io.Writer, r *stage.Totals) {
@@ -40,7 +40,7 @@ func printReplaced(w io.Writer, r *job.ReplacedBatches) {
 		fmt.Fprintf(w, "again     %s: a run that is given it takes the lines that the tables lack\n", input)
 	}
 	for _, input := range r.Gone[:min(len(r.Gone), mostListed)] {
-		if input == source.Stdin {
+		if input == filename.Stdin {
 			fmt.Fprintln(w, "gone      standard input, which no run can read again: pipe those lines in again, unless the tables have them")
 		} else {
 			fmt.Fprintf(w, "gone      %s: its lines are taken again only if a run finds them under another name\n", input)

@@ -18,9 +18,9 @@ func printRefresh(w io.Writer, r refresh.Result) {
 	case r.IsComplete:
 		fmt.Fprintf(w, "refresh   complete: the whole contents are %s from %s\n", count(r.Rows, "row"), count(r.Inputs, "input"))
 	case r.IsSettled && r.IsUnchanged:
-		fmt.Fprintln(w, "refresh   none, since the inputs have the bytes of the last; nothing new is swapped in")
+		fmt.Fprintln(w, "refresh   none, since the inputs have the bytes of the last")
 	case r.IsSettled:
-		fmt.Fprintln(w, "refresh   none, since there is no new export; nothing new is swapped in")
+		fmt.Fprintln(w, "refresh   none, since there is no new export")
 	}
 }
 

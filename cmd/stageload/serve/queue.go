@@ -79,11 +79,15 @@ func (q *queue) load(ctx, work context.Context, u job.Upload) (job.Receipt, erro
 	}
 	j := q.afterWaiting(waited)
 	j.OnLoader = q.limits.follow
+	mayLackRows := true // also after a panic, which ends only the session
+	defer func() {
+		if mayLackRows {
+			q.fallBehind()
+		}
+	}()
 	receipt, err := job.RunUpload(work, j, u)
-	if err == nil {
+	if mayLackRows = errors.Is(err, job.ErrUnloaded); err == nil {
 		q.isBehind.Store(false)
-	} else if errors.Is(err, job.ErrUnloaded) {
-		q.fallBehind()
 	}
 	return receipt, err
 }

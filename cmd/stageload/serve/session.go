@@ -47,7 +47,7 @@ func (s *Server) serveClient(ctx, work context.Context, client net.Conn) {
 	}
 }
 
-// survivePanic keeps a packet that the protocol's library cannot read from ending the other sessions.
+// survivePanic keeps one session's panic, as on a packet that the protocol's library cannot read, from ending the others.
 func (c *session) survivePanic() {
 	if cause := recover(); cause != nil {
 		c.log.Error("a client's session has failed", "error", fmt.Sprint(cause), "stack", string(debug.Stack()))

@@ -188,3 +188,25 @@ func TestNames(t *testing.T) {
 		}
 	}
 }
+
+func TestLongFieldsAreComparedWithinTheLimit(t *testing.T) {
+	for _, x := range []example{
+		{"INT", "@a = 1", "1." + strings.Repeat("0", 4<<20), "1"},
+		{"INT", "@a IN (" + strings.Repeat("'x', ", 100) + "'y')", strings.Repeat("\xe9", 1<<20), "0"},
+	} {
+		s := specs.Statement{Charset: "latin1", Collation: "latin1_swedish_ci", Set: "v = " + x.value}
+		e, o := newEvaluator(t, s, []string{"@a"}, map[string]string{"v": x.column})
+		record := recordOf(o, []string{x.field})
+		if err := e.Apply(record); err != nil || string(record[1]) != x.want {
+			t.Errorf("%.20s gives %q, %v; want %s", x.value, record[1], err, x.want)
+		}
+	}
+}
+
+func TestVariablesThatDifferOnlyInAccentsAreRefused(t *testing.T) {
+	for other, isRefused := range map[string]bool{"@é": true, "@ü": false, "@e2": false} {
+		if _, err := assign.New(optionsFor(t, specs.Statement{Set: "v = @e"}, []string{"@e", other}, nil)); (err != nil) != isRefused {
+			t.Errorf("beside %s: got %v", other, err)
+		}
+	}
+}

@@ -18,14 +18,17 @@ import (
 type comparer func(a, b *value) (collation.Order, error)
 
 // comparable chooses how MySQL compares some nodes, and converts them for that.
-func (c *compiler) comparable(args []node) ([]node, comparer, error) {
+func (c *compiler) forComparison(args []node) ([]node, comparer, error) {
 	switch {
 	case slices.ContainsFunc(args, func(n node) bool { return n.origin == fromYearColumn }):
 		return nil, nil, errors.New("a YEAR column cannot be compared; read the field into a variable, and use that")
 	case slices.ContainsFunc(args, func(n node) bool { return n.kind.isNumber() }):
 		args, err := each(args, asNumber)
+		if err != nil {
+			return nil, nil, err
+		}
 		if !slices.ContainsFunc(args, func(n node) bool { return n.kind > decimalKind }) {
-			return args, c.row.compareExactly, err
+			return args, c.row.compareExactly, nil
 		}
 		for i, arg := range args {
 			args[i] = c.row.withDouble(arg)
@@ -46,6 +49,7 @@ func (c *compiler) comparable(args []node) ([]node, comparer, error) {
 
 func (c *compiler) textComparer(t textType) comparer {
 	return func(a, b *value) (_ collation.Order, err error) {
+		defer c.row.forgetFrom(len(c.row.texts))
 		left, right := a.text, b.text
 		if t.encoding == inSingleBytes && !t.collation.ComparesBytes() {
 			if left, err = c.file.recode(c.row, left, inSingleBytes, inUTF8); err == nil {
@@ -64,6 +68,7 @@ func (r *row) compareExactly(a, b *value) (collation.Order, error) {
 	if a.kind == integerKind && b.kind == integerKind {
 		return collation.Order(a.integer.Compare(b.integer)), nil
 	}
+	defer r.forgetFrom(len(r.texts))
 	left, errLeft := r.numeral(a)
 	right, errRight := r.numeral(b)
 	return collation.Order(number.CompareDecimals(left, right)), cmp.Or(errLeft, errRight)

@@ -20,7 +20,7 @@ func undecided(a, b *value) error {
 }
 
 func (c *compiler) comparison(name string, args []node) (node, error) {
-	args, compare, err := c.comparable(args)
+	args, compare, err := c.forComparison(args)
 	if err != nil {
 		return node{}, err
 	}
@@ -58,7 +58,7 @@ func (c *compiler) in(args []node) (node, error) {
 	if hasNumber && hasOther {
 		return node{}, errors.New("the list of IN mixes numbers with other values; write all of them in quotes, or none")
 	}
-	args, compare, err := c.comparable(args)
+	args, compare, err := c.forComparison(args)
 	if err != nil {
 		return node{}, err
 	}

@@ -9,6 +9,7 @@ import (
 	"stageload/shards"
 	"stageload/stage/specs"
 	"stageload/transform/convert"
+	"stageload/transform/statement/assign/collation"
 	"stageload/transform/statement/assign/datetime"
 	"stageload/transform/statement/assign/number"
 )
@@ -20,6 +21,8 @@ func (c *compiler) field(name string) (node, error) {
 		return node{}, fmt.Errorf("the variable %.64q is not in the column list; add it there, or write its value", name)
 	case !isField || !c.hasValue[i]:
 		return node{}, fmt.Errorf("the column %.64q is read before it has a value; add it to the column list, or assign it first", name)
+	case isVariable(name) && c.hasNamesake(name):
+		return node{}, fmt.Errorf("MySQL may take the variable %.64q for another, since it ignores accents; give them names in ASCII", name)
 	case isVariable(name):
 		return c.row.field(i, c.file.variables), nil
 	case c.columns[i].Type.Kind == 0:
@@ -27,6 +30,17 @@ func (c *compiler) field(name string) (node, error) {
 	default:
 		return c.column(name, i)
 	}
+}
+
+// hasNamesake reports whether another variable may differ from one only in its accents.
+func (c *compiler) hasNamesake(variable string) bool {
+	names, own := collation.Named("utf8mb4_general_ci"), strings.ToLower(variable)
+	for other := range c.fields {
+		if order := names.Compare([]byte(own), []byte(other)); other != own && (order == collation.Equal || order == collation.Undecided) {
+			return true
+		}
+	}
+	return false
 }
 
 // field returns the node for a field's text.
@@ -42,7 +56,7 @@ func (r *row) field(i int, t textType) node {
 
 // column returns the node for what a column stores of its field.
 func (c *compiler) column(name string, i int) (node, error) {
-	column, source := c.columns[i], specs.Source{}
+	column, source, isTimestamp := c.columns[i], specs.Source{}, c.columns[i].Type.Kind == shards.Timestamp
 	t, isReadable := typeOfColumn(column.Type)
 	if !isReadable {
 		return node{}, fmt.Errorf("the %s column %q cannot be read; read the field into a variable, and use that", column.Type, name)
@@ -70,6 +84,8 @@ func (c *compiler) column(name string, i int) (node, error) {
 		case stored == nil || !result.setStored(stored, t.kind, column.Type):
 			return nil, fmt.Errorf("the column %q is %s, which SET cannot read as MySQL does; read the field into a variable, and use that",
 				name, shards.Excerpt(r.record[i]))
+		case isTimestamp && isRepeated(result.time.Wall, c.zone):
+			return nil, fmt.Errorf("the column %q is %s, which the clocks show twice; read the field into a variable, and use that", name, shards.Excerpt(stored))
 		case t.kind == doubleKind && result.double == 0 && bytes.HasPrefix(r.record[i], []byte("-")): // convert drops the sign of -0
 			result.double = math.Copysign(0, -1)
 		}

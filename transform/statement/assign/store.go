@@ -117,5 +117,9 @@ func (r *row) storeTime(t datetime.Value, column shards.Type) ([]byte, error) {
 	default:
 		t.Kind = datetime.DateTime
 	}
-	return r.keep(t.Rounded(column.Size).Append(r.texts)), nil
+	text := t.Rounded(column.Size).Append(r.texts)
+	if column.Kind == shards.Timestamp {
+		text = append(text, t.Offset...)
+	}
+	return r.keep(text), nil
 }

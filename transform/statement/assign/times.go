@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"stageload/shards"
+	"stageload/stage/chunk"
 	"stageload/transform/charset"
 	"stageload/transform/statement/assign/datetime"
 	"stageload/transform/statement/assign/number"
@@ -72,6 +73,11 @@ const lastUnixTime = 32536771199
 
 var errHiddenDigits = errors.New("FROM_UNIXTIME gets more digits of a second than its type has; multiply its argument by 1e0")
 
+// endOfZoneTables is where MySQL's tables of named zones end. It keeps their last offset from then on, but not the system's.
+var endOfZoneTables = time.Date(2038, 1, 1, 0, 0, 0, 0, time.UTC)
+
+var errPastZoneTables = errors.New("FROM_UNIXTIME gets a time after 2037, whose summer time depends on the server; write the date and time in the file")
+
 func (v *value) setUnixTime(numeral []byte, digits int, zone *time.Location) error {
 	whole, fraction := number.Split(numeral)
 	seconds, ok := number.ParseInteger(whole)
@@ -90,14 +96,23 @@ func (v *value) setUnixTime(numeral []byte, digits int, zone *time.Location) err
 		return nil
 	}
 	// MySQL rounds what the clock shows, and not the instant.
-	instant := time.Unix(int64(seconds.Magnitude), 0)
-	_, offset := instant.In(zone).Zone()
+	instant := time.Unix(int64(seconds.Magnitude), 0).In(zone)
+	_, offset := instant.Zone()
+	if _, last := endOfZoneTables.In(zone).Zone(); instant.After(endOfZoneTables) && offset != last {
+		return errPastZoneTables
+	}
 	t := datetime.Value{Kind: datetime.DateTime, Wall: instant.UTC().Add(time.Duration(offset)*time.Second + nanos), Digits: digits}
 	if !t.Rounded(digits).Wall.Equal(t.Wall) {
 		return errHiddenDigits
 	}
+	t.Offset = chunk.AppendDSTOffset(nil, instant)
 	v.setTime(t)
 	return nil
+}
+
+// isRepeated reports whether a zone's clocks show a time twice.
+func isRepeated(wall time.Time, zone *time.Location) bool {
+	return chunk.IsRepeated(time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), wall.Second(), 0, zone))
 }
 
 func (c *compiler) dateFormat(moment, formatArg node) (node, error) {

@@ -102,6 +102,9 @@ func (r *row) keep(extended []byte) []byte {
 	return extended[start:len(extended):len(extended)]
 }
 
+// forgetFrom frees the texts that were kept since the row had so many bytes of them.
+func (r *row) forgetFrom(length int) { r.texts = r.texts[:length] }
+
 // numeral returns a number or a text as a DECIMAL.
 func (r *row) numeral(v *value) ([]byte, error) {
 	switch v.kind {

@@ -93,7 +93,7 @@ func (p *Parser) Parse(text []byte) (Value, bool) {
 	}
 	s.skip(isSpace)
 	wall, isReal := s.wall(p.Kind)
-	return Value{p.Kind, wall, p.Digits}, isReal && len(s.rest) == 0
+	return Value{Kind: p.Kind, Wall: wall, Digits: p.Digits}, isReal && len(s.rest) == 0
 }
 
 func (s *scanner) wall(kind Kind) (time.Time, bool) {

@@ -24,6 +24,8 @@ type Value struct {
 	Wall time.Time
 	// Digits is how many digits of the second's fraction are printed.
 	Digits int
+	// Offset, like +01:00, is set only if the clock shows this time twice, and it is known which is meant.
+	Offset []byte
 }
 
 // steps has the distance between times with so many digits of fraction.
@@ -40,7 +42,7 @@ func (v Value) Rounded(digits int) Value {
 // TimeOfDay returns v without its date.
 func (v Value) TimeOfDay() Value {
 	hour, minute, second := v.Wall.Clock()
-	return Value{Time, time.Date(1, 1, 1, hour, minute, second, v.Wall.Nanosecond(), time.UTC), v.Digits}
+	return Value{Kind: Time, Wall: time.Date(1, 1, 1, hour, minute, second, v.Wall.Nanosecond(), time.UTC), Digits: v.Digits}
 }
 
 // Append appends v as MySQL prints it.

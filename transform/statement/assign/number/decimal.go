@@ -48,9 +48,6 @@ func (op Operator) AppendDecimals(dst, left, right []byte) ([]byte, error) {
 	return append(dst, numeral...), nil
 }
 
-// CompareDecimals returns the sign of the difference of two plain numerals.
-func CompareDecimals(left, right []byte) int { return decimalOf(left).Cmp(decimalOf(right)) }
-
 func decimalOf(numeral []byte) decimal.Decimal {
 	d, _ := decimal.NewFromString(string(numeral)) // it reads every plain numeral
 	return d

@@ -2,6 +2,7 @@ package number
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -151,4 +152,27 @@ func increment(digits []byte) bool {
 		}
 	}
 	return true
+}
+
+// CompareDecimals returns the sign of the difference of two plain numerals, which may be of any length.
+func CompareDecimals(left, right []byte) int {
+	if signs := cmp.Compare(signOf(left), signOf(right)); signs != 0 {
+		return signs
+	}
+	leftWhole, leftFraction := Split(left)
+	rightWhole, rightFraction := Split(right)
+	leftWhole, rightWhole = bytes.TrimLeft(leftWhole, "0"), bytes.TrimLeft(rightWhole, "0")
+	return signOf(left) * cmp.Or(cmp.Compare(len(leftWhole), len(rightWhole)), bytes.Compare(leftWhole, rightWhole),
+		bytes.Compare(bytes.TrimRight(leftFraction, "0"), bytes.TrimRight(rightFraction, "0")))
+}
+
+func signOf(numeral []byte) int {
+	switch digits, isNegative := cutSign(numeral); {
+	case IsZero(digits):
+		return 0
+	case isNegative:
+		return -1
+	default:
+		return 1
+	}
 }
