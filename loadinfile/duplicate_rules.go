@@ -16,7 +16,7 @@ import (
 // readRules reads those of a table that can have duplicates. The table must be locked.
 func (t *tableLoad) readRules(ctx context.Context) (err error) {
 	t.rules = stage.DuplicateRules{StageID: t.spec.ID}
-	if t.table.Info != nil && len(t.table.NaturalKeys(t.spec.Layout)) > 0 {
+	if t.table.HasNaturalKey(t.spec.Layout) {
 		t.rules, err = t.options.Stage.ReadDuplicateRules(ctx, t.spec.ID, t.table.Shard)
 	}
 	return err
@@ -49,13 +49,16 @@ func (t *tableLoad) anyGoesBy(rule markers.OnDuplicate, chunks []stage.TableChun
 
 // goesByOrder reports whether the table's rows depend on whether a chunk is loaded before or after others.
 func (t *tableLoad) goesByOrder(c stage.TableChunk) bool {
-	return t.ruleFor(c) != markers.FailOnDuplicate && t.table.Info != nil && len(t.table.NaturalKeys(t.spec.Layout)) > 0
+	return t.ruleFor(c) != markers.FailOnDuplicate && t.table.HasNaturalKey(t.spec.Layout)
 }
 
 // checkNotOvertaken refuses a chunk that --keep-going has left behind, if its rows would now count as the later ones.
 func (t *tableLoad) checkNotOvertaken(ctx context.Context, s *conn.Session, c stage.TableChunk) error {
+	if t.options.KeepGoing || t.options.Reset || !t.goesByOrder(c) {
+		return nil
+	}
 	now := t.snapshot()
-	if c.Number > now.Progress.Last().Number || t.options.KeepGoing || t.options.Reset || !t.goesByOrder(c) {
+	if c.Number > now.Progress.Last().Number {
 		return nil
 	}
 	failures, err := markers.OpenFailures(ctx, s, now.Claim, &now.Progress)

@@ -110,17 +110,13 @@ func (s *Stage) FirstSince(ctx context.Context, sum *Summary, since time.Time) (
 // FinishedManifests yields the manifests of the parts that a summary counts, from a batch on.
 func (s *Stage) FinishedManifests(ctx context.Context, batch int, sum *Summary) iter.Seq2[*ledger.Manifest, error] {
 	return func(yield func(*ledger.Manifest, error) bool) {
-		pending := map[ledger.PartID]bool{}
-		for _, part := range sum.Pending {
-			pending[part.ID] = true
-		}
 		for part, err := range s.Ledger.Parts(ctx, ledger.PartID{Batch: batch, Part: 1}) {
 			switch {
 			case err != nil:
 				yield(nil, err)
 			case part.ID.Batch > sum.Batches:
 				return
-			case !pending[part.ID] && !yield(s.Ledger.NeedManifest(ctx, part)):
+			case !sum.isPending(part.ID) && !yield(s.Ledger.NeedManifest(ctx, part)):
 				return
 			}
 		}

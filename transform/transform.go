@@ -134,7 +134,9 @@ func (j *Job) Run(ctx context.Context) (Result, error) {
 
 // Repair checks the files of all finished parts, and makes those again that are missing or damaged.
 func (j *Job) Repair(ctx context.Context, sum *stage.Summary, restoreCleaned bool) (repair.Result, error) {
-	return j.Repairer().Repair(ctx, sum, restoreCleaned, cmp.Or[Meter](j.Meter, noMeter{}))
+	meter := j.withDefaults().Meter
+	meter.Remaining(sum.Staged().Bytes)
+	return j.Repairer().Repair(ctx, sum, restoreCleaned, meter.Advance)
 }
 
 // Repairer returns a job that makes files of the stage again, and looks among the inputs for a log that has moved.

@@ -158,7 +158,7 @@ func (x *Search) amongOnce(ctx context.Context, recorded iter.Seq2[markers.Marke
 		}
 		inner, absent = appendIfAbsent(inner, c), nil
 		foundAny, wasEmptied = true, wasEmptied || m.Notes().Emptied
-		mayHaveReplacedOlder := m.Rule.KeepsLast() && x.table.Info != nil && len(x.table.NaturalKeys(x.spec.Layout)) > 0
+		mayHaveReplacedOlder := m.Rule.KeepsLast() && x.table.HasNaturalKey(x.spec.Layout)
 		if x.filled && (mayHaveReplacedOlder || !x.thorough && len(c.Absent) == 0) {
 			break
 		}

@@ -39,6 +39,11 @@ func (t *Table) NaturalKeys(layout shards.Layout) (keys []shards.Index) {
 	return keys
 }
 
+// HasNaturalKey reports whether the table exists, and has any of the NaturalKeys.
+func (t *Table) HasNaturalKey(layout shards.Layout) bool {
+	return t.Info != nil && len(t.NaturalKeys(layout)) > 0
+}
+
 // EnforcesKey reports whether staged rows may share a primary key, and the table takes only one of them.
 func (t *Table) EnforcesKey(layout shards.Layout) bool {
 	outside := func(column string) bool { return !layout.IsInKey(column) }

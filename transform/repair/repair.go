@@ -35,12 +35,6 @@ type Job struct {
 	EnvOf func(specs.Spec) (*funcs.Env, error)
 }
 
-// Meter follows the bytes of chunks that a repair has checked.
-type Meter interface {
-	Remaining(n int64)
-	Advance(n int64)
-}
-
 // Result is what a repair found and did. It counts chunks and files of rejects alike.
 type Result struct {
 	Sound   int64        `json:"sound"`
@@ -64,12 +58,11 @@ var (
 
 // Repair checks the files of all finished parts, and makes those again that are missing or
 // damaged.
-func (j Job) Repair(ctx context.Context, sum *stage.Summary, restoreCleaned bool, meter Meter) (Result, error) {
+func (j Job) Repair(ctx context.Context, sum *stage.Summary, restoreCleaned bool, checked func(bytes int64)) (Result, error) {
 	chunk.SweepSpools(j.SortSpace.TmpDir)
 	r := j.newRepair()
 	defer r.kept.Close()
-	meter.Remaining(sum.Staged().Bytes)
-	options := upkeep.InspectOptions{WantCleaned: restoreCleaned, Threads: r.job.Threads, Checked: meter.Advance}
+	options := upkeep.InspectOptions{WantCleaned: restoreCleaned, Threads: r.job.Threads, Checked: checked}
 	for found, err := range upkeep.Inspect(ctx, r.job.Stage, sum, options) {
 		r.result.Sound, r.result.Cleaned = r.result.Sound+found.Sound, r.result.Cleaned+found.Cleaned
 		r.result.Expired += found.Expired

@@ -59,12 +59,14 @@ func checkSetKeepsMasks(spec specs.Spec) error {
 		return err
 	}
 	maskedFields := map[string][]string{} // those that a field is, or goes into
+	masks := masksByField{}
 	for _, m := range spec.Masking.Masks {
 		maskedFields[strings.ToLower(m.Field)] = []string{m.Field}
+		masks.add(m)
 	}
 	for _, a := range set {
 		for _, field := range a.Value.Fields() {
-			if key := strings.ToLower(field); maskOf(spec, a.Column) != "" && !slices.Contains(maskedFields[key], a.Column) {
+			if key := strings.ToLower(field); masks.of(a.Column) != "" && !slices.Contains(maskedFields[key], a.Column) {
 				maskedFields[key] = append(maskedFields[key], a.Column)
 			}
 		}
@@ -72,7 +74,7 @@ func checkSetKeepsMasks(spec specs.Spec) error {
 	for _, a := range set {
 		for _, field := range a.Value.Fields() {
 			for _, masked := range maskedFields[strings.ToLower(field)] {
-				if err := cmp.Or(checkSharesMask(spec, a.Column, masked), checkSharesMask(spec, field, masked)); err != nil {
+				if err := cmp.Or(masks.checkShared(spec, a.Column, masked), masks.checkShared(spec, field, masked)); err != nil {
 					return err
 				}
 			}
@@ -81,25 +83,26 @@ func checkSetKeepsMasks(spec specs.Spec) error {
 	return nil
 }
 
-// checkSharesMask refuses a field that has a value of a masked one, if a column stores it with another mask or none.
-func checkSharesMask(spec specs.Spec, field, masked string) error {
+// masksByField describes each mask without naming its field, so that two which hide the same are equal.
+type masksByField map[string]string
+
+func (masks masksByField) add(m specs.Mask) {
+	becomes := regexp.MustCompile(`\b`+regexp.QuoteMeta(m.Field)+`\b`).ReplaceAllString(m.Becomes, "_")
+	masks[strings.ToLower(m.Field)] = cmp.Or(masks.of(m.Field), fmt.Sprint(becomes, m.Params, m.Queries))
+}
+
+// of is "" for a field with no mask.
+func (masks masksByField) of(field string) string { return masks[strings.ToLower(field)] }
+
+// checkShared refuses a field that has a value of a masked one, if a column stores it with another mask or none.
+func (masks masksByField) checkShared(spec specs.Spec, field, masked string) error {
 	column := spec.Layout.ColumnIndex(field)
 	if column < 0 {
 		column = slices.IndexFunc(spec.Sources, func(s specs.Source) bool { return strings.EqualFold(s.Field, field) })
 	}
-	if column < 0 || maskOf(spec, field) == maskOf(spec, masked) || hasName(spec.Masking.LookAlike, spec.Layout.Columns[column].Name) {
+	if column < 0 || masks.of(field) == masks.of(masked) || hasName(spec.Masking.LookAlike, spec.Layout.Columns[column].Name) {
 		return nil
 	}
 	return fmt.Errorf("by SET, %s may hold what the mask of %s hides; give it the same mask, or if it holds none of that, add --look-alike %[1]s",
 		spec.Layout.Columns[column].Name, masked)
-}
-
-// maskOf describes a field's mask without naming the field, so that two which hide the same are equal. It is "" for no mask.
-func maskOf(spec specs.Spec, field string) string {
-	at := slices.IndexFunc(spec.Masking.Masks, func(m specs.Mask) bool { return strings.EqualFold(m.Field, field) })
-	if at < 0 {
-		return ""
-	}
-	m := spec.Masking.Masks[at]
-	return fmt.Sprint(regexp.MustCompile(`\b`+regexp.QuoteMeta(m.Field)+`\b`).ReplaceAllString(m.Becomes, "_"), m.Params, m.Queries)
 }

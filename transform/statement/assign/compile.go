@@ -21,6 +21,8 @@ type compiler struct {
 	// fields has the position of each field, by its name in lower case.
 	fields   map[string]int
 	hasValue []bool
+	// unusual are those names that are not plain.
+	unusual []string
 }
 
 func newCompiler(o Options) *compiler {
@@ -30,6 +32,9 @@ func newCompiler(o Options) *compiler {
 	}
 	for i, name := range o.Fields {
 		c.fields[strings.ToLower(name)], c.hasValue[i] = i, i < o.Read
+		if !plainName.MatchString(name) {
+			c.unusual = append(c.unusual, strings.ToLower(name))
+		}
 	}
 	return c
 }

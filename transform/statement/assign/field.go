@@ -3,7 +3,10 @@ package assign
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"math"
+	"regexp"
+	"slices"
 	"strings"
 
 	"stageload/shards"
@@ -32,15 +35,19 @@ func (c *compiler) field(name string) (node, error) {
 	}
 }
 
+// plainName matches the names that no collation takes for one another, unless they differ only in case.
+var plainName = regexp.MustCompile(`^@?\w+$`)
+
 // hasNamesake reports whether another variable may differ from one only in its accents.
 func (c *compiler) hasNamesake(variable string) bool {
-	names, own := collation.Named("utf8mb4_general_ci"), strings.ToLower(variable)
-	for other := range c.fields {
-		if order := names.Compare([]byte(own), []byte(other)); other != own && (order == collation.Equal || order == collation.Undecided) {
-			return true
-		}
+	names, own, others := collation.Named("utf8mb4_general_ci"), strings.ToLower(variable), c.unusual
+	if !plainName.MatchString(variable) {
+		others = slices.Collect(maps.Keys(c.fields))
 	}
-	return false
+	return slices.ContainsFunc(others, func(other string) bool {
+		order := names.Compare([]byte(own), []byte(other))
+		return other != own && (order == collation.Equal || order == collation.Undecided)
+	})
 }
 
 // field returns the node for a field's text.

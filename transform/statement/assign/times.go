@@ -98,8 +98,10 @@ func (v *value) setUnixTime(numeral []byte, digits int, zone *time.Location) err
 	// MySQL rounds what the clock shows, and not the instant.
 	instant := time.Unix(int64(seconds.Magnitude), 0).In(zone)
 	_, offset := instant.Zone()
-	if _, last := endOfZoneTables.In(zone).Zone(); instant.After(endOfZoneTables) && offset != last {
-		return errPastZoneTables
+	if instant.After(endOfZoneTables) {
+		if _, last := endOfZoneTables.In(zone).Zone(); offset != last {
+			return errPastZoneTables
+		}
 	}
 	t := datetime.Value{Kind: datetime.DateTime, Wall: instant.UTC().Add(time.Duration(offset)*time.Second + nanos), Digits: digits}
 	if !t.Rounded(digits).Wall.Equal(t.Wall) {
